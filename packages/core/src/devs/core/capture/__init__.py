@@ -1,0 +1,1 @@
+"""Turns agent events and scans into steps of the record."""

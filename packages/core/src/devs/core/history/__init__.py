@@ -1,0 +1,1 @@
+"""Reading the timeline, and taking steps back."""

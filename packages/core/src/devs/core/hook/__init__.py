@@ -1,0 +1,1 @@
+"""The hook, which runs on the critical path of every agent. Mind each import."""

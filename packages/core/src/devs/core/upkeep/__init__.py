@@ -1,0 +1,1 @@
+"""Keeping the recorder whole and small, and proving it."""
