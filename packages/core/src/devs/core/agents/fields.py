@@ -1,0 +1,106 @@
+"""Reading payloads in which any field may be missing or of another type."""
+
+from typing import Any
+
+from devs.core.agents.events import Effect
+
+Payload = dict[str, Any]
+Description = tuple[Effect, tuple[str, ...], str | None]
+
+_LARGEST_COUNT = 2**53
+_CUT_MARK = "\n[... cut to fit ...]\n"
+
+
+def member(source: Any, key: str) -> Any:
+    return source.get(key) if isinstance(source, dict) else None
+
+
+def string(source: Any, *keys: str) -> str | None:
+    """The first of the fields that holds text."""
+    for key in keys:
+        value = member(source, key)
+        if isinstance(value, str) and value:
+            return value
+    return None
+
+
+def identifier(source: Any, *keys: str) -> str | None:
+    """The first of the fields that holds text or a whole number, as text."""
+    for key in keys:
+        value = member(source, key)
+        if type(value) in (str, int) and value != "":
+            return str(value)
+    return None
+
+
+def session_id(payload: Payload, *keys: str) -> str:
+    found = identifier(payload, *keys)
+    if found is None:
+        raise ValueError(f"the payload has no {keys[0]}")
+    return found
+
+
+def items(source: Any, key: str) -> list[Any]:
+    value = member(source, key)
+    return value if isinstance(value, list) else []
+
+
+def timestamp(source: Any, key: str) -> str | None:
+    """An ISO 8601 time in the record's form. One without a zone is local time."""
+    text = string(source, key)
+    if text is None:
+        return None
+    from datetime import UTC, datetime
+
+    try:
+        return datetime.fromisoformat(text).astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def token_counts(source: Any, cached: str) -> dict[str, Any]:
+    """The details of a `usage` event. `cached` is the agent's name for the cached part of the input."""
+    names = {"input_tokens": "input_tokens", "cached_tokens": cached, "output_tokens": "output_tokens"}
+    counts = {ours: member(source, theirs) for ours, theirs in names.items()}
+    return {name: count if type(count) is int and 0 <= count < _LARGEST_COUNT else 0 for name, count in counts.items()}
+
+
+def present(**details: Any) -> dict[str, Any]:
+    """The details that have a value."""
+    return {name: value for name, value in details.items() if value}
+
+
+def paths_among(values: list[Any]) -> tuple[str, ...]:
+    """The values that could name a file, each once."""
+    return tuple(dict.fromkeys(value for value in values if isinstance(value, str) and value and "\0" not in value))
+
+
+def named_paths(source: Any, *keys: str) -> tuple[str, ...]:
+    return paths_among([member(source, key) for key in keys])
+
+
+def edit_of(paths: tuple[str, ...]) -> Description:
+    # An edit tool whose target cannot be made out may have changed anything.
+    return ("edit" if paths else "any"), paths, None
+
+
+def without(source: Any, *keys: str) -> Any:
+    return {key: value for key, value in source.items() if key not in keys} if isinstance(source, dict) else source
+
+
+def plain_text(content: Any) -> str:
+    """The text of a result, which is a string or a list of blocks."""
+    if isinstance(content, str):
+        return content
+    blocks = content if isinstance(content, list) else [content]
+    return "\n".join(filter(None, (string(block, "text") for block in blocks)))
+
+
+def fitted(text: str, limit: int) -> str:
+    """`text` in at most `limit` bytes of UTF-8. The cut spares the end, which closes any quotation."""
+    raw = text.encode("utf-8", "replace")
+    if len(raw) <= limit:
+        return raw.decode()
+    tail = limit // 10
+    head = limit - tail - len(_CUT_MARK)
+    return raw[:head].decode("utf-8", "ignore") + _CUT_MARK + raw[-tail:].decode("utf-8", "ignore")
