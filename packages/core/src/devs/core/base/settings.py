@@ -1,0 +1,201 @@
+"""Typed settings: default < global file < project file < `DEVS_*` variable.
+
+A project's file may arrive with a clone, so no setting holds a command or names a program.
+"""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal, NamedTuple
+
+from devs.core.base.text import decode
+from devs.core.base.userdirs import config_dir
+
+Value = str | int | bool | None
+Source = Literal["default", "global", "project", "environment"]
+
+KB = 1024
+MB = 1024 * KB
+SIZE_UNITS = {"t": MB * MB, "g": MB * KB, "m": MB, "k": KB}
+_LARGEST_NUMBER = 2**62
+_LARGEST_FILE = MB
+_SWITCH_WORDS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+class Key:
+    """What a setting means. `parse` takes a TOML value or typed text, and raises ValueError with what it expects."""
+
+    def __init__(self, parse: Callable[[object], Value], description: str) -> None:
+        self.parse = parse
+        self.description = description
+
+
+def _text(raw: object) -> str:
+    if not isinstance(raw, str) or not raw.strip() or any(c < " " or "\ud800" <= c <= "\udfff" for c in raw.strip()):
+        raise ValueError("one line of text")
+    return raw.strip()
+
+
+def _switch(raw: object) -> bool:
+    word = str(raw).strip().lower()
+    if word not in _SWITCH_WORDS:
+        raise ValueError("true or false")
+    return _SWITCH_WORDS[word]
+
+
+def _number(least: int, most: int = 1_000_000) -> Callable[[object], int]:
+    def parse(raw: object) -> int:
+        digits = _without_thousands_marks(str(raw).strip())
+        if not digits.isdecimal() or len(digits) > 20 or not least <= int(digits) <= most:
+            raise ValueError(f"a whole number from {least} to {most:,}")
+        return int(digits)
+
+    return parse
+
+
+def _size(least: int) -> Callable[[object], int]:
+    def parse(raw: object) -> int:
+        text = str(raw).strip().lower().removesuffix("ib").removesuffix("b")
+        unit = SIZE_UNITS.get(text[-1:], 1)
+        digits = _without_thousands_marks((text if unit == 1 else text[:-1]).strip())
+        if not digits.replace(".", "", 1).isdecimal() or not least <= float(digits) * unit <= _LARGEST_NUMBER:
+            raise ValueError("a size such as 100MB" + (f", at least {least // KB}KB" if least else ""))
+        return int(float(digits) * unit)
+
+    return parse
+
+
+def _without_thousands_marks(text: str) -> str:
+    first, *groups = text.replace("_", ",").split(",")
+    # "1,5" is a decimal in much of the world, and must not read as 15.
+    return first + "".join(groups) if all(len(group) == 3 for group in groups) else text
+
+
+def _choice(*choices: str) -> Callable[[object], str]:
+    def parse(raw: object) -> str:
+        word = str(raw).strip().lower()
+        if word not in choices:
+            raise ValueError("one of " + ", ".join(choices))
+        return word
+
+    return parse
+
+
+class Settings(NamedTuple):
+    """A field with a `Key` is a setting: its file entry, variable and `devs config` support follow from that."""
+
+    author_name: Annotated[str | None, Key(_text, "Name recorded with your steps; unset means git's user.name")] = None
+    author_email: Annotated[str | None, Key(_text, "E-mail recorded with them; unset means git's user.email")] = None
+    max_file_size: Annotated[int, Key(_size(KB), "Larger files are skipped")] = 100 * MB
+    max_files: Annotated[int, Key(_number(1, 10**9), "Most files that a workspace may hold")] = 250_000
+    max_text_size: Annotated[int, Key(_size(KB), "Longer text in a prompt or call is cut in the middle")] = 256 * KB
+    retention_days: Annotated[int, Key(_number(0, 36_500), "Days for which a replaced file version is kept")] = 7
+    retention_size: Annotated[int, Key(_size(0), "Space that replaced file versions may take")] = 100 * MB
+    watch: Annotated[bool, Key(_switch, "Let hooks start the resident recorder")] = True
+    watch_idle_minutes: Annotated[int, Key(_number(1), "Idle minutes after which the resident recorder exits")] = 30
+    session_silence_minutes: Annotated[int, Key(_number(1), "Silent minutes after which a session is not live")] = 30
+    guard: Annotated[bool, Key(_switch, "Deny agents writes to .devs/ and the commands kept for people")] = True
+    brief_on_start: Annotated[bool, Key(_switch, "Brief an agent on unfinished work when its session starts")] = True
+    notify_undo: Annotated[bool, Key(_switch, "Tell an agent when its steps were taken back")] = True
+    notify_loops: Annotated[bool, Key(_switch, "Tell an agent when it is going round in circles")] = True
+    preferred_agent: Annotated[
+        str | None, Key(_choice("claude", "codex", "gemini", "cursor"), "Agent to launch when none is named")
+    ] = None
+    embedding_model: Annotated[str, Key(_text, "Hub name or folder of the model for semantic search")] = (
+        "Xenova/all-MiniLM-L6-v2"
+    )
+    backup_hours: Annotated[int, Key(_number(1, 876_000), "Hours between automatic backups of the recorder")] = 24
+    warnings: tuple[str, ...] = ()
+
+
+KEYS: dict[str, Key] = {
+    name: annotation.__metadata__[0]
+    for name, annotation in Settings.__annotations__.items()
+    if hasattr(annotation, "__metadata__")
+}
+
+
+def load_settings(devs_dir: str | None) -> Settings:
+    """The settings in force. Whatever cannot be used falls back, and is described in `warnings`."""
+    warnings: list[str] = []
+    values: dict[str, Any] = {name: value for name, value, _ in chosen_values(devs_dir, warnings)}
+    return Settings(**values, warnings=tuple(warnings))
+
+
+def chosen_values(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[str, Value, Source]]:
+    """Every usable value that someone set, the weakest first."""
+    for source, place, spelling, raw in _entries(devs_dir, warnings):
+        name = canonical_name(spelling)
+        if name not in KEYS:
+            warnings.append(f"{place}: {spelling!r} is not a setting, and is ignored")
+            continue
+        try:
+            yield name, KEYS[name].parse(raw), source
+        except ValueError as expected:
+            warnings.append(f"{place}: {name} must be {expected}, so this value is ignored")
+
+
+def canonical_name(spelling: str) -> str:
+    return spelling.strip().lower().replace("-", "_").replace(".", "_")
+
+
+def settings_path(folder: str) -> str:
+    return os.path.join(folder, "config.toml")
+
+
+def read_settings_text(path: str) -> str:
+    """The file's text, empty if there is no file. Raises OSError or ValueError."""
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    # Reading a pipe or a device would hang every hook.
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_FILE:
+        raise ValueError("it is not a regular file of at most 1MB")
+    with open(path, "rb") as file:
+        return decode(file.read())
+
+
+def _entries(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[Source, str, str, object]]:
+    folders: dict[Source, str | None] = {"global": config_dir(), "project": devs_dir}
+    for source, folder in folders.items():
+        if folder is None:
+            continue
+        path = settings_path(folder)
+        try:
+            entries = _file_entries(path)
+        except (OSError, ValueError, RecursionError) as error:
+            warnings.append(f"{path} cannot be read, and is ignored: {error}")
+            continue
+        for spelling, raw in entries:
+            yield source, path, spelling, raw
+    for name in KEYS:
+        variable = f"DEVS_{name.upper()}"
+        if text := os.environ.get(variable):
+            yield "environment", variable, name, text
+
+
+def _file_entries(path: str) -> list[tuple[str, object]]:
+    text = read_settings_text(path)
+    if not text:
+        return []
+    import tomllib
+
+    return list(_flattened(tomllib.loads(text), ""))
+
+
+def _flattened(table: dict[str, object], prefix: str) -> Iterator[tuple[str, object]]:
+    for name, raw in table.items():
+        if isinstance(raw, dict):
+            yield from _flattened(raw, f"{prefix}{name}.")
+        else:
+            yield prefix + name, raw
