@@ -1,0 +1,43 @@
+"""Where git keeps its files, and how to read one that may be missing or damaged."""
+
+import os
+import stat
+
+
+def read_quietly(path: bytes, *, offset: int = 0, follow_symlinks: bool = True) -> bytes:
+    """The bytes of a regular file from `offset` on; empty for anything else, and for any failure."""
+    # O_NONBLOCK: opening a named pipe would otherwise wait for a writer for ever.
+    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_symlinks else os.O_NOFOLLOW)
+    try:
+        descriptor = os.open(path, flags)
+    except (OSError, ValueError):
+        return b""
+    try:
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return b""
+        with open(descriptor, "rb", buffering=0, closefd=False) as file:
+            if offset:
+                file.seek(offset)
+            return file.readall()
+    except OSError:
+        return b""
+    finally:
+        os.close(descriptor)
+
+
+def git_dirs(root: bytes) -> tuple[bytes, bytes] | None:
+    """The git directory and the common directory of the checkout at `root`. They differ in a linked worktree."""
+    git_dir = root + b"/.git"
+    try:
+        if not stat.S_ISDIR(os.stat(git_dir).st_mode):
+            pointer = read_quietly(git_dir)
+            target = pointer.removeprefix(b"gitdir: ").rstrip(b"\r\n")
+            if not pointer.startswith(b"gitdir: ") or not target:
+                return None
+            git_dir = os.path.realpath(os.path.join(root, target))
+            if not os.path.isdir(git_dir):
+                return None
+        common = read_quietly(git_dir + b"/commondir").rstrip(b"\r\n")
+        return git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else git_dir
+    except (OSError, ValueError):
+        return None

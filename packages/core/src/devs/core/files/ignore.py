@@ -1,0 +1,171 @@
+"""Which files of a workspace are recorded."""
+
+import hashlib
+import os
+from enum import IntEnum
+from typing import NamedTuple
+
+from devs.core.files.gitconfig import is_true, read_settings, user_git_folder
+from devs.core.files.gitdirs import git_dirs, read_quietly
+from devs.core.files.gitindex import Tracked
+from devs.core.files.globs import PatternList, pattern_list
+from devs.core.files.private import is_private_name
+
+_NEVER_RECORDED = frozenset((b".devs", b".devs-writing", b".git"))
+_VERSION_CONTROL_FOLDERS = frozenset((b".bzr", b".hg", b".jj", b".pijul", b".sl", b".svn", b"_darcs"))
+# A plain `venv` or `env` may be source code; such a folder counts only when it holds pyvenv.cfg.
+_REBUILDABLE_FOLDERS = frozenset(
+    (
+        b".gradle",
+        b".hypothesis",
+        b".import_linter_cache",
+        b".mypy_cache",
+        b".next",
+        b".nox",
+        b".nuxt",
+        b".parcel-cache",
+        b".pnpm-store",
+        b".pytest_cache",
+        b".pytype",
+        b".ruff_cache",
+        b".sass-cache",
+        b".svelte-kit",
+        b".tox",
+        b".turbo",
+        b".venv",
+        b"__pycache__",
+        b"node_modules",
+    )
+)
+_BUILT_INS = b"/".join(sorted(_NEVER_RECORDED | _VERSION_CONTROL_FOLDERS | _REBUILDABLE_FOLDERS))
+
+
+class Verdict(IntEnum):
+    RECORD = 0
+    PRIVATE = 1  # recorded as private, whether or not git ignores it
+    TRACKED = 2  # ignored, but recorded because git tracks it or something beneath it
+    IGNORED = 3  # by git's rules or as rebuildable, unless git comes to track it
+    EXCLUDED = 4  # by .devsignore or as never recorded, whatever git says
+
+    @property
+    def in_view(self) -> bool:
+        return self < Verdict.IGNORED
+
+
+class _Folder(NamedTuple):
+    """What applies to the entries of a folder. Each number is how much of a path to cut off to make it relative."""
+
+    pattern_lists: tuple[tuple[int, PatternList], ...]  # strongest first
+    indexes: tuple[tuple[int, Tracked], ...]
+    verdict: Verdict  # of the folder itself
+
+
+class Rules:
+    """The ignore rules of the workspace at `root`. It remembers what it has read, so make a new one for each scan."""
+
+    def __init__(self, root: bytes) -> None:
+        self._root = root
+        self.tracked = Tracked(root)
+        directories = git_dirs(root)
+        settings = read_settings(directories)
+        self._ignore_case = is_true(settings.get(b"core.ignorecase"))
+        excludes_file = os.path.expanduser(settings.get(b"core.excludesfile", user_git_folder() + b"/ignore"))
+        self._shared_contents = (
+            read_quietly(directories[1] + b"/info/exclude") if directories else b"",
+            read_quietly(os.path.join(root, excludes_file)),
+        )
+        devsignore = read_quietly(root + b"/.devsignore")
+        self._devsignore = pattern_list(devsignore, self._ignore_case) if devsignore else None
+        parts = (_BUILT_INS, bytes([self._ignore_case]), devsignore, *self._shared_contents)
+        self.stamp = hashlib.sha256(b"".join(b"%d:%s" % (len(part), part) for part in parts)).digest()[:8]
+        """A digest of every rule that is not in a folder's own .gitignore."""
+        self._folders: dict[bytes, _Folder] = {}
+
+    def verdict(self, path: bytes, is_dir: bool) -> Verdict:
+        """What to do with an entry whose parent folder is in view. A symlink is never a folder."""
+        parent, _, name = path.rpartition(b"/")
+        if name in _NEVER_RECORDED or (is_dir and self._is_version_control(path, name)):
+            return Verdict.EXCLUDED
+        if self._devsignore is not None:
+            excluded = self._devsignore.ignores(path, name, is_dir)
+            if excluded is not None:
+                return Verdict.EXCLUDED if excluded else Verdict.RECORD
+        folder = self._folders.get(parent) or self._load(parent)
+        ignored = folder.verdict is not Verdict.RECORD
+        if not ignored:
+            if not is_dir and is_private_name(name) and not _is_tracked(folder, path, is_dir):
+                return Verdict.PRIVATE
+            for cut, patterns in folder.pattern_lists:
+                answer = patterns.ignores(path[cut:], name, is_dir)
+                if answer is not None:
+                    ignored = answer
+                    break
+        if ignored or (is_dir and self._is_rebuildable(path, name)):
+            return Verdict.TRACKED if _is_tracked(folder, path, is_dir) else Verdict.IGNORED
+        return Verdict.RECORD
+
+    def in_view(self, path: bytes, is_dir: bool) -> bool:
+        """Whether a scan reaches `path` and records it."""
+        return not path or (self._load(path.rpartition(b"/")[0]).verdict.in_view and self.verdict(path, is_dir).in_view)
+
+    def made_public(self, path: bytes) -> bool:
+        """Whether the user has said that this file is no secret: git tracks it, or a `!` in .devsignore matches it."""
+        parent, _, name = path.rpartition(b"/")
+        if self._devsignore is not None and self._devsignore.ignores(path, name, False) is False:
+            return True
+        return _is_tracked(self._load(parent), path, False)
+
+    def _is_version_control(self, path: bytes, name: bytes) -> bool:
+        if name in _VERSION_CONTROL_FOLDERS:
+            return True
+        directories = git_dirs(self._root + b"/" + path)
+        return directories is not None and directories[0] != directories[1]
+
+    def _is_rebuildable(self, path: bytes, name: bytes) -> bool:
+        return name in _REBUILDABLE_FOLDERS or os.access(self._root + b"/" + path + b"/pyvenv.cfg", os.F_OK)
+
+    def _load(self, path: bytes) -> _Folder:
+        # A loop, since folders can nest deeper than Python can recurse.
+        missing = []
+        ancestor = path
+        while ancestor not in self._folders:
+            missing.append(ancestor)
+            if not ancestor:
+                break
+            ancestor = ancestor.rpartition(b"/")[0]
+        for ancestor in reversed(missing):
+            self._folders[ancestor] = self._read_folder(ancestor) if ancestor else self._read_root()
+        return self._folders[path]
+
+    def _read_root(self) -> _Folder:
+        lists = self._pattern_lists(0, _read_gitignore(self._root), *self._shared_contents)
+        return _Folder(lists, ((0, self.tracked),), Verdict.RECORD)
+
+    def _read_folder(self, path: bytes) -> _Folder:
+        parent = self._folders[path.rpartition(b"/")[0]]
+        if not parent.verdict.in_view:
+            return parent
+        absolute = self._root + b"/" + path
+        cut = len(path) + 1
+        indexes = parent.indexes
+        if os.access(absolute + b"/.git", os.F_OK):
+            indexes = ((cut, Tracked(absolute)), *indexes)
+        lists = self._pattern_lists(cut, _read_gitignore(absolute)) + parent.pattern_lists
+        return _Folder(lists, indexes, self.verdict(path, True))
+
+    def _pattern_lists(self, cut: int, *contents: bytes) -> tuple[tuple[int, PatternList], ...]:
+        return tuple((cut, pattern_list(content, self._ignore_case)) for content in contents if content)
+
+
+def _read_gitignore(folder: bytes) -> bytes:
+    return read_quietly(folder + b"/.gitignore", follow_symlinks=False)
+
+
+def _is_tracked(parent: _Folder, path: bytes, is_dir: bool) -> bool:
+    for cut, index in parent.indexes:
+        relative = path[cut:]
+        if is_dir and index.has_under(relative):
+            return True
+        if index.has(relative):  # for a folder, as a submodule
+            return True
+    return False
