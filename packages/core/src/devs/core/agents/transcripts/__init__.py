@@ -1,0 +1,1 @@
+"""The transcripts that agents keep, read as the same events that their hooks give."""

@@ -1,0 +1,159 @@
+"""What every transcript reader shares: its place in the conversation, and the calls that await a result."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from devs.core.agents.events import AgentEvent, Effect, EventKind
+
+Record = dict[str, Any]
+
+IMAGE_PLACEHOLDER = "[image]"
+
+
+class Reader:
+    """Turns the records of one transcript into events, which gather until `take` is called.
+
+    `state` is all that a later reader needs to carry on from the next line, provided that this one is `settled`.
+    It is stored as it is, so it holds ids and numbers and never any of the conversation.
+    """
+
+    agent: ClassVar[str]
+
+    def __init__(self, path: str, state: Record | None = None) -> None:
+        self.path = path
+        self.state: Record = state or {}
+        self.unknown_types: Counter[str] = Counter()
+        self.open_calls: dict[str, AgentEvent] = {}
+        # Given a record's id and its session: whether it is a fork's copy of a record that another session has.
+        self.is_copy: Callable[[str, str], bool] = lambda record_id, session: False
+        self._events: list[AgentEvent] = []
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        """Whether only this agent would write such a record."""
+        raise NotImplementedError
+
+    def read(self, record: Record) -> None:
+        raise NotImplementedError
+
+    def describe_call(self, tool: str, tool_input: Any) -> tuple[Effect, tuple[str, ...], str | None]:
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """Give up whatever was held back for a next line, since there is none yet."""
+
+    @property
+    def settled(self) -> bool:
+        return not self.open_calls
+
+    def take(self) -> list[AgentEvent]:
+        events, self._events = self._events, []
+        return events
+
+    def event(self, kind: EventKind, **fields: Any) -> AgentEvent:
+        known = self.state.get
+        return AgentEvent(
+            kind, self.agent, known("session", ""), known("subagent"), known("at"), cwd=known("cwd"), **fields
+        )
+
+    def add(self, event: AgentEvent) -> None:
+        self._events.append(event)
+
+    def emit(self, kind: EventKind, **fields: Any) -> None:
+        self._events.append(self.event(kind, **fields))
+
+    def note_time(self, value: Any) -> None:
+        """A record with no usable time happened when the one before it did."""
+        if at := as_time(value):
+            self.state["at"] = at
+
+    def say(self, text: str, message_id: str | None, *, typed: bool) -> None:
+        """Text on the user's side of the conversation: a prompt if a person typed it, else injected."""
+        if not text.strip():
+            return
+        if typed:
+            self.emit("prompt", id=message_id, text=text, turn=self.state.get("turn"))
+        else:
+            self.emit("message", id=message_id, text=text, role="system")
+
+    def reply(self, text: str, message_id: str | None, model: str | None) -> None:
+        if text.strip():
+            self.emit("message", id=message_id, text=text, model=model, turn=self.state.get("turn"))
+
+    def usage(self, response_id: str, model: str | None, all_input: int, cached: int, output: int) -> AgentEvent:
+        details = {"input_tokens": all_input, "cached_tokens": cached, "output_tokens": output}
+        return self.event("usage", id=response_id, model=model, details=details)
+
+    def start_call(self, call_id: str, tool: str, tool_input: Any, model: str | None) -> None:
+        effect, paths, command = self.describe_call(tool, tool_input)
+        start = self.open_calls[call_id] = self.event(
+            "call_start",
+            id=call_id,
+            turn=self.state.get("turn"),
+            tool=tool,
+            input=tool_input,
+            effect=effect,
+            paths=paths,
+            command=command,
+            permission_mode=self.state.get("permission_mode"),
+            model=model,
+        )
+        self._events.append(start)
+
+    def end_call(self, call_id: str, status: Any, output: Any, details: Record | None = None) -> None:
+        if start := self.open_calls.pop(call_id, None):
+            at = self.state.get("at")
+            self.add(start._replace(kind="call_end", at=at, status=status, output=output, details=details))
+
+    def abandon_calls(self) -> None:
+        """The conversation has moved on, so the calls that it left open will never get a result."""
+        for call_id, start in list(self.open_calls.items()):
+            if start.subagent == self.state.get("subagent"):
+                self.end_call(call_id, "interrupted", None)
+
+
+# Transcripts have no schema and change with every release, so a field of another type reads as absent.
+
+
+def as_record(value: Any) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def as_records(value: Any) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_count(value: Any) -> int:
+    return value if isinstance(value, int) and 0 <= value < 2**40 else 0
+
+
+def as_time(value: Any) -> str | None:
+    if not isinstance(value, str):
+        return None
+    try:
+        moment = datetime.fromisoformat(value)
+        if len(value) == 24 and value[10] == "T" and value[19] == "." and value[23] == "Z":
+            return value
+        if moment.tzinfo:
+            moment = moment.astimezone(UTC).replace(tzinfo=None)
+    except (ValueError, OverflowError):
+        return None
+    return moment.isoformat(timespec="milliseconds") + "Z"
+
+
+def text_of(content: Any) -> str:
+    """The words in a string, a block or a list of blocks, with a placeholder for each image."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    block = as_record(content)
+    if block.get("type") in ("image", "input_image", "local_image") or "inlineData" in block:
+        return IMAGE_PLACEHOLDER
+    return "" if block.get("thought") else as_text(block.get("text"))

@@ -1,0 +1,178 @@
+"""One transcript file, read a line at a time from its start or from a bookmark."""
+
+import codecs
+import copy
+import hashlib
+import io
+import itertools
+import json
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+from devs.core.agents.events import AgentEvent
+from devs.core.agents.transcripts.claude import ClaudeReader
+from devs.core.agents.transcripts.codex import CodexReader
+from devs.core.agents.transcripts.gemini import GeminiReader
+from devs.core.agents.transcripts.reader import Reader, Record, as_record, as_text
+from devs.core.base.errors import DevsError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+READERS: tuple[type[Reader], ...] = (CodexReader, GeminiReader, ClaudeReader)
+LINES_TO_RECOGNISE = 50
+LONGEST_LINE = 64 << 20
+SEAM_BYTES = 1024
+READ_ERRORS = (OSError, EOFError, zstd.ZstdError)
+
+
+class NotATranscriptError(DevsError):
+    """The file is readable, but no known agent wrote it."""
+
+    def __init__(self, path: str, why: str = "is not a transcript of Claude Code, Codex or Gemini CLI") -> None:
+        super().__init__(f"{path} {why}", "devs import  # with no path, it finds this project's transcripts")
+
+
+class Bookmark(NamedTuple):
+    """Where a read stopped. Plain JSON, with nothing of the conversation in it."""
+
+    offset: int
+    line: int
+    seam: str  # a digest of the bytes just before `offset`, which tells a file that grew from one that was replaced
+    state: Record
+
+
+class BadLine(NamedTuple):
+    line: int
+    cause: str
+
+
+class Transcript:
+    def __init__(self, path: str, bookmark: Bookmark | None = None) -> None:
+        self.path = path
+        self.bad_lines: list[BadLine] = []
+        self.offset = self._line = 0
+        self._document: Record | None = None
+        self._ends_mid_line = False
+        # Opening a named pipe would wait for ever, and a pipe cannot be read twice.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise NotATranscriptError(path, "is not a regular file")
+        self._file: io.BufferedIOBase = zstd.open(path) if path.endswith(".zst") else open(path, "rb")  # noqa: SIM115
+        try:
+            reader_class = self._recognise()
+            state = None
+            if bookmark and self._document is None and self._seam(bookmark.offset) == bookmark.seam:
+                self.offset, self._line, state = bookmark.offset, bookmark.line, copy.deepcopy(bookmark.state)
+            self._file.seek(self.offset)
+        except BaseException:
+            self._file.close()
+            raise
+        self.reader = reader_class(path, state)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def events(self) -> Iterator[AgentEvent]:
+        reader = self.reader
+        for record in [self._document] if self._document else self._records():
+            try:
+                reader.read(record)
+            except (ValueError, RecursionError) as error:
+                self.bad_lines.append(BadLine(self._line, str(error)))
+            yield from reader.take()
+        reader.finish()
+        yield from reader.take()
+
+    def first_directory(self, within_records: int) -> str | None:
+        """The directory in which the session began."""
+        for record in itertools.islice(self._records(), within_records):
+            if directory := as_text(as_record(record.get("payload", record)).get("cwd")):
+                return directory
+        return None
+
+    def bookmark(self) -> Bookmark | None:
+        """A place to carry on from, unless the lines so far leave something open that only they can explain."""
+        if self._document or self._ends_mid_line or not self.reader.settled:
+            return None
+        return Bookmark(self.offset, self._line, self._seam(self.offset), copy.deepcopy(self.reader.state))
+
+    def _seam(self, offset: int) -> str:
+        start = max(offset - SEAM_BYTES, 0)
+        self._file.seek(start)
+        return hashlib.sha256(self._file.read(offset - start)).hexdigest()[:16]
+
+    def _records(self) -> Iterator[Record]:
+        while line := self._file.readline(LONGEST_LINE):
+            is_whole = line.endswith(b"\n")
+            if not is_whole and len(line) == LONGEST_LINE:
+                self._pass_over_long_line()
+                continue
+            record, cause = _parse(line)
+            if cause and not is_whole:
+                return  # the agent is still writing it, or died doing so
+            self.offset += len(line)
+            self._line += 1
+            self._ends_mid_line = not is_whole
+            if cause:
+                self.bad_lines.append(BadLine(self._line, cause))
+            elif record:
+                yield record
+
+    def _pass_over_long_line(self) -> None:
+        while (rest := self._file.readline(1 << 20)) and not rest.endswith(b"\n"):
+            pass
+        self.offset = self._file.tell()
+        self._line += 1
+        self.bad_lines.append(BadLine(self._line, f"longer than {LONGEST_LINE >> 20} MB"))
+
+    def _recognise(self) -> type[Reader]:
+        opening = self._file.read(4096)
+        if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise NotATranscriptError(self.path, "is UTF-16, and agents write their transcripts in UTF-8")
+        self._file.seek(0)
+        first_line = opening.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0]
+        if first_line.strip() == b"{":
+            return self._recognise_document(opening)
+        for _ in range(LINES_TO_RECOGNISE):
+            record, _cause = _parse(self._file.readline(LONGEST_LINE))
+            for reader_class in READERS:
+                if record and reader_class.recognises(record):
+                    return reader_class
+        if not opening.strip():
+            raise NotATranscriptError(self.path, "is empty")
+        raise NotATranscriptError(self.path)
+
+    def _recognise_document(self, opening: bytes) -> type[Reader]:
+        """Older versions of Gemini CLI wrote a session as one indented document."""
+        text = self._file.read() if b'"sessionId"' in opening or b'"messages"' in opening else b""
+        if b'"projectHash"' not in text:
+            raise NotATranscriptError(self.path)
+        try:
+            document = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise DevsError(f"{self.path} is not valid JSON: {error}", "mend the file and import it again") from None
+        if not GeminiReader.recognises(document):
+            raise NotATranscriptError(self.path)
+        self._document = document
+        return GeminiReader
+
+
+def _parse(line: bytes) -> tuple[Record | None, str | None]:
+    """The record on a line, or why there is none. A blank line has neither."""
+    try:
+        value: Any = json.loads(line.removeprefix(codecs.BOM_UTF8).decode())
+    except UnicodeDecodeError:
+        return None, "not UTF-8"
+    except RecursionError:
+        return None, "nested too deeply"
+    except ValueError:
+        return None, "not valid JSON" if line.removeprefix(codecs.BOM_UTF8).strip() else None
+    return (value, None) if isinstance(value, dict) else (None, "not a JSON object")
