@@ -21,7 +21,10 @@ _TOKEN_NAMES = (
 )
 _STAGES = ("_prod", "_production", "_staging", "_dev", "_test", "_live", "_old", "_new")
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+_TYPE_ENDINGS = ("Str", "String", "Bytes", "Type", "Key", "Field", "Provider", "Info", "Data", "Config", "Auth")
 _LONGEST_NAME = 64
+_SIGN_STARTS = frozenset("=:\"'\\")
+_BEFORE_A_SETTING = " \t-+0123456789→"  # indentation, list and diff marks, line numbers
 _NOT_VALUES = (
     " true false null none nil undefined yes no on off str string bytes int bool boolean any text number object "
     " unknown required optional await new lambda not self this function async var let const char varchar "
@@ -36,7 +39,7 @@ _QUOTED = (
 _BARE = r"""["']?+(?P<bare>(?:[^\s"'`\\&;,]|[&;,](?![\s&"']|\Z|[\w ]{1,30}+=)|\\(?![nrt"\s]))++)"""
 _HEADER_VALUE = r"""\\?["']?+(?:[A-Za-z]{3,10}+ ++)?+([\w.~+/:-]{6,}+=*+)(?![(\[])"""
 _COOKIE_VALUE = r"""\\?["']?+([\w.-]{1,64}+=[^\s"'\\]{8,}+(?: [\w.-]{1,64}+=[^\s"'\\]++)*+)"""
-_EXPRESSION = r"[&*!@]?[A-Za-z_][\w.:?]*+(?:[(\[<].*|[!)\]}]*+)"
+_EXPRESSION = r"[&*!@]?[A-Za-z_][\w.:?]*+(?:[(\[<].*|\)[.:].*|[!)\]}]*+)"
 
 
 @lru_cache(maxsize=1024)
@@ -103,6 +106,9 @@ def _value_after_name(text: str, inside_name: int) -> tuple[int, Span | None]:
     """How far the text was read, and the secret given to the name at this position."""
     after = text[inside_name : inside_name + _LONGEST_NAME]
     name_end = inside_name + len(after) - len(after.lstrip(_NAME_CHARACTERS))
+    following = text[name_end : name_end + 41].lstrip(" \t")[:1]
+    if following not in _SIGN_STARTS and "--" not in text[max(0, inside_name - _LONGEST_NAME) : inside_name]:
+        return name_end, None
     before = text[max(0, inside_name - _LONGEST_NAME) : inside_name]
     name_start = inside_name - len(before) + len(before.rstrip(_NAME_CHARACTERS))
     name = text[name_start:name_end]
@@ -127,6 +133,8 @@ def _value_after_name(text: str, inside_name: int) -> tuple[int, Span | None]:
     if value is None or value.lastgroup is None:
         return name_end, None
     literal = value[value.lastgroup]
+    if literal.startswith((")", ", ", " + ")):
+        return name_end, None  # the quote ended a string, as in input("Password: ")
     is_tight = text[name_end:start] == "="
     if is_tight and (name.isupper() or name.startswith("--")) and len(literal) >= 6 and literal[0] not in "/.~":
         kind = "password"  # in the shell, even a plain word is the value itself
@@ -139,12 +147,13 @@ def _value_after_name(text: str, inside_name: int) -> tuple[int, Span | None]:
         elif is_tight and name.isupper():
             is_secret = not (pattern(_EXPRESSION).fullmatch(literal) and ("(" in literal or "[" in literal))
         else:
-            starts_line = not text[max(0, name_start - 40) : name_start].rpartition("\n")[2].strip(" \t-")
+            starts_line = not text[max(0, name_start - 40) : name_start].rpartition("\n")[2].strip(_BEFORE_A_SETTING)
             ends_line = text[value.end() : value.end() + 2].lstrip(" ")[:1] in ("", "\n", "\r", "#")
             is_setting = (starts_line and ends_line and (is_tight or sign["sign"] == ":")) or (
                 is_tight and text[name_start - 1 : name_start] in ("?", "&", ";")
             )
-            is_secret = not _is_code(literal, is_setting)
+            is_type = kind == "token" and literal[0].isupper() and literal.isalpha() and len(literal) < 32
+            is_secret = not is_type and not _is_code(literal, is_setting)
     if is_secret:
         return value.end(), value.span(value.lastgroup)
     # A short value may itself hold a secret; reading a long one again for each name in it would not be linear.
@@ -157,10 +166,10 @@ def _is_code(value: str, is_setting: bool) -> bool:
         return True
     if not pattern(_EXPRESSION).fullmatch(value):
         return False
-    if "(" in value or "[" in value or "<" in value:
+    if "(" in value or "[" in value or "<" in value or ")." in value:
         return True
     if _looks_made_up(value):
-        is_name = ("_" in value or "." in value) and sum(map(str.isdigit, value)) < 3 and value.islower()
+        is_name = ("." in value or ("_" in value and value.islower())) and sum(map(str.isdigit, value)) < 3
         return is_name and not is_setting
-    is_type_or_variable = "." in value or value[0].isupper() or name_kind(value) is not None
+    is_type_or_variable = "." in value or value.endswith(_TYPE_ENDINGS) or name_kind(value) is not None
     return not is_setting or is_type_or_variable

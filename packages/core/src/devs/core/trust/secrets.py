@@ -93,6 +93,8 @@ def env_values(data: bytes) -> list[str]:
         if "\n" in value:
             # The quote may be one that was never closed, in which case it swallowed real entries.
             position = text.index("\n", entry.start())
+    # The password of a URL is often used on its own.
+    found += [value[start:end] for value in found if "://" in value for start, end in shaped_secrets(value)]
     return [value for value in dict.fromkeys(value.strip() for value in found) if _is_worth_masking(value)]
 
 

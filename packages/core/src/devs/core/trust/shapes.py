@@ -24,7 +24,7 @@ _KEYS: dict[str, tuple[tuple[str, str], ...]] = {
         ("AGE-SECRET-KEY-", r"\w{40,}+"),
     ),
     "_": (
-        ("gh", r"[pousr]_[^\W_]{20,}+"),
+        ("gh", r"[pousr]_[^\W_]{20,}+"),  # GitHub
         ("github_pat_", r"\w{20,}+"),
         ("sk_", r"(?:live|test)_[^\W_]{10,}+"),  # Stripe
         ("rk_", r"(?:live|test)_[^\W_]{10,}+"),
