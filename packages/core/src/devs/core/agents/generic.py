@@ -52,7 +52,7 @@ def events(payload: Payload) -> list[AgentEvent]:
         case "call_start":
             return [_call(event, payload)._replace(kind="call_start")]
         case "call_end":
-            status = payload.get("status") or "ok"
+            status: Any = payload.get("status") or "ok"
             call = _call(event, payload)._replace(output=payload.get("output"))
             return [call._replace(status=status if status in ("ok", "denied", "interrupted") else "error")]
         case "usage":

@@ -1,0 +1,88 @@
+"""The git checkout around a project: what it tracks, keeping files out of its commits, and its other worktrees."""
+
+import os
+import re
+
+from devs.core.base import names
+from devs.core.connect.drafts import Drafts
+from devs.core.connect.jsonc import line_break
+from devs.core.files.gitdirs import git_dirs, read_quietly
+from devs.core.files.gitfiles import Tracked
+
+
+class Checkout:
+    """Outside a repository nothing is tracked and nothing needs hiding."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        top = root
+        while (directories := git_dirs(os.fsencode(top))) is None and top != os.path.dirname(top):
+            top = os.path.dirname(top)
+        self._top = top if directories else None
+        self._git_dir, self._common_dir = map(os.fsdecode, directories or (b"", b""))
+        self._tracked = Tracked(os.fsencode(top))
+
+    def tracks(self, file: str) -> bool:
+        """Whether writing `file` would change a tracked file, or follow a link that came with the repository."""
+        target = self._relative(os.path.realpath(file))
+        if target is not None:
+            return self._tracked.has(os.fsencode(target))
+        link = os.fsencode(self._relative(file) or "")
+        return bool(link) and any(map(self._tracked.has, (link, *names.ancestors(link))))
+
+    def could_commit(self, drafts: Drafts, file: str) -> bool:
+        pattern = self._pattern(file)
+        return pattern is not None and pattern not in drafts.open(self._exclude_file).text.splitlines()
+
+    def hide(self, drafts: Drafts, file: str) -> None:
+        if (pattern := self._pattern(file)) is None:
+            return
+        draft = drafts.open(self._exclude_file)
+        if self._find(pattern, draft.text):
+            return
+        newline = line_break(draft.text)
+        lines = self._mark + newline + pattern
+        draft.text += lines + newline if not draft.text or draft.text.endswith("\n") else newline + lines
+
+    def unhide(self, drafts: Drafts, file: str) -> None:
+        if (pattern := self._pattern(file)) is None:
+            return
+        draft = drafts.open(self._exclude_file)
+        if found := self._find(pattern, draft.text):
+            before = draft.text[: found.start()]
+            if not found[0].endswith("\n"):
+                before = before.removesuffix(line_break(draft.text))
+            draft.text = before + draft.text[found.end() :]
+
+    def worktrees(self) -> list[str]:
+        """The project's folder in each checkout of the repository that is on disk."""
+        if self._top is None:
+            return []
+        tops = [os.path.dirname(self._common_dir)] if os.path.basename(self._common_dir) == ".git" else []
+        linked = os.path.join(self._common_dir, "worktrees")
+        for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else ():
+            if pointer := read_quietly(os.fsencode(os.path.join(linked, name, "gitdir"))).rstrip(b"\r\n"):
+                tops.append(os.path.dirname(os.path.join(linked, name, os.fsdecode(pointer))))
+        inside = os.path.relpath(self._root, self._top)
+        return [os.path.realpath(root) for top in tops if os.path.isdir(root := os.path.join(top, inside))]
+
+    @property
+    def _exclude_file(self) -> str:
+        return os.path.join(self._common_dir, "info", "exclude")
+
+    @property
+    def _mark(self) -> str:
+        # Worktrees share the file, so each has its own lines and leaves those of the others.
+        where = "" if self._git_dir == self._common_dir else f" in worktree {os.path.basename(self._git_dir)}"
+        return f"# Added by devs connect{where}"
+
+    def _find(self, pattern: str, text: str) -> re.Match[str] | None:
+        return re.search(rf"^{re.escape(self._mark)}\r?\n{re.escape(pattern)}(?:\r?\n|\Z)", text, re.MULTILINE)
+
+    def _pattern(self, file: str) -> str | None:
+        path = self._relative(os.path.realpath(file))
+        return None if path is None else "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path).replace("\n", "?")
+
+    def _relative(self, path: str) -> str | None:
+        prefix = os.path.join(self._top or "", "")
+        return path.removeprefix(prefix) if self._top and path.startswith(prefix) else None

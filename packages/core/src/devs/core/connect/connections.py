@@ -1,0 +1,235 @@
+"""Connecting agents to a project, and disconnecting them."""
+
+import builtins
+import os
+import shutil
+import sys
+import sysconfig
+from collections.abc import Container, Iterable
+
+from pydantic import BaseModel
+
+from devs.core.base.errors import DevsError
+from devs.core.connect.checkout import Checkout
+from devs.core.connect.drafts import Drafts
+from devs.core.connect.entries import PORTABLE_PROGRAM, Entry, Hooks, Server
+from devs.core.connect.layouts import AGENTS, SCOPES, Layout, Scope
+
+_PROJECT_SCOPES: tuple[Scope, ...] = ("local", "shared")
+
+
+class Connection(BaseModel):
+    """One agent's entries in one scope. Files inside the project are relative to it."""
+
+    agent: str
+    scope: Scope
+    files: list[str] = []
+    changed: bool = False
+    todo: list[str] = []  # what the user still has to do
+    hooks: bool = False  # whether these files have the hooks, without which nothing is recorded by itself
+    mcp: bool = False
+    skipped: list[str] = []  # files that were left alone; `todo` says why
+
+
+class Connections:
+    def __init__(self, root: str, *, program: str | None = None) -> None:
+        """`program` is the absolute path of the `devs` to install; by default, this one."""
+        self._root = os.path.realpath(root)
+        self._program = program
+        self._checkout = Checkout(self._root)
+
+    def connect(self, names: Iterable[str], *, scope: str = "local", dry_run: bool = False) -> list[Connection]:
+        self._checkout = Checkout(self._root)  # git may track other files by now
+        drafts, chosen = Drafts(), _scope(scope)
+        connections = [self._connect(drafts, name, chosen) for name in _agents(names)]
+        _finish(drafts, dry_run)
+        return connections
+
+    def disconnect(
+        self, names: Iterable[str] = (), *, scope: str | None = None, dry_run: bool = False
+    ) -> list[Connection]:
+        """Returns the connections that there were. With no scope, the user's own settings are left alone."""
+        drafts = Drafts()
+        scopes = _PROJECT_SCOPES if scope is None else (_scope(scope),)
+        found = [self._disconnect(drafts, name, each) for name in _agents(names) or AGENTS for each in scopes]
+        _finish(drafts, dry_run)
+        return [connection for connection in found if connection.changed]
+
+    def detect(self) -> list[str]:
+        """The agents that have settings in the project or the home folder, or a program on the PATH."""
+        return [
+            name
+            for name, agent in AGENTS.items()
+            if any(os.path.isdir(agent.layout(self._root, scope).folder) for scope in ("local", "user"))
+            or any(map(shutil.which, agent.programs))
+        ]
+
+    def unconnected_worktrees(self) -> list[str]:
+        """The checkouts of this repository that lack the hooks of an agent which another checkout has."""
+        roots = self._checkout.worktrees()
+        if len(roots) < 2:
+            return []
+        hooked = {root: {found.agent for found in Connections(root).list() if found.hooks} for root in roots}
+        wanted = set[str]().union(*hooked.values())
+        return [root for root in roots if hooked[root] != wanted]
+
+    def list(self) -> builtins.list[Connection]:
+        """What is connected now. A file that cannot be read connects nothing."""
+        drafts = Drafts()
+        connections = []
+        for name, agent in AGENTS.items():
+            for scope in SCOPES:
+                connection, programs = Connection(agent=name, scope=scope), set()
+                for entry in agent.layout(self._root, scope).entries:
+                    if program := _readable_program(drafts, entry, scope):
+                        self._note(connection, entry)
+                        programs.add(program)
+                connection.todo = [
+                    advice for program in sorted(programs) for advice in _if_missing(program, connection)
+                ]
+                if programs:
+                    connections.append(connection)
+        return connections
+
+    def _connect(self, drafts: Drafts, name: str, scope: Scope) -> Connection:
+        layout, shared = AGENTS[name].layout(self._root, scope), AGENTS[name].layout(self._root, "shared")
+        if scope == "local" and self._shared_will_do(drafts, layout, shared):
+            connection = Connection(agent=name, scope="shared", todo=[*layout.todo])
+            for entry in shared.entries:
+                self._note(connection, entry)
+            connection.todo += _if_missing(PORTABLE_PROGRAM, connection)
+            return connection
+
+        connection = Connection(agent=name, scope=scope)
+        before = drafts.texts()
+        if scope == "shared":
+            # Local entries in files of their own would send every event twice. The rest are changed in place.
+            self._disconnect(drafts, name, "local", keep=[entry.file for entry in layout.entries])
+        if layout.hooks:
+            self._install(drafts, connection, layout.hooks)
+        private = layout.private_server if self._checkout.tracks(layout.server.file) else None
+        self._install(drafts, connection, private or layout.server)
+        if connection.hooks and connection.mcp:
+            for approval in layout.approvals:
+                approval.install(drafts.open(approval.file))
+        if connection.files:
+            connection.todo += layout.todo
+        if scope == "shared":
+            connection.todo += _if_missing(PORTABLE_PROGRAM, connection)
+        connection.changed = drafts.texts() != before
+        return connection
+
+    def _shared_will_do(self, drafts: Drafts, local: Layout, shared: Layout) -> bool:
+        """Whether the project's shared entries are there, and local ones would only double or overwrite them."""
+        if not all(_readable_program(drafts, entry, "shared") for entry in shared.entries):
+            return False
+        return local.entries[0].file == shared.entries[0].file or shutil.which(PORTABLE_PROGRAM) is not None
+
+    def _install(self, drafts: Drafts, connection: Connection, entry: Hooks | Server) -> None:
+        scope, shown = connection.scope, self._shown(entry.file)
+        if scope == "local" and _readable_program(drafts, entry, "shared") == PORTABLE_PROGRAM:
+            self._note(connection, entry)
+            return
+        if scope == "local" and self._checkout.tracks(entry.file):
+            command = f"devs connect {connection.agent} --scope"
+            _skip(
+                connection, shown, f"git tracks it. Run `{command} user`, or `{command} shared` to commit the change."
+            )
+            return
+        draft = drafts.open(entry.file)
+        if entry.name_is_taken(draft):
+            _skip(connection, shown, 'it has another MCP server named "devs". Rename that one and connect again.')
+            return
+        is_news = entry.program(draft) is None and not draft.changed
+        entry.install(draft, PORTABLE_PROGRAM if scope == "shared" else self._program or _installed_program())
+        self._note(connection, entry)
+        if scope != "local":
+            return
+        if draft.original is None or entry.file.endswith(".local.json"):
+            self._checkout.hide(drafts, entry.file)
+        elif is_news and self._checkout.could_commit(drafts, entry.file):
+            # Hiding a file that the user made could keep their own settings out of a commit unnoticed.
+            connection.todo.append(f"Keep {shown} out of commits: it now names a path on this machine.")
+
+    def _disconnect(self, drafts: Drafts, name: str, scope: Scope, keep: Container[str] = ()) -> Connection:
+        layout, connection = AGENTS[name].layout(self._root, scope), Connection(agent=name, scope=scope)
+        found = [entry for entry in layout.entries if entry.file not in keep and _program(drafts, entry, scope)]
+        for approval in layout.approvals if found else ():
+            approval.remove(drafts.open(approval.file))
+        for entry in found:
+            entry.remove(drafts.open(entry.file))
+            self._note(connection, entry)
+        before = drafts.texts()
+        for entry in layout.entries if scope == "local" else ():
+            self._checkout.unhide(drafts, entry.file)
+        connection.changed = bool(found) or drafts.texts() != before
+        return connection
+
+    def _note(self, connection: Connection, entry: Entry) -> None:
+        connection.hooks |= isinstance(entry, Hooks)
+        connection.mcp |= isinstance(entry, Server)
+        if (shown := self._shown(entry.file)) not in connection.files:
+            connection.files.append(shown)
+
+    def _shown(self, file: str) -> str:
+        return file.removeprefix(self._root + os.sep)
+
+
+def _agents(names: Iterable[str]) -> list[str]:
+    unique = list(dict.fromkeys(names))
+    for name in unique:
+        if name not in AGENTS:
+            raise DevsError(f"there is no agent named {name!r} to connect", f"choose from {', '.join(AGENTS)}")
+    return unique
+
+
+def _scope(name: str) -> Scope:
+    for scope in SCOPES:
+        if scope == name:
+            return scope
+    raise DevsError(f"there is no scope named {name!r}", f"choose from {', '.join(SCOPES)}")
+
+
+def _finish(drafts: Drafts, dry_run: bool) -> None:
+    drafts.check()
+    if not dry_run:
+        drafts.write()
+
+
+def _skip(connection: Connection, file: str, reason: str) -> None:
+    if file not in connection.skipped:
+        connection.skipped.append(file)
+        connection.todo.append(f"{file} was left alone: {reason}")
+
+
+def _program(drafts: Drafts, entry: Entry, scope: Scope) -> str | None:
+    """The program of the entry, if it is there for this scope."""
+    draft = drafts.open(entry.file)
+    program = entry.program(draft) if "devs" in draft.text else None
+    # Most agents have one file for both of the project's scopes, so only the command tells them apart.
+    by_name_alone = scope == "user" or entry.file.endswith((".local.json", ".claude.json"))
+    return program if by_name_alone or (program == PORTABLE_PROGRAM) == (scope == "shared") else None
+
+
+def _readable_program(drafts: Drafts, entry: Entry, scope: Scope) -> str | None:
+    try:
+        return _program(drafts, entry, scope)
+    except DevsError:
+        return None
+
+
+def _if_missing(program: str, connection: Connection) -> list[str]:
+    if shutil.which(program):
+        return []
+    if program == PORTABLE_PROGRAM:
+        return ["Put `devs` on your PATH: these settings call it by name."]
+    return [f"{program} is gone. Run `devs connect {connection.agent} --scope {connection.scope}`."]
+
+
+def _installed_program() -> str:
+    # Never the PATH's: other packages also install a `devs`.
+    folders = (sysconfig.get_path("scripts"), sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")))
+    for candidate in (os.path.abspath(sys.argv[0]), *(os.path.join(folder, PORTABLE_PROGRAM) for folder in folders)):
+        if os.path.basename(candidate) == PORTABLE_PROGRAM and shutil.which(candidate):
+            return candidate
+    raise DevsError("cannot find the devs script of this installation", "devs connect NAME --scope shared")

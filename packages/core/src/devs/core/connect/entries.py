@@ -1,0 +1,213 @@
+"""The things that devs puts into a settings file: hooks, an MCP server, and approvals of that server."""
+
+import os
+import shlex
+import tomllib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from devs.core.agents.replies import neutral_reply
+from devs.core.connect import toml_servers
+from devs.core.connect.drafts import Draft
+from devs.core.connect.json_settings import JsonSettings
+from devs.core.connect.jsonc import KeyPath, lookup
+
+PORTABLE_PROGRAM = "devs"
+
+
+@dataclass
+class Entry(ABC):
+    file: str
+
+    @abstractmethod
+    def program(self, draft: Draft) -> str | None:
+        """The `devs` that this entry runs, if the file has the entry."""
+
+    @abstractmethod
+    def install(self, draft: Draft, program: str) -> None:
+        """Add the entry. If it is there, point it at `program` and keep what the user changed in it."""
+
+    @abstractmethod
+    def remove(self, draft: Draft) -> None: ...
+
+    def name_is_taken(self, draft: Draft) -> bool:
+        return False
+
+
+def hook_command(program: str, agent: str, event: str) -> str:
+    """A command for any POSIX shell that exits 0 with a neutral reply, also when `program` is missing or broken."""
+    reply = neutral_reply(agent, {"hook_event_name": event})
+    fallback = f"echo {shlex.quote(reply)}" if reply else "true"
+    if (agent, event) == ("claude", "PreToolUse"):
+        # Cursor runs Claude Code's hooks too, and can take silence for a refusal.
+        reply = neutral_reply("cursor", {"hook_event_name": event})
+        fallback = f'[ -z "$CURSOR_VERSION" ] || echo {shlex.quote(reply)}'
+    return f"{shlex.quote(program)} hook {agent} 2>/dev/null || {fallback}"
+
+
+@dataclass
+class Hooks(Entry):
+    agent: str
+    timeouts: dict[str, int]  # by event, in the agent's unit
+    extra: dict[str, str] = field(default_factory=dict)
+
+    def program(self, draft: Draft) -> str | None:
+        return next((program for _, program in self._handlers(JsonSettings(draft))), None)
+
+    def install(self, draft: Draft, program: str) -> None:
+        settings = JsonSettings(draft)
+        present = set()
+        for path, _ in list(self._handlers(settings)):
+            present.add(path[1])
+            settings.replace((*path, "command"), hook_command(program, self.agent, str(path[1])))
+        for event, timeout in self.timeouts.items():
+            if event not in present:
+                handler = {**self.extra, "command": hook_command(program, self.agent, event), "timeout": timeout}
+                settings.add(("hooks", event), self._item(handler))
+
+    def remove(self, draft: Draft) -> None:
+        settings = JsonSettings(draft)
+        while found := next(self._handlers(settings), None):
+            path = found[0]
+            # A group that holds only our handler goes with it, matcher and all.
+            settings.remove(path[:3] if len(settings.get(path[:-1])) == 1 else path)
+
+    def _item(self, handler: dict[str, Any]) -> dict[str, Any]:
+        return {"hooks": [{"type": "command", **handler}]}
+
+    def _handlers(self, settings: JsonSettings) -> Iterator[tuple[KeyPath, str]]:
+        events = settings.get(("hooks",))
+        for event in events if isinstance(events, dict) else ():
+            for item in _item_paths(settings, ("hooks", event)):
+                for path in (item, *_item_paths(settings, (*item, "hooks"))):
+                    if program := _hook_program(settings.get((*path, "command")), self.agent):
+                        yield path, program
+
+
+class CursorHooks(Hooks):
+    """Cursor lists handlers without groups, and wants the format's version beside them."""
+
+    def install(self, draft: Draft, program: str) -> None:
+        settings = JsonSettings(draft)
+        if not self.program(draft):
+            if settings.has(("version",)):
+                draft.receipt["version"] = ""
+            else:
+                settings.add((), 1, "version")
+        super().install(draft, program)
+
+    def remove(self, draft: Draft) -> None:
+        super().remove(draft)
+        settings = JsonSettings(draft)
+        events = settings.get(("hooks",))
+        in_use = isinstance(events, dict) and any(events.values())
+        if settings.has(("version",)) and not in_use and "version" not in draft.receipt:
+            settings.remove(("version",))
+
+    def _item(self, handler: dict[str, Any]) -> dict[str, Any]:
+        return handler
+
+
+@dataclass
+class Server(Entry):
+    servers: KeyPath
+    extra: dict[str, Any]
+
+    def program(self, draft: Draft) -> str | None:
+        server = self._server(draft)
+        command = lookup(server, ("command",))
+        ours = isinstance(command, str) and _is_devs(command) and lookup(server, ("args",)) == ["mcp"]
+        return command if ours else None
+
+    def name_is_taken(self, draft: Draft) -> bool:
+        return self._server(draft) is not None and self.program(draft) is None
+
+    def install(self, draft: Draft, program: str) -> None:
+        if self.program(draft):
+            JsonSettings(draft).replace((*self.servers, "devs", "command"), program)
+        else:
+            JsonSettings(draft).add(self.servers, self._definition(program), "devs")
+
+    def remove(self, draft: Draft) -> None:
+        JsonSettings(draft).remove((*self.servers, "devs"))
+
+    def _definition(self, program: str) -> dict[str, Any]:
+        return {"command": program, "args": ["mcp"], **self.extra}
+
+    def _server(self, draft: Draft) -> Any:
+        return JsonSettings(draft).get((*self.servers, "devs"))
+
+
+class TomlServer(Server):
+    def install(self, draft: Draft, program: str) -> None:
+        current = self.program(draft)
+        try:
+            if current is None:
+                draft.text = toml_servers.add_server(draft.text, self._definition(program))
+            elif current != program:
+                draft.text = toml_servers.set_command(draft.text, program)
+        except ValueError as error:
+            raise draft.refusal(error) from error
+
+    def remove(self, draft: Draft) -> None:
+        try:
+            draft.text = toml_servers.remove_server(draft.text)
+        except ValueError as error:
+            raise draft.refusal(error) from error
+
+    def _server(self, draft: Draft) -> Any:
+        try:
+            servers = tomllib.loads(draft.text).get("mcp_servers", {})
+        except (ValueError, RecursionError) as error:
+            raise draft.refusal(f"invalid TOML ({error})") from error
+        if not isinstance(servers, dict):
+            raise draft.refusal('"mcp_servers" is not a table')
+        return servers.get("devs")
+
+
+@dataclass
+class Approval:
+    """A word in a list that lets the agent use the server without asking, as a headless run must."""
+
+    file: str
+    words: KeyPath
+    word: str
+
+    def install(self, draft: Draft) -> None:
+        settings = JsonSettings(draft)
+        if self._position(settings) is None:
+            settings.add(self.words, self.word)
+
+    def remove(self, draft: Draft) -> None:
+        settings = JsonSettings(draft)
+        if path := self._position(settings):
+            settings.remove(path)
+
+    def _position(self, settings: JsonSettings) -> KeyPath | None:
+        return next((path for path in _item_paths(settings, self.words) if settings.get(path) == self.word), None)
+
+
+def _item_paths(settings: JsonSettings, path: KeyPath) -> list[KeyPath]:
+    items = settings.get(path)
+    return [(*path, index) for index in range(len(items))] if isinstance(items, list) else []
+
+
+def _is_devs(program: str) -> bool:
+    return program == PORTABLE_PROGRAM or (os.path.isabs(program) and os.path.basename(program) == PORTABLE_PROGRAM)
+
+
+def _hook_program(command: object, agent: str) -> str | None:
+    """The program, if the command is ours. One that also does something else is the user's."""
+    if not isinstance(command, str) or "devs" not in command:
+        return None
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return None
+    if words[1:3] != ["hook", agent] or not _is_devs(words[0]):
+        return None
+    events = ("PreToolUse", "beforeSubmitPrompt", "Stop")  # between them, every fallback
+    fallbacks = [shlex.split(hook_command(words[0], agent, event))[3:] for event in events]
+    return words[0] if words[3:] in ([], *fallbacks) else None
