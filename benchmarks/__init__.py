@@ -1,0 +1,1 @@
+"""Speed and quality figures, each a ratio against a baseline measured in the same run. Run them with scripts/bench."""

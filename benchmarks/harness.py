@@ -1,0 +1,102 @@
+"""What the benchmarks share: scratch projects, a real source tree, a long history, and side-by-side timing."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from devs.core import Recorder
+
+DEVS = os.path.join(os.path.dirname(sys.executable), "devs")
+CACHE = Path(__file__).resolve().parents[1] / ".tools" / "bench"
+_INHERITED = ("DEVS_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI", "CURSOR", "PYTHONDONTWRITEBYTECODE")
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder to work in, with this process and its children moved to a scratch home. No resident starts by itself."""
+    saved = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="devs-bench-") as folder:
+        root = Path(folder).resolve()
+        (root / "home").mkdir()
+        for name in [name for name in saved if name.startswith(_INHERITED)]:
+            del os.environ[name]
+        os.environ.update(HOME=str(root / "home"), DEVS_WATCH="0", GIT_CONFIG_NOSYSTEM="1")
+        try:
+            yield root
+        finally:
+            os.environ.clear()
+            os.environ.update(saved)
+
+
+def linux_tree() -> Path:
+    """Debian's linux-source, fetched once with apt. Copy it before changing it."""
+    tree = CACHE / "linux"
+    if not tree.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            script = """
+                apt-get download $(apt-cache depends linux-source | awk '/Depends: linux-source-/ {print $2}')
+                dpkg-deb -x linux-source-*.deb package
+                mkdir tree && tar -xf package/usr/src/linux-source-*.tar.xz -C tree --strip-components 1
+            """
+            subprocess.run(["sh", "-ec", script], cwd=folder, check=True, stdout=sys.stderr)
+            ignore = Path(folder, "tree", ".gitignore")
+            # Debian ends it with lines that ignore the whole tree.
+            ignore.write_text(ignore.read_text().partition("\n/*\n")[0] + "\n")
+            os.rename(Path(folder, "tree"), tree)
+    return tree
+
+
+def copy_tree(destination: Path, *, large: bool) -> Path:
+    """The whole kernel (78,000 files), or its tools folder (6,000)."""
+    source = linux_tree() if large else linux_tree() / "tools"
+    subprocess.run(["cp", "-a", source, destination], check=True)
+    return destination
+
+
+def add_history(root: Path, events: int) -> None:
+    """Append about this many events: sessions of replies and read-only calls, each begun by a prompt."""
+    with Recorder.open(root) as recorder:
+        store = recorder._store
+        for start in range(0, events, 1000):
+            with recorder.session("claude") as session:
+                session.prompt(f"Look into problem {start}")
+                with store.transaction():
+                    for number in range(min(1000, events - start) // 3):
+                        with session.tool("Grep", {"pattern": f"name_{number}"}, effect="read") as call:
+                            call.output = f"src/module_{number}.py:{start}: a line that matched"
+                        session.reply(f"That is in module {number}.")
+
+
+def run(*command: object, cwd: Path | None = None, input: bytes | None = None) -> None:
+    subprocess.run([str(word) for word in command], cwd=cwd, input=input, check=True, stdout=subprocess.DEVNULL)
+
+
+def bare_python() -> None:
+    run(sys.executable, "-c", "pass")
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def side_by_side(*contenders: Callable[[], object], rounds: int = 21) -> list[float]:
+    """The median seconds of each, run in turn after one round to warm up."""
+    times = [[timed(work) for work in contenders] for _ in range(rounds + 1)][1:]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def report(name: str, ours: float, baseline: float, *, at_most: float | None = None, unit: str = "s") -> None:
+    """Print one ratio, and whether it meets its target."""
+    ratio = ours / baseline
+    shown = [f"{value * 1000:,.2f} ms" if unit == "s" else f"{value:,.0f} {unit}" for value in (ours, baseline)]
+    verdict = "" if at_most is None else f"  target {at_most:.3g}x: {'met' if ratio <= at_most else 'MISSED'}"
+    print(f"{name:<64} {shown[0]:>13} / {shown[1]:>13} = {ratio:6.3g}x{verdict}", flush=True)

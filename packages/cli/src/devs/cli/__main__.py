@@ -1,0 +1,3 @@
+from devs.cli import main
+
+main()

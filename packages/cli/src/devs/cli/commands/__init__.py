@@ -1,0 +1,1 @@
+"""One module for each command: it reads arguments, makes one call, and renders the result."""

@@ -1,0 +1,27 @@
+import click
+
+from devs.cli.context import PARTIAL, Context, command, dry_run_option
+from devs.cli.text.connections import connection_lines
+from devs.core import open_connections
+
+
+@command("devs connect claude", "devs connect codex gemini --scope user")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option(
+    "--scope",
+    type=click.Choice(["local", "shared", "user"]),
+    default="local",
+    show_default=True,
+    help="Whose settings to change.",
+)
+@dry_run_option
+def connect(context: Context, names: tuple[str, ...], scope: str, dry_run: bool) -> None:
+    """Add the hooks and the MCP server to an agent's settings.
+
+    NAME is claude, codex, gemini, cursor or vscode (MCP only). `local` stays out of commits; `shared` is for
+    committing, and harmless to a teammate without devs; `user` covers every project that has a recorder.
+    """
+    connections = open_connections(context.cwd, scope=scope).connect(names, scope=scope, dry_run=dry_run)
+    context.render(connections, lambda found: connection_lines(found, "Would connect" if dry_run else "Connected"))
+    if any(connection.skipped for connection in connections):
+        context.exit_status = PARTIAL

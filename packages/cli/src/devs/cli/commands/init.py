@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+
+import click
+
+from devs.cli.context import PARTIAL, Context, command
+from devs.cli.text.connections import connection_lines
+from devs.cli.text.terminal import plural, safe
+from devs.core import Recorder, Setup
+
+
+@command("devs init", "devs init --agent claude --agent codex")
+@click.option("--agent", "agents", multiple=True, metavar="NAME", help="Connect this agent, instead of those found.")
+@click.option("--no-hooks", is_flag=True, help="Connect no agent.")
+def init(context: Context, agents: tuple[str, ...], no_hooks: bool) -> None:
+    """Start recording this project.
+
+    Makes .devs/, connects the agents that are found, and takes the first snapshot. It is safe to repeat.
+    """
+    if agents and no_hooks:
+        raise click.UsageError("--agent and --no-hooks contradict each other")
+    chosen = () if no_hooks else agents or None
+    setup = Recorder.init(context.cwd, agents=chosen, origin="cli", progress=context.progress)
+    context.render(setup, _lines)
+    if agents and any(connection.skipped for connection in setup.connections):
+        context.exit_status = PARTIAL
+
+
+def _lines(setup: Setup) -> Iterator[str]:
+    verb = "Recording" if setup.created else "Already recording"
+    yield f"{verb} {safe(setup.root)}: {plural(setup.snapshot.files, 'file')}"
+    yield from connection_lines(setup.connections, "Connected")
+    if setup.connections:
+        yield "Start a new agent session here, then see `devs log`. `devs undo` takes a step back."
+    else:
+        yield "No agent was connected. Use `devs connect claude`, or record any command with `devs run -- COMMAND`."

@@ -1,0 +1,16 @@
+import click
+
+from devs.cli.context import Context, command
+
+
+@command("devs run -- make format", reports=False, context_settings={"allow_interspersed_args": False})
+@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
+def run(context: Context, words: tuple[str, ...]) -> None:
+    """Run any command, and record it as a step.
+
+    The command gets this terminal, and its exit status is passed on.
+    """
+    ran = context.recorder.run(words, cwd=context.cwd)
+    if ran.error:
+        context.warn(f"error: {ran.error}")
+    context.exit_status = ran.exit_status

@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+
+from click import style
+
+from devs.cli.context import Context, command
+from devs.cli.text.changes import change_lines
+from devs.cli.text.terminal import ago, bold, cut, dim, plural, safe, size, table
+from devs.core import Status
+
+
+@command("devs status")
+def status(context: Context) -> None:
+    """Is it recording, and what needs attention."""
+    context.render(context.recorder.status(), _lines)
+
+
+def _lines(status: Status) -> Iterator[str]:
+    state = style("Recording", fg="green") if status.recording else style("No agent is connected to", fg="yellow")
+    details = f"(workspace {safe(status.workspace)}, {size(status.disk_bytes)} on disk)"
+    yield f"{state} {safe(status.root)} {dim(details)}"
+    agents = [
+        (
+            safe(a.name),
+            ", ".join(a.scopes) or "not connected",
+            f"last reported {ago(a.last_report)}" if a.last_report else "has not reported yet",
+        )
+        for a in status.agents
+    ]
+    yield from _section("Agents", table(agents))
+    sessions = [
+        (s.id[:8], safe(s.agent), plural(s.steps, "step"), ago(s.last_heard), safe(s.name or ""))
+        for s in status.sessions
+    ]
+    yield from _section("Active sessions", table(sessions))
+    if last := status.last_step:
+        yield from _section("Last step", iter([f"{last.id}  {cut(safe(last.summary), 80)}  {dim(ago(last.at))}"]))
+    yield from _section("Changed since", change_lines(status.changes, status.change_count))
+    yield from _section("Skipped files", table([(safe(f.path), f.reason.replace("_", " ")) for f in status.skipped]))
+    yield from _section("Needs attention", _problems(status))
+    yield from ("", dim("Next: " + ", ".join(status.next)))
+
+
+def _problems(status: Status) -> Iterator[str]:
+    if status.unfinished_write:
+        yield f"Step {status.unfinished_write} was interrupted while writing files. `devs recover` finishes it."
+    if status.spooled:
+        yield f"{plural(status.spooled, 'event')} spooled, waiting for the recorder to be writable. That is a gap."
+    if status.gaps:
+        noun = "step" if len(status.gaps) == 1 else "steps"
+        yield f"A gap: the files were not captured at {noun} {', '.join(map(str, status.gaps))}."
+    if status.failures:
+        yield f"{plural(status.failure_count, 'hook failure')} in the last week; .devs/devs.log has the details:"
+        yield from (f"  {dim(ago(f.at))}  {safe(f.agent or '')}  {cut(safe(f.error), 120)}" for f in status.failures)
+    yield from map(safe, status.warnings)
+
+
+def _section(title: str, lines: Iterator[str]) -> list[str]:
+    body = [f"  {line}" for line in lines]
+    return ["", bold(title), *body] if body else []

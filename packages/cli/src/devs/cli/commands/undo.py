@@ -1,0 +1,42 @@
+import click
+
+from devs.cli.context import Context, command, dry_run_option
+from devs.cli.writes import markers_option, report_write
+
+
+@command("devs undo", "devs undo 42 57", "devs undo --turn -- src/", 'devs undo --since "10 minutes ago"', dashes=True)
+@click.argument("steps", metavar="[STEP]... [-- PATH...]", nargs=-1)
+@click.option("--since", metavar="STEP", help="All agent steps after this one.")
+@click.option("--turn", is_flag=True, help="All agent steps since the last prompt.")
+@click.option("--session", metavar="ID", help="All steps of this session; it also narrows the other options.")
+@click.option("--last", is_flag=True, help="With --session, only its last step.")
+@click.option("--force", is_flag=True, help="Go on past a gap, a change of branch, or doubt over whose change it is.")
+@markers_option
+@dry_run_option
+def undo(
+    context: Context,
+    steps: tuple[str, ...],
+    since: str | None,
+    turn: bool,
+    session: str | None,
+    last: bool,
+    force: bool,
+    markers: bool,
+    dry_run: bool,
+) -> None:
+    """Take back an agent's last step, or the steps named.
+
+    Run it again to go further back. All other work, yours included, is kept by three-way merge.
+    """
+    result = context.recorder.history.undo(
+        *steps,
+        since=since,
+        turn=turn,
+        session=session,
+        last=last,
+        paths=context.paths(context.after_dashes),
+        force=force,
+        markers=markers,
+        dry_run=dry_run,
+    )
+    report_write(context, result)

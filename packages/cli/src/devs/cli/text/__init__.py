@@ -1,0 +1,1 @@
+"""Turning results into lines for a terminal."""

@@ -1,0 +1,149 @@
+"""Finding the project. The thin hook imports this, so it uses `os` alone."""
+
+from __future__ import annotations
+
+import os
+
+from devs.core.base.errors import DevsError, NoRecorderError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+
+STATE_FILE_PATH = ".devs/state.sqlite"
+DEVS_DIR = os.path.dirname(STATE_FILE_PATH)
+# In a workspace other than the first: its random id, a newline, and the root of the project that holds the recorder.
+LINK_FILE_PATH = f"{DEVS_DIR}/workspace"
+
+
+class Location:
+    """A workspace, and the project whose recorder it uses."""
+
+    __slots__ = ("project", "root", "workspace_uid")
+
+    def __init__(self, root: str, project: str | None = None, workspace_uid: str | None = None) -> None:
+        self.root = root
+        self.project = project or root
+        self.workspace_uid = workspace_uid
+
+    @property
+    def state_path(self) -> str:
+        return os.path.join(self.project, STATE_FILE_PATH)
+
+    @property
+    def devs_dir(self) -> str:
+        """The workspace's own folder: its lock and spool."""
+        return os.path.join(self.root, DEVS_DIR)
+
+    @property
+    def recorder_dir(self) -> str:
+        """The folder that all workspaces share: the database, settings and diagnostics."""
+        return os.path.join(self.project, DEVS_DIR)
+
+
+def find_recorder(start: str) -> Location | None:
+    """The nearest workspace at or above `start` that has a recorder."""
+    for folder in candidates(start):
+        if os.path.exists(os.path.join(folder, STATE_FILE_PATH)):
+            return Location(folder)
+        uid, _, project = _read(os.path.join(folder, LINK_FILE_PATH)).partition("\n")
+        main = main_checkout(folder)
+        if main and os.path.exists(os.path.join(main, STATE_FILE_PATH)):
+            return Location(folder, main, uid or None)
+        if project:
+            return Location(folder, project, uid)
+    return None
+
+
+def find_project(start: str) -> Location | None:
+    """Where the recorder for `start` is, or else where it would go."""
+    if found := find_recorder(start):
+        return found
+    for folder in candidates(start):
+        if any(os.path.lexists(os.path.join(folder, name)) for name in (".git", ".jj", ".hg")):
+            return Location(folder, main_checkout(folder))
+    return next((Location(folder) for folder in candidates(start) if _is_monorepo(folder)), None)
+
+
+def require_recorder(start: str) -> Location:
+    if found := find_recorder(start):
+        return found
+    raise NoRecorderError(f"no recorder in {os.path.abspath(start)} or above it", "devs init")
+
+
+def resolve_state_path(from_dir: str | os.PathLike[str] | None = None) -> Path:
+    """The state file of the project around `from_dir` (by default the current directory). It need not exist yet."""
+    from pathlib import Path
+
+    start = os.fspath(from_dir or os.getcwd())
+    if found := find_project(start):
+        return Path(found.state_path)
+    raise NoRecorderError(f"{os.path.abspath(start)} is not inside a project", "devs init")
+
+
+def refuse_as_root(folder: str) -> None:
+    if _is_refused(os.path.realpath(folder)):
+        raise DevsError(f"{folder} is too wide to record: it is not a project", "cd your-project && devs init")
+
+
+def project_id(root: str) -> str:
+    import hashlib
+
+    name = "".join(c if c.isascii() and c.isalnum() else "_" for c in os.path.basename(root))[:20]
+    return f"{name}_{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+
+
+def candidates(start: str) -> list[str]:
+    """`start` and the folders above it that may be a project's root, nearest first."""
+    folders = [os.path.realpath(start)]
+    while (above := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(above)
+    home = _home()
+    return [folder for folder in folders[:-1] if folder != home]
+
+
+def main_checkout(folder: str) -> str | None:
+    """If `folder` is a linked git worktree of a repository that is not bare, that repository's checkout."""
+    pointer = _read(os.path.join(folder, ".git"))
+    if not pointer.startswith("gitdir:"):
+        return None
+    git_dir = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
+    common = _read(os.path.join(git_dir, "commondir"))
+    checkout, name = os.path.split(os.path.realpath(os.path.join(git_dir, common)))
+    return checkout if common and name == ".git" and not _is_refused(checkout) else None
+
+
+def _home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
+
+
+def _is_refused(folder: str) -> bool:
+    return folder in (os.sep, _home())
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read(8192)).removesuffix("\n")
+    except OSError:
+        return ""
+
+
+def _is_monorepo(folder: str) -> bool:
+    import json
+    import tomllib
+
+    def parsed(name: str) -> str:
+        with open(os.path.join(folder, name), encoding="utf-8-sig") as file:
+            return file.read()
+
+    for test in (
+        lambda: "workspace" in tomllib.loads(parsed("pyproject.toml"))["tool"]["uv"],
+        lambda: json.loads(parsed("package.json"))["private"] is True,
+    ):
+        try:
+            if test():  # type: ignore[no-untyped-call,unused-ignore]
+                return True
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+    return False

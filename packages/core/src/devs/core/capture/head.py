@@ -1,0 +1,34 @@
+"""Noting git's branch and commit at each scan, and how they came to move."""
+
+from devs.core.files.gitfiles import Head, read_head, read_reflog
+from devs.core.store import log
+from devs.core.store.rows import Json
+from devs.core.store.store import Store
+
+_MOVES = ("pull", "rebase", "reset", "merge")
+
+
+def note_head(store: Store, by_step: int | None) -> None:
+    """`by_step` is the call that is running, if just one could have moved HEAD."""
+    head = read_head(store.root) or Head(None, None, 0)
+    branch, commit, reflog_size = store.row(
+        "SELECT git_branch, git_commit, reflog_size FROM workspace_rows WHERE id = ?", store.workspace_id
+    )
+    if (head.branch and store.masker.text(head.branch), head.commit) == (branch, commit):
+        return
+    facts: Json = {"commit": head.commit, "reflog_size": head.reflog_size}
+    if branch or commit:
+        facts |= {"move": _kind_of_move(store.root, head, branch, reflog_size), "by": by_step}
+    log.append(store, "git", {"branch": head.branch}, facts=facts)
+
+
+def _kind_of_move(root: bytes, head: Head, old_branch: str | None, reflog_size: int) -> str:
+    if head.branch != old_branch:
+        return "switch"
+    for entry in read_reflog(root, reflog_size if reflog_size <= head.reflog_size else 0):
+        if entry.old != entry.new:
+            if entry.message.startswith(_MOVES):
+                return next(move for move in _MOVES if entry.message.startswith(move))
+            if entry.message.startswith("checkout") and head.branch is None:
+                return "switch"
+    return "commit"

@@ -1,0 +1,276 @@
+"""Turning an agent's events into steps."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from devs.core.agents.events import AgentEvent
+from devs.core.base import clock, names
+from devs.core.capture import calls, privacy, sessions
+from devs.core.capture.calls import OpenCall
+from devs.core.capture.observe import Observation, observing
+from devs.core.store import chain, log
+from devs.core.store.rows import Change, Json
+from devs.core.store.store import Store
+
+_REPEAT_SECONDS = 5  # the same text with no id, again this soon and with nothing between, is one event sent twice
+
+
+def take(
+    store: Store,
+    event: AgentEvent,
+    *,
+    delivery: str | None = None,
+    process: sessions.Process | None = None,
+    spooled: bool = False,
+) -> int | None:
+    """Record one event, with the scan that it calls for, and return its step if it has one. A repeat is harmless.
+
+    `delivery` tells apart events that have no id of their own, and is the same when one is tried again. A `spooled`
+    event is too late for its scan, which makes a gap. Imports never scan.
+    """
+    return _Intake(store, event, delivery, process, spooled).run()
+
+
+def call_key(session: str, kind: str, call_id: str) -> bytes:
+    """The key of a call's `call_start` or `call_end`."""
+    return chain.key_of(kind, session, call_id)
+
+
+class _Intake:
+    def __init__(
+        self, store: Store, event: AgentEvent, delivery: str | None, process: sessions.Process | None, spooled: bool
+    ) -> None:
+        self.store = store
+        self.event = event
+        self.process = process
+        self.spooled = spooled
+        self.imported = store.origin == "import"
+        self.details = event.details or {}
+        self.top = sessions.session_id(event.agent, event.session)
+        self.session = sessions.session_id(event.agent, event.session, event.subagent) if event.subagent else self.top
+        self.key = self._key(delivery)
+        self.observation: Observation | None = None
+        self.gap: Json = {}
+
+    def run(self) -> int | None:
+        store, event = self.store, self.event
+        if repeat := self._repeat():
+            return repeat[1]
+        places = privacy.place(store.root, event)
+        with self._recording(places.inside if event.effect == "edit" else ()):
+            if repeat := self._repeat():  # again, now that no one else can write
+                self._attribute()
+                return repeat[1]
+            self.event = privacy.without_private_bodies(store.root, event, store)
+            self._ensure_session()
+            if event.kind == "call_start":
+                self._attribute()
+                return self._start_call(places, self.key, pairing(event))
+            if event.kind == "call_end":
+                return self._end_call(places, pairing(event))
+            if event.kind in ("prompt", "turn_end", "session_end", "session_start"):
+                self._turn_boundary()
+            return self._other()
+
+    def _key(self, delivery: str | None) -> bytes | None:
+        event = self.event
+        if event.kind in ("call_start", "call_end") and event.id:
+            return call_key(self.session, event.kind, event.id)
+        if event.kind == "usage" and event.id:
+            return chain.key_of("usage", event.agent, event.id, str(self.details.get("output_tokens")))
+        if event.id:
+            return chain.key_of(event.kind, self.session, event.id)
+        if event.kind in ("prompt", "turn_end") and event.turn:
+            return chain.key_of(event.kind, self.session, event.turn, event.text)
+        if event.kind == "session_start" and (event.subagent or self.details.get("source") == "startup"):
+            return chain.key_of(event.kind, self.session)
+        return chain.key_of(event.kind, self.session, delivery) if delivery else None
+
+    def _repeat(self) -> tuple[int, int | None] | None:
+        return log.find_key(self.store, self.key) if self.key else None
+
+    def _wants_scan(self) -> bool:
+        event = self.event
+        if event.kind == "call_end" and event.late:
+            return event.effect != "read" and any(c.step_id == self._started() for c in calls.open_calls(self.store))
+        if event.kind in ("call_start", "call_end"):
+            return event.effect != "read"
+        return event.kind in ("prompt", "turn_end", "session_start", "session_end")
+
+    @contextmanager
+    def _recording(self, named: Collection[bytes]) -> Iterator[None]:
+        wants_scan = not self.imported and self.details.get("scan", True) and self._wants_scan()
+        if wants_scan and not self.spooled:
+            # A watcher can miss a write through mmap or a hard link. The end of a turn can afford to look everywhere.
+            with observing(self.store, named=named, full=self.event.kind == "turn_end") as self.observation:
+                yield
+        else:
+            self.gap = {"gap": True} if wants_scan else {}
+            with self.store.transaction():
+                yield
+
+    def _attribute(self, closing: int | None = None, doubted: Collection[int] = ()) -> list[Change]:
+        if self.observation is None:
+            return []
+        return self.observation.attribute(session=self.top, closing=closing, doubted=doubted)
+
+    def _ensure_session(self) -> None:
+        """Sessions are made on first sight, and reopen when their agent is heard from again."""
+        store, event = self.store, self.event
+        for session in dict.fromkeys((self.top, self.session)):
+            row = store.row("SELECT status, pid, process_started FROM session_rows WHERE id = ?", session)
+            starting = event.kind == "session_start" and session == self.session
+            revived = row and row[0] != "active" and not self.imported and event.kind not in ("session_end", "usage")
+            if row is None or (revived and (session == self.session or row[0] == "interrupted")):
+                is_top = session == self.top
+                payload = {"agent": event.agent, "external_id": event.session if is_top else event.subagent}
+                payload |= _present(**self.details, model=event.model) if starting else {}
+                parent, key = None if is_top else self.top, self.key if starting else None
+                sessions.begin(store, session, payload, parent=parent, process=self.process, at=event.at, key=key)
+            elif self.process and session == self.top and self.process != row[1:] and row[0] == "active":
+                log.append(store, "session.update", session=session, facts=sessions.process_facts(self.process))
+
+    def _append(self, kind: str, payload: Json | None, facts: Json | None = None, *, step: int | None = None) -> int:
+        facts = {**(facts or {}), **self.gap}
+        return log.append(
+            self.store, kind, payload, step=step, session=self.session, facts=facts, key=self.key, at=self.event.at
+        )
+
+    def _start_call(self, places: privacy.Places, key: bytes | None, pair: str | None) -> int:
+        event = self.event
+        payload = _present(
+            tool=event.tool or "unknown",
+            call_id=event.id,
+            pairing=pair,
+            paths=[names.escape(path) for path in places.inside + places.elsewhere] or None,
+            command=event.command,
+            cwd=event.cwd,
+            permission_mode=event.permission_mode,
+            model=event.model,
+            git_branch=self.details.get("git_branch"),
+            author=self.details.get("author"),
+            input=event.input,
+        )
+        facts = {"status": "running", "effect": self.details.get("effect", event.effect), **self.gap}
+        return log.append(
+            self.store,
+            "tool.start",
+            payload,
+            step=log.NEW_STEP,
+            session=self.session,
+            facts=facts,
+            key=key,
+            at=event.at,
+        )
+
+    def _started(self, pair: str | None = None) -> int | None:
+        """The step of the call that this event ends."""
+        if self.event.id:
+            found = log.find_key(self.store, call_key(self.session, "call_start", self.event.id))
+            return found[1] if found else None
+        ours = (call for call in calls.open_calls(self.store) if call.session_id == self.session)
+        return next((call.step_id for call in ours if call.pairing == pair), None)
+
+    def _end_call(self, places: privacy.Places, pair: str | None) -> int:
+        store, event, observation = self.store, self.event, self.observation
+        step = self._started(pair)
+        ran = event.status != "denied"
+        was_open = observation is not None and any(call.step_id == step for call in observation.calls)
+        if step is None:
+            step = self._start_call(places, call_key(self.session, "call_start", event.id) if event.id else None, None)
+        if observation and not ran:
+            observation.calls = [call for call in observation.calls if call.step_id != step]
+        elif observation and not was_open:
+            observation.calls.append(
+                OpenCall(step, self.session, event.effect, places.inside, event.command or "", None)
+            )
+        # Without an opening scan, or a proper result, nothing says when the changes were made.
+        changes = self._attribute(step, () if was_open and not event.late else (step,))
+
+        facts: Json = {"status": event.status, **self.gap}
+        payload = _present(output=event.output)
+        if event.effect == "edit" and event.status == "ok" and places.elsewhere and not self.imported:
+            facts["elsewhere"] = True
+            payload["elsewhere"] = [names.escape(path) for path in places.elsewhere]
+        log.append(
+            store, "tool.end", payload, step=step, session=self.session, facts=facts, changes=changes, key=self.key,
+            at=event.at,
+        )  # fmt: skip
+        return step
+
+    def _turn_boundary(self) -> None:
+        """No call of a session outlives its turn. A subagent may, since it can run in the background."""
+        store, event = self.store, self.event
+        ending = sessions.with_subagents(store, self.session) if event.kind == "session_end" else [self.session]
+        if self.imported or (event.kind == "session_start" and self.details.get("source") != "resume"):
+            ending = []
+        lost = [call for call in calls.open_calls(store) if call.session_id in ending] if ending else []
+        self._attribute(doubted=[call.step_id for call in lost])
+        for call in lost:
+            calls.interrupt(store, call, event.at, gap=bool(self.gap) and call.effect != "read")
+
+    def _other(self) -> int | None:
+        event, details = self.event, self.details
+        match event.kind:
+            case "prompt":
+                return self._text("prompt", None)
+            case "message":
+                return self._text("message", event.role)
+            case "compaction":
+                self.event = event._replace(text=event.text or "The conversation was compacted.")
+                return self._text("message", "system", compaction=True)
+            case "turn_end" if event.text and not details.get("error"):
+                return self._text("message", "assistant", turn_end=True)
+            case "turn_end":
+                self._append("turn.end", _present(error=details.get("error"), text=event.text))
+            case "session_end":
+                step = self._text("message", "assistant") if event.text else None
+                sessions.end(self.store, self.session, "completed", _present(reason=details.get("reason")), event.at)
+                return step
+            case "session_title":
+                self._append("session.update", {"name": event.text})
+            case "usage":
+                tokens = [int(details.get(name) or 0) for name in ("input_tokens", "cached_tokens", "output_tokens")]
+                response = chain.key_of(event.agent, event.id or f"{self.session} {event.at} {tokens}").hex()
+                self._append("usage", _present(model=event.model), {"response": response, "tokens": tokens})
+        return None
+
+    def _repeated_text(self, kind: str) -> int | None:
+        """The session's last step, if this text has no key to go by and only says that again."""
+        store, event = self.store, self.event
+        is_farewell = event.kind == "session_end"
+        if store.origin != "hook" or ((event.id or event.turn) and not is_farewell):
+            return None
+        last = store.row("SELECT id, kind, at FROM step_rows WHERE session_id = ? ORDER BY seq DESC", self.session)
+        if last is None or last[1] != kind or not (is_farewell or last[2] >= clock.ago(_REPEAT_SECONDS)):
+            return None
+        return last[0] if log.payload_of(store, last[0]).get("text") == store.masker.text(event.text or "") else None
+
+    def _text(self, kind: str, role: str | None, **facts: bool) -> int:
+        event = self.event
+        if repeated := self._repeated_text(kind):
+            return repeated
+        payload = _present(
+            text=event.text or "",
+            turn=event.turn,
+            permission_mode=event.permission_mode,
+            model=event.model,
+            git_branch=self.details.get("git_branch"),
+        )
+        if kind == "prompt" and not self.imported:
+            payload |= _present(author=self.store.author)
+        return self._append(kind, payload, _present(role=role, **facts), step=log.NEW_STEP)
+
+
+def pairing(event: AgentEvent) -> str | None:
+    """What joins the start and end of a call that has no id. The spool keeps it, since it keeps no private input."""
+    if event.id:
+        return None
+    if event.details and "pairing" in event.details:
+        return str(event.details["pairing"])
+    return chain.key_of(event.tool, json.dumps(event.input, sort_keys=True, default=str)).hex()[:8]
+
+
+def _present(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,180 @@
+"""Scanning, and deciding which step each change belongs to."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from devs.core.base import names
+from devs.core.capture import calls, sessions
+from devs.core.capture.calls import OpenCall
+from devs.core.capture.head import note_head
+from devs.core.files.scan import Scan, Written, scan
+from devs.core.store import contents, intents, log
+from devs.core.store.rows import Change, Version
+from devs.core.store.store import Store
+
+
+class Observation:
+    """What one scan found. Whatever is not taken from it is attributed when the `observing` block ends."""
+
+    def __init__(self, store: Store, found: Scan, open_calls: list[OpenCall]) -> None:
+        self.store = store
+        self.changes = found.changes
+        self.first = found.first
+        self.calls = open_calls
+        self._attributed = False
+
+    def take(self, paths: Collection[bytes]) -> list[Change]:
+        """Remove the changes of these paths, for the caller to record."""
+        taken = [change for change in self.changes if change.path in paths]
+        self.changes = [change for change in self.changes if change.path not in paths]
+        return taken
+
+    def attribute(
+        self,
+        *,
+        session: str | None = None,
+        closing: int | None = None,
+        doubted: Collection[int] | None = None,
+    ) -> list[Change]:
+        """Record every change under its owner, but return those that certainly belong to the call `closing`.
+
+        `session` is the one whose hook this is. Changes that go to a `doubted` call are uncertain: by default that is
+        any open call, since a scan that no hook asked for cannot know whether the call is still running.
+        """
+        if self._attributed:
+            return []
+        self._attributed = True
+        store, changes = self.store, self.changes
+        departed = sessions.departed(store, sparing=session)
+        gone = {member for one in departed for member in sessions.with_subagents(store, one)}
+        orphans = [call for call in self.calls if call.session_id in gone]
+        if doubted is None:
+            doubted = [call.step_id for call in self.calls]
+        shells = self._shells()
+        note_head(store, shells[0].step_id if len(shells) == 1 else None)
+
+        kept: list[Change] = []
+        if self.first:
+            payload = {"message": "first snapshot", "summary": "first snapshot", "author": store.author}
+            log.append(store, "snapshot", payload, step=log.NEW_STEP, facts={"first": True}, changes=changes)
+        else:
+            changes = self._without_unfinished_write(changes)
+            if store.value("SELECT in_gap FROM workspace_rows WHERE id = ?", store.workspace_id):
+                changes = [change._replace(certain=False) for change in changes]
+                log.append(store, "gap", step=log.NEW_STEP if changes else None, changes=changes)
+            else:
+                kept = self._share_out(changes, closing, {*doubted, *(call.step_id for call in orphans)})
+
+        for call in orphans:
+            calls.interrupt(store, call)
+        for one in departed:
+            sessions.end(store, one, "interrupted")
+        return kept
+
+    def _without_unfinished_write(self, changes: list[Change]) -> list[Change]:
+        """What an interrupted undo or restore had already written is still its doing."""
+        intent = intents.unfinished(self.store) if changes else None
+        if intent is None:
+            return changes
+        targets = {path: new for path, _, new in intent.writes}
+        own = {c.path: c for c in changes if c.path in targets and _is_on_its_way(c, targets)}
+        if own:
+            log.append(self.store, "files", step=intent.step_id, changes=list(own.values()))
+        return [change for change in changes if change.path not in own]
+
+    def _share_out(self, changes: list[Change], closing: int | None, doubted: set[int]) -> list[Change]:
+        shells = self._shells()
+        editors = [call for call in self.calls if call.effect == "edit"]
+        shares: dict[tuple[OpenCall | None, tuple[int, ...]], list[Change]] = defaultdict(list)
+        for change in changes:
+            suspects = [call for call in editors if _names(call, change)] or shells
+            owner, rivals = _choose(suspects, change, closing)
+            if owner and (len(suspects) > 1 or owner.step_id in doubted):
+                change = change._replace(certain=False)
+            shares[owner, rivals].append(change)
+
+        kept = []
+        for (owner, rivals), share in shares.items():
+            if owner is None:
+                log.append(self.store, "outside", {"author": self.store.author}, step=log.NEW_STEP, changes=share)
+            elif owner.step_id == closing and not rivals:
+                kept = share
+            else:
+                facts = {"rivals": rivals} if rivals else None
+                log.append(
+                    self.store, "files", step=owner.step_id, session=owner.session_id, facts=facts, changes=share
+                )
+        return kept
+
+    def _shells(self) -> list[OpenCall]:
+        """The open calls that can change any file."""
+        return [c for c in self.calls if c.effect == "any"] or [c for c in self.calls if c.effect == "wrap"]
+
+
+def _is_on_its_way(change: Change, targets: Mapping[bytes, Version | None]) -> bool:
+    """Whether a path holds its target, or a stage before it: nothing, or a folder that awaits its mode."""
+    target, new, old = targets[change.path], change.new, change.old
+    if new is None:
+        return target is None or bool(old and old.is_folder != target.is_folder)
+    return new == target or (new.is_folder and (target is None or target.is_folder))
+
+
+def _names(call: OpenCall, change: Change) -> bool:
+    """An edit tool owns the paths that it names, and the folders made to hold them."""
+    if change.change == "added" and change.new and change.new.is_folder:
+        return any(names.is_under(path, change.path) for path in call.paths)
+    return change.path in call.paths
+
+
+def _choose(suspects: list[OpenCall], change: Change, closing: int | None) -> tuple[OpenCall | None, tuple[int, ...]]:
+    """The likeliest owner, and the calls that are just as likely."""
+    if len(suspects) < 2:
+        return (suspects[0] if suspects else None), ()
+    name = os.fsdecode(os.path.basename(change.path))
+    likely = [call for call in suspects if name in _path_words(call.command)] or suspects
+    owner = next((call for call in likely if call.step_id == closing), likely[-1])
+    return owner, tuple(call.step_id for call in likely if call is not owner)
+
+
+_SEPARATORS = str.maketrans(dict.fromkeys("/\"'<>|&;()=", " "))
+
+
+def _path_words(command: str) -> list[str]:
+    return command[:4096].translate(_SEPARATORS).split()
+
+
+@contextmanager
+def observing(
+    store: Store,
+    *,
+    named: Collection[bytes] = (),
+    written: Mapping[bytes, Written] | None = None,
+    full: bool = False,
+) -> Iterator[Observation]:
+    """Scan under the workspace lock, then run the block in the transaction that records what was found.
+
+    `full` looks at every file even if a watcher could say where to look.
+    """
+    with store.lock():
+        dirty = store.watcher.dirty() if store.watcher else None
+        open_calls = calls.open_calls(store)
+        edited = [path for call in open_calls if call.effect == "edit" for path in call.paths]
+        found = scan(store, dirty=None if full else dirty, named={*named, *edited}, written=written)
+        if any(change.private for change in found.changes):
+            store.forget_masker()
+        with store.transaction():
+            contents.confirm(store, (change.new.sha256 for change in found.changes if change.new))
+            found.cache.save()
+            observation = Observation(store, found, open_calls)
+            yield observation
+            observation.attribute()
+        if store.watcher:
+            store.watcher.recorded()
+
+
+def observe(store: Store, *, full: bool = False) -> None:
+    """Bring the record up to date with the disk."""
+    with observing(store, full=full):
+        pass

@@ -1,0 +1,141 @@
+"""Reading files into the content store, on all cores when there are many."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from devs.core.files.walk import check_deadline
+from devs.core.store import contents
+from devs.core.store.contents import PIECE_SIZE, Encoded
+from devs.core.store.rows import Version
+from devs.core.store.store import Store
+
+LINK_MODE = stat.S_IFLNK | 0o777
+_WORTH_THREADS = 200  # files
+_GROUP_BYTES = 4 << 20
+_GROUP_FILES = 200
+
+
+class Wanted(NamedTuple):
+    path: bytes
+    mode: int
+    size: int
+    neighbour: bytes | None  # the hash of the version that it replaces
+
+
+# A version; None if the file has vanished; or why it could not be captured.
+Outcome = Version | str | None
+
+
+def read_all(store: Store, wanted: Sequence[Wanted], *, keep: bool = True) -> dict[bytes, Outcome]:
+    """Hash each file and, with `keep`, store its content."""
+    writer = contents.Writer(store) if keep else None
+    outcomes: dict[bytes, Outcome] = {}
+    fresh = [file for file in wanted if file.neighbour is None and file.size < PIECE_SIZE] if keep else []
+    if writer and len(fresh) >= _WORTH_THREADS:
+        for group in _encode_in_threads(store.root, fresh):
+            for file, encoded in group:
+                writer.put_encoded(encoded)
+                outcomes[file.path] = Version(encoded.sha256, file.mode, encoded.size)
+            _report(store, len(outcomes), len(wanted))
+    for file in wanted:
+        if file.path not in outcomes:
+            outcomes[file.path] = read_one(store.root, file, writer, store.settings.max_file_size)
+            _report(store, len(outcomes), len(wanted))
+    if writer:
+        writer.flush()
+    return outcomes
+
+
+def read_one(root: bytes, file: Wanted, writer: contents.Writer | None, largest: int) -> Outcome:
+    try:
+        source = pieces(root + b"/" + file.path, file.mode, largest)
+        if writer is None:
+            digest, size = digest_of(source)
+        elif file.size < PIECE_SIZE:
+            data = b"".join(source)
+            digest, size = writer.put(data, file.neighbour), len(data)
+        else:
+            digest, size = writer.put_pieces(source, file.neighbour)
+    except OSError as error:
+        if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+            raise
+        if error.errno in (errno.ENOENT, errno.ENOTDIR):
+            return None
+        return "too_large" if error.errno == errno.EFBIG else "unreadable"
+    return Version(digest, file.mode, size)
+
+
+def digest_of(source: Iterator[bytes]) -> tuple[bytes, int]:
+    digest, size = sha256(), 0
+    for piece in source:
+        digest.update(piece)
+        size += len(piece)
+    return digest.digest(), size
+
+
+def pieces(path: bytes, mode: int, largest: int, folder: int | None = None) -> Iterator[bytes]:
+    """A file's bytes, or a link's target. A link is never followed, and a pipe never waited for."""
+    if stat.S_ISLNK(mode):
+        yield os.readlink(path, dir_fd=folder)
+        return
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "no longer a regular file")
+        total, step = 0, min(status.st_size + 1, PIECE_SIZE)
+        while piece := os.read(descriptor, step):
+            total += len(piece)
+            if total > largest:
+                raise OSError(errno.EFBIG, "too large")
+            yield piece
+            step = PIECE_SIZE if total != status.st_size else 1
+    finally:
+        os.close(descriptor)
+
+
+def _encode_in_threads(root: bytes, files: list[Wanted]) -> Iterator[list[tuple[Wanted, Encoded]]]:
+    """Hashing and zstd release the GIL. A file that gives any trouble is left out, for `read_one` to judge."""
+    from collections import deque
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    def encode(group: list[Wanted]) -> list[tuple[Wanted, Encoded]]:
+        done = []
+        for file in group:
+            try:
+                data = b"".join(pieces(root + b"/" + file.path, file.mode, file.size))
+            except OSError:
+                continue
+            done.append((file, contents.encode(sha256(data).digest(), data)))
+        return done
+
+    workers = min(os.cpu_count() or 1, 8)
+    with ThreadPoolExecutor(workers) as pool:
+        running: deque[Future[list[tuple[Wanted, Encoded]]]] = deque()
+        for group in _groups(files):
+            running.append(pool.submit(encode, group))
+            if len(running) > workers * 2:
+                yield running.popleft().result()
+        for future in running:
+            yield future.result()
+
+
+def _groups(files: list[Wanted]) -> Iterator[list[Wanted]]:
+    group, size = [], 0
+    for file in files:
+        group.append(file)
+        size += file.size
+        if size >= _GROUP_BYTES or len(group) >= _GROUP_FILES:
+            yield group
+            group, size = [], 0
+    yield group
+
+
+def _report(store: Store, done: int, total: int) -> None:
+    check_deadline(store)
+    if store.progress:
+        store.progress("Recording files", done, total)

@@ -1,0 +1,118 @@
+"""Comparing a workspace with its record."""
+
+import stat
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from devs.core.files import listing, reader
+from devs.core.files.listing import FolderCache
+from devs.core.files.walk import ABSENT, HIDDEN, Finding, Walk
+from devs.core.store.rows import Change, Version
+from devs.core.store.store import Dirty, Store
+
+
+class Written(NamedTuple):
+    """A path that devs has just written, which spares the scan from reading it."""
+
+    version: Version
+    stat: bytes
+
+
+class Scan(NamedTuple):
+    changes: list[Change]
+    cache: FolderCache  # to be saved in the transaction that records the changes
+    first: bool
+
+
+def scan(
+    store: Store,
+    *,
+    dirty: Dirty | None = None,
+    named: Collection[bytes] = (),
+    written: Mapping[bytes, Written] | None = None,
+    keep: bool = True,
+) -> Scan:
+    """Find what changed since the last scan, looking everywhere unless `dirty` says where.
+
+    `named` files are recorded even if they are ignored. With `keep`, new contents are stored, and the caller holds the
+    workspace lock; without it nothing is written.
+    """
+    written = written or {}
+    first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id) is None
+    walk = Walk(store, listing.file_system_clock(store.location.devs_dir) if keep else 0, first)
+    walk.run(dirty, [*named, *(path for path, file in written.items() if not file.version.is_folder)])
+
+    outcomes: dict[bytes, reader.Outcome] = {}
+    wanted = []
+    for path, found in walk.findings.items():
+        outcome = _without_reading(store, found, written.get(path))
+        if isinstance(outcome, reader.Wanted):
+            wanted.append(outcome)
+        else:
+            outcomes[path] = outcome
+    outcomes.update(reader.read_all(store, wanted, keep=keep))
+
+    changes = []
+    for path, found in walk.findings.items():
+        if path in written:
+            found = found._replace(before=ABSENT)
+        if change := _change(walk, found, outcomes[path], first):
+            changes.append(change)
+    return Scan(changes, walk.cache, first)
+
+
+def _without_reading(store: Store, found: Finding, written: Written | None) -> reader.Outcome | reader.Wanted:
+    if found.stat is None:
+        return None
+    if found.reason in ("ignored", "unreadable"):
+        return found.reason
+    mode, size, *_ = listing.unpack(found.stat)
+    old = found.current.version if found.current else None
+    if stat.S_ISDIR(mode):
+        return Version(b"", mode, 0)
+    if written and written.stat == found.stat:
+        return written.version
+    if size > store.settings.max_file_size:
+        return "too_large"
+    if old and old.sha256 and not found.touched:
+        return old
+    mode = reader.LINK_MODE if stat.S_ISLNK(mode) else mode
+    return reader.Wanted(found.path, mode, size, old.sha256 or None if old else None)
+
+
+def _change(walk: Walk, found: Finding, outcome: reader.Outcome, first: bool) -> Change | None:
+    path, current = found.path, found.current
+    old = current.version if current else None
+    if outcome is None:
+        return Change(path, "deleted", old, None, current.private) if current else None
+
+    if current:
+        private = current.private or found.private
+    else:
+        private = found.private or found.before == HIDDEN or (not first and _was_private(walk.store, path))
+    private = private and not walk.rules.made_public(path)
+
+    if isinstance(outcome, str):
+        assert found.stat
+        if current and current.reason == outcome and not (found.touched and outcome == "too_large"):
+            return None
+        mode, size, *_ = listing.unpack(found.stat)
+        return Change(path, "skipped", old, Version(None, mode, 0 if stat.S_ISDIR(mode) else size), private, outcome)
+
+    private = private and not outcome.is_folder
+    if current is None:
+        word = "added" if found.before == ABSENT else "revealed"
+    elif current.version.sha256 is None:
+        word = "revealed"
+    elif outcome != old:
+        word = "modified"
+    elif (private, found.reason) != (current.private, current.reason):
+        word = "revealed"  # the same bytes, seen under other terms
+    else:
+        return None
+    return Change(path, word, old, outcome, private, found.reason)
+
+
+def _was_private(store: Store, path: bytes) -> bool:
+    last = "SELECT private FROM change_log WHERE workspace_id = ? AND path = ? ORDER BY event_id DESC LIMIT 1"
+    return bool(store.value(last, store.workspace_id, path))

@@ -1,0 +1,122 @@
+"""Finding the step, session, workspace or path that a user means."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from devs.core.base import names
+from devs.core.base.errors import DevsError, NotFoundError
+from devs.core.history.times import parse_time
+from devs.core.store.store import Store
+
+StepRef = int | str  # a number, a snapshot's name or a time
+PathRef = str | bytes | os.PathLike[str]  # absolute, or relative to the workspace's root
+
+
+class StepRow(NamedTuple):
+    id: int
+    end_event_id: int
+    workspace_id: int
+    session_id: str | None
+    kind: str
+    summary: str
+    status: str | None
+    imported: bool
+    changed: bool
+    gap: bool
+
+
+STEP_ROWS = f"SELECT {', '.join(StepRow._fields)} FROM step_rows"
+
+
+def find_step(store: Store, ref: StepRef) -> StepRow:
+    text = str(ref).strip()
+    if text.isascii() and text.isdecimal():
+        if row := store.row(f"{STEP_ROWS} WHERE id = ?", min(int(text[:30]), 2**62)):
+            return StepRow._make(row)
+        raise NotFoundError(f"there is no step {text}", "devs log")
+    named = "SELECT step_id FROM snapshot_rows WHERE name = ? ORDER BY workspace_id = ? DESC, step_id DESC"
+    if step_id := store.value(named, as_text(text), store.workspace_id):
+        return find_step(store, step_id)
+    if at := parse_time(text):
+        latest = f"{STEP_ROWS} WHERE workspace_id = ? AND at <= ? AND NOT imported ORDER BY id DESC LIMIT 1"
+        if row := store.row(latest, store.workspace_id, at):
+            return StepRow._make(row)
+        raise NotFoundError(f"nothing was recorded by {at}", "devs log")
+    raise NotFoundError(f"{text!r} is not a step number, a snapshot's name or a time", "devs log --kind snapshot")
+
+
+def last_step(store: Store, *, but: str = "", workspace: str | None = None) -> StepRow:
+    latest = f"{STEP_ROWS} WHERE workspace_id = ? AND NOT imported AND kind != ? ORDER BY id DESC LIMIT 1"
+    if row := store.row(latest, find_workspace(store, workspace) or store.workspace_id, but):
+        return StepRow._make(row)
+    raise NotFoundError("nothing has been recorded in this workspace yet", "devs snapshot")
+
+
+def point_of(store: Store, step: StepRow, *, before: bool = False) -> int:
+    """The event that a step means as a state of the files."""
+    if step.imported:
+        raise DevsError(
+            f"step {step.id} came from a transcript, so its files were not recorded", f"devs show {step.id}"
+        )
+    event = step.id - 1 if before else step.end_event_id
+    first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", step.workspace_id)
+    if first is None or event < first:
+        raise DevsError(f"no files were recorded {'before' if before else 'by'} step {step.id}", "devs log")
+    return event
+
+
+def find_session(store: Store, ref: str) -> str:
+    """By its id, its agent's own id, or a unique prefix of either."""
+    for test in ("id = ?1 OR external_id = ?1", "instr(id, ?1) = 1 OR instr(external_id, ?1) = 1"):
+        found = store.column(f"SELECT id FROM session_rows WHERE {test} LIMIT 5", as_text(ref)) if ref else []
+        if len(found) == 1:
+            return str(found[0])
+        if found:
+            raise DevsError(f"{ref!r} fits several sessions: {', '.join(found)}", "devs session list")
+    raise NotFoundError(f"there is no session {ref!r}", "devs session list")
+
+
+def find_workspace(store: Store, name: str | None) -> int | None:
+    """This workspace for None, and None for `all`."""
+    if name is None or name == "all":
+        return None if name else store.workspace_id
+    newest = "SELECT id FROM workspace_rows WHERE name = ? ORDER BY removed_at IS NULL DESC, id DESC"
+    if found := store.value(newest, as_text(name)):
+        return int(found)
+    raise NotFoundError(f"there is no workspace {name!r}", "devs workspace list")
+
+
+def find_path(store: Store, ref: PathRef) -> bytes:
+    """Relative to the workspace. Text may be escaped as devs shows it. A link at the end is not followed."""
+    given = os.path.normpath(os.path.join(store.root, os.fsencode(ref)))
+    if isinstance(ref, str) and "\\" in ref and not os.path.lexists(given):
+        given = os.path.normpath(os.path.join(store.root, names.unescape(ref)))
+    if b"\0" not in given:
+        folder, name = os.path.split(given)
+        for path in (given, os.path.join(os.path.realpath(folder), name), os.path.realpath(given)):
+            if names.is_under(path, store.root):
+                return path[len(store.root) + 1 :]
+    raise DevsError(f"{names.escape(given)} is outside the workspace", f"name a path under {store.location.root}")
+
+
+class PathFilter:
+    """The paths that a user named, and all beneath them. With none named, it takes every path."""
+
+    def __init__(self, store: Store, refs: Iterable[PathRef] = ()) -> None:
+        self.paths = sorted({find_path(store, ref) for ref in refs})
+        self.is_whole = not self.paths or b"" in self.paths
+
+    def takes(self, path: bytes) -> bool:
+        return self.is_whole or any(names.is_under(path, named) for named in self.paths)
+
+    def passes_through(self, folder: bytes) -> bool:
+        return any(names.is_under(named, folder) for named in self.paths)
+
+    def __str__(self) -> str:
+        return " ".join(map(names.escape, self.paths))
+
+
+def as_text(text: str) -> str:
+    """SQLite takes no text that cannot be UTF-8, as a command-line argument can be."""
+    return text.encode("utf-8", "replace").decode()

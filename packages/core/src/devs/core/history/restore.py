@@ -1,0 +1,59 @@
+"""Planning a return to the files of an earlier step."""
+
+from devs.core.agents.settings_files import HOOK_SETTINGS
+from devs.core.base import names
+from devs.core.base.errors import DevsError, NotFoundError
+from devs.core.history import lookup, states
+from devs.core.history.lookup import StepRow
+from devs.core.history.plan import Plan
+from devs.core.history.timeline import compare
+from devs.core.store.rows import Change, is_known
+
+
+def plan_restore(plan: Plan, step: StepRow, *, before: bool, force: bool) -> Plan:
+    store, paths = plan.store, plan.paths
+    point = lookup.point_of(store, step, before=before)
+    plan.summary = f"restore {'' if paths.is_whole else f'{paths} '}to {'before ' if before else ''}step {step.id}"
+    plan.facts = {"target_step": step.id, "target_event": point}
+    if step.gap and not force:
+        raise DevsError(
+            f"cannot {plan.summary}: recording was held up, so the files at that moment were not captured",
+            "pick a step that is not marked as a gap, or add --force for the last state recorded before it",
+        )
+    for path in () if paths.is_whole else paths.paths:
+        if not any(states.last_change(store, one, path) for one in {store.workspace_id, step.workspace_id}):
+            raise NotFoundError(f"{names.escape(path)} has never been recorded", f"devs files {step.id}")
+
+    if step.workspace_id == store.workspace_id:
+        _rewind(plan, point)
+    else:
+        for change in compare(store, (store.workspace_id, 2**62), (step.workspace_id, point)):
+            if paths.takes(change.path) and not change.private:
+                plan.set(change.path, change.new)
+    # Connecting an agent is no part of the work, so leaving it connected is not a shortfall.
+    for path in sorted(HOOK_SETTINGS & plan.omitted.keys() - plan.postponed):
+        plan.notes.append(f"{names.escape(path)} was left as it is: {plan.omitted.pop(path)}.")
+    return plan
+
+
+def _rewind(plan: Plan, point: int) -> None:
+    """The first change of each path after the point says what was there at the point."""
+    store, paths = plan.store, plan.paths
+    first: dict[bytes, Change] = {}
+    for _, step_id, change in states.changes_between(store, store.workspace_id, point):
+        first.setdefault(change.path, change)
+        if not change.alters_disk:
+            continue
+        if paths.takes(change.path):
+            plan.reverses[step_id].add(change.path)
+        if not paths.takes(change.path) or step_id <= point:  # a call that was running then has earlier changes too
+            plan.in_part.add(step_id)
+
+    unseen = {path for path, change in first.items() if not is_known(states.before(change))}
+    for path, change in first.items():
+        if not (paths.takes(path) or (paths.passes_through(path) and change.change == "deleted")):
+            continue
+        if path in unseen and change.old is not None and plan.current(path) != change.old:
+            plan.omitted[path] = "its content at that step was not captured"
+        elif path not in unseen and unseen.isdisjoint(names.ancestors(path) if change.old is None else ()):
+            plan.set(path, change.old)

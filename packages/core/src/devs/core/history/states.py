@@ -1,0 +1,93 @@
+"""A workspace's files at an event, and what changed between two."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from devs.core.base import names
+from devs.core.history.lookup import StepRow
+from devs.core.store.rows import CHANGE_COLUMNS, Change, Version, change_from_row
+from devs.core.store.store import Store
+
+
+class Observed(NamedTuple):
+    event_id: int
+    step_id: int
+    change: Change
+
+
+def files_at(store: Store, workspace_id: int, event_id: int) -> dict[bytes, Change]:
+    """The last change of each path that existed and was in view, in the order of their paths."""
+    rows = store.stream(
+        f"SELECT {CHANGE_COLUMNS} FROM (SELECT path, max(event_id) AS event_id FROM change_log"
+        " WHERE workspace_id = ? AND event_id <= ? GROUP BY path) CROSS JOIN change_log USING (event_id, path)"
+        " WHERE mode IS NOT NULL AND reason IS NOT 'ignored'",
+        workspace_id,
+        event_id,
+    )
+    return {row[0]: change_from_row(row) for row in rows}
+
+
+def last_change(store: Store, workspace_id: int, path: bytes, event_id: int = 2**62) -> Change | None:
+    row = store.row(
+        f"SELECT {CHANGE_COLUMNS} FROM change_log INDEXED BY change_by_path"
+        " WHERE workspace_id = ? AND path = ? AND event_id <= ? ORDER BY event_id DESC LIMIT 1",
+        workspace_id,
+        path,
+        event_id,
+    )
+    return change_from_row(row) if row else None
+
+
+def changes_between(store: Store, workspace_id: int, after: int, until: int = 2**62) -> list[Observed]:
+    return _observed(store, "event_id > ? AND event_id <= ? AND +workspace_id = ?", after, until, workspace_id)
+
+
+def changes_of_step(store: Store, step: StepRow, limit: int = -1) -> list[Observed]:
+    return _observed(
+        store, "event_id BETWEEN ? AND ? AND step_id = ?", step.id, step.end_event_id, step.id, limit=limit
+    )
+
+
+def _observed(store: Store, where: str, *arguments: int, limit: int = -1) -> list[Observed]:
+    select = f"SELECT event_id, step_id, {CHANGE_COLUMNS} FROM change_log WHERE {where} ORDER BY event_id, path LIMIT ?"
+    return [Observed(row[0], row[1], change_from_row(row[2:])) for row in store.stream(select, *arguments, limit)]
+
+
+def before(change: Change) -> Version | None:
+    """What was at the path before this change. For a revealed path, that is something not captured."""
+    if change.change == "revealed" and change.old is None and change.new:
+        return change.new._replace(sha256=None)
+    return change.old
+
+
+def net(changes: Iterable[Change]) -> list[Change]:
+    """One change for each path, from its first state to its last, in the order of their paths."""
+    merged: dict[bytes, Change] = {}
+    for change in changes:
+        if earlier := merged.get(change.path):
+            change = between(change.path, before(earlier), change.new, change)._replace(
+                private=earlier.private or change.private, certain=earlier.certain and change.certain
+            )
+        merged[change.path] = change
+    return [change for _, change in sorted(merged.items()) if change.old != change.new or not change.alters_disk]
+
+
+def between(path: bytes, old: Version | None, new: Version | None, like: Change) -> Change:
+    """A change from one version to another, with the privacy and reason of `like`."""
+    if new is None:
+        word = "deleted"
+    elif new.sha256 is None:
+        word = "skipped"
+    else:
+        word = "added" if old is None else "revealed" if old.sha256 is None else "modified"
+    return like._replace(path=path, change=word, old=old, new=new)
+
+
+def is_folder_change(change: Change) -> bool:
+    return all(side is None or side.is_folder for side in (change.old, change.new))
+
+
+def without_implied_folders(changes: list[Change]) -> list[Change]:
+    """A folder that came or went with its contents needs no line of its own."""
+    implied = {folder for change in changes for folder in names.ancestors(change.path)}
+    return [c for c in changes if not (c.path in implied and is_folder_change(c) and c.change != "modified")]

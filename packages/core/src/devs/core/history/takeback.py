@@ -1,0 +1,108 @@
+"""Saving the files, and taking steps back."""
+
+from collections.abc import Iterable
+
+from devs.core.base.errors import DevsError
+from devs.core.history import lookup, operation, selection
+from devs.core.history.lookup import PathFilter, PathRef, StepRef
+from devs.core.history.models import Snapshot, WriteResult
+from devs.core.history.plan import Plan
+from devs.core.history.restore import plan_restore
+from devs.core.history.snapshots import take_snapshot
+from devs.core.history.undo import plan_reversal
+from devs.core.history.undone import Undone
+from devs.core.store.store import Store
+
+
+class History:
+    """Each method that writes files raises DevsError, having changed none, or returns what it did and left out.
+
+    `for_agent` keeps it off private files and the agents' hook settings.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def snapshot(self, name: str | None = None, message: str | None = None) -> Snapshot:
+        """Record the files as they are now. A named snapshot is never pruned."""
+        return take_snapshot(self._store, name, message)
+
+    def undo(
+        self,
+        *steps: StepRef,
+        since: StepRef | None = None,
+        turn: bool = False,
+        session: str | None = None,
+        last: bool = False,
+        paths: Iterable[PathRef] = (),
+        force: bool = False,
+        markers: bool = False,
+        dry_run: bool = False,
+        for_agent: bool = False,
+    ) -> WriteResult:
+        """Take back these steps; or the agent steps after `since`, of this `turn`, or of a `session`; or the last one.
+
+        `session` also narrows `since`, `turn` and `last`. Other work is kept by three-way merge.
+        """
+        store = self._store
+        if sum((bool(steps), since is not None, turn, last)) > 1 or (steps and session):
+            raise DevsError("give step numbers, --since, --turn or --last, but only one of them", "devs undo --help")
+        wanted = PathFilter(store, paths)
+
+        def make_plan() -> Plan:
+            undone, session_id = Undone(store), lookup.find_session(store, session) if session else None
+            is_range = since is not None or turn or (session_id is not None and not last)
+            if steps:
+                chosen = selection.named_steps(store, undone, steps)
+            elif since is not None:
+                chosen = selection.agent_steps(
+                    store, after=lookup.find_step(store, since).end_event_id, session=session_id
+                )
+            elif turn:
+                prompt = selection.last_prompt(store, session_id)
+                chosen = selection.agent_steps(store, after=prompt.id, session=prompt.session_id)
+            elif is_range:
+                chosen = selection.agent_steps(store, session=session_id)
+            else:
+                chosen = [selection.last_agent_step(store, undone, wanted, session_id, force)]
+            plan = Plan(store, wanted, for_agent=for_agent)
+            return plan_reversal(plan, undone, chosen, force=force, markers=markers, cautious=is_range)
+
+        request = (steps, since, turn, session, last, wanted.paths, for_agent)
+        return operation.perform(store, "undo", request, make_plan, dry_run=dry_run)
+
+    def redo(
+        self, *, force: bool = False, markers: bool = False, dry_run: bool = False, for_agent: bool = False
+    ) -> WriteResult:
+        """Reverse the newest undo or restore that still stands."""
+        store = self._store
+
+        def make_plan() -> Plan:
+            undone = Undone(store)
+            chosen = [selection.last_reversal(store, undone)]
+            return plan_reversal(
+                Plan(store, for_agent=for_agent), undone, chosen, verb="redo", force=force, markers=markers
+            )
+
+        return operation.perform(store, "redo", for_agent, make_plan, dry_run=dry_run)
+
+    def restore(
+        self,
+        step: StepRef,
+        paths: Iterable[PathRef] = (),
+        *,
+        before: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+        for_agent: bool = False,
+    ) -> WriteResult:
+        """Put the files back exactly as they were after a step, or `before` it."""
+        store, wanted = self._store, PathFilter(self._store, paths)
+
+        def make_plan() -> Plan:
+            plan = Plan(store, wanted, for_agent=for_agent)
+            return plan_restore(plan, lookup.find_step(store, step), before=before, force=force)
+
+        return operation.perform(
+            store, "restore", (str(step), before, wanted.paths, for_agent), make_plan, dry_run=dry_run
+        )

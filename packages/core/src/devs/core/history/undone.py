@@ -1,0 +1,60 @@
+"""Which changes stand undone. It is derived: a reversal counts until it is itself reversed."""
+
+from collections import defaultdict
+
+from devs.core.history import states
+from devs.core.history.lookup import StepRow
+from devs.core.history.states import Observed
+from devs.core.store.store import Store
+
+_WHOLE = b""
+
+
+class Undone:
+    """It remembers its answers, so make one for each command."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._reversals: dict[int, dict[int, set[bytes]]] = {}
+        self._answers: dict[tuple[int, bytes], bool] = {}
+
+    def was_ever_reversed(self, step_id: int) -> bool:
+        return bool(self._of(step_id))
+
+    def change(self, observed: Observed) -> bool:
+        return self._is_undone(observed.step_id, observed.change.path, observed.event_id)
+
+    def standing(self, step: StepRow) -> list[Observed]:
+        """The changes that a step made to the disk and that are not undone."""
+        return [o for o in states.changes_of_step(self._store, step) if o.change.alters_disk and not self.change(o)]
+
+    def step(self, step: StepRow) -> tuple[bool, bool]:
+        """Whether a step is undone wholly, and whether only in part."""
+        if not self.was_ever_reversed(step.id):
+            return False, False
+        flags = [self.change(o) for o in states.changes_of_step(self._store, step) if o.change.alters_disk]
+        flags = flags or [self._is_undone(step.id, _WHOLE, step.id)]
+        return all(flags), any(flags) and not all(flags)
+
+    def _is_undone(self, step_id: int, path: bytes, event_id: int) -> bool:
+        # A call that was still running can go on to change files after the reversal.
+        return any(
+            by_step > event_id and (_WHOLE in paths or path in paths) and not self._is_reversal_undone(by_step, path)
+            for by_step, paths in self._of(step_id).items()
+        )
+
+    def _is_reversal_undone(self, step_id: int, path: bytes) -> bool:
+        if not self._of(step_id):
+            return False
+        if (step_id, path) not in self._answers:
+            self._answers[step_id, path] = self._is_undone(step_id, path, step_id)
+        return self._answers[step_id, path]
+
+    def _of(self, step_id: int) -> dict[int, set[bytes]]:
+        if step_id not in self._reversals:
+            found = defaultdict(set)
+            newest_first = "SELECT by_step_id, path FROM reversals WHERE step_id = ? ORDER BY by_step_id DESC"
+            for by_step, path in self._store.rows(newest_first, step_id):
+                found[by_step].add(path)
+            self._reversals[step_id] = found
+        return self._reversals[step_id]

@@ -1,0 +1,114 @@
+"""Recording one delivery and choosing the reply. The hook and the resident recorder both come here."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from devs.core import agents
+from devs.core.agents.events import AgentEvent
+from devs.core.agents.protocol import Adapter
+from devs.core.agents.replies import neutral_reply
+from devs.core.base import clock, diagnostics
+from devs.core.base.locate import Location
+from devs.core.base.settings import load_settings
+from devs.core.capture import intake, spool
+from devs.core.capture.observe import observing
+from devs.core.capture.opening import open_store
+from devs.core.capture.spool import Parcel
+from devs.core.hook import followups
+from devs.core.hook.delivery import Delivery
+from devs.core.store import chain
+from devs.core.store.store import Store
+from devs.core.trust import guard
+
+LOCK_SECONDS = 1.8  # from the hook's start; past this, the event is spooled
+SCAN_SECONDS = 20.0  # likewise; agents are told to allow a hook 30
+
+
+def handle_alone(location: Location, delivery: Delivery, payload: dict[str, Any] | None) -> str:
+    """With a store of its own, for a hook that found no resident."""
+    opened = []
+
+    def store() -> Store:
+        opened.append(open_store(location, origin="hook", wait_until=_deadline(delivery, LOCK_SECONDS)))
+        return opened[0]
+
+    try:
+        return handle(location, delivery, payload, store)
+    finally:
+        for one in opened:
+            one.close()
+
+
+def handle(location: Location, delivery: Delivery, payload: dict[str, Any] | None, opener: Callable[[], Store]) -> str:
+    """Return the reply, once the events are committed or spooled."""
+    reply = neutral_reply(delivery.agent, payload or {})
+    adapter = agents.adapter(delivery.agent, payload or {})
+    events = _read(location, delivery, adapter, payload)
+    if events == []:
+        return reply
+    denial = None
+    if events and adapter and payload and (denial := _guard(location, events)):
+        reply = adapter.deny(payload, denial)
+    pending = [_parcel(delivery, number, event) for number, event in enumerate(events or ())]
+
+    store = None
+    try:
+        store = opener()
+        store.wait_until, store.scan_until = _deadline(delivery, LOCK_SECONDS), _deadline(delivery, SCAN_SECONDS)
+        spool.drain(store)
+        if events is None:  # whatever it was about, the files may have changed
+            with observing(store):
+                return reply
+        while pending:
+            intake.take(store, pending[0].event, delivery=pending[0].delivery, process=pending[0].process)
+            del pending[0]
+    except Exception:
+        try:
+            for parcel in pending:
+                spool.put(location, parcel, store)
+        except Exception as spool_error:
+            error = spool_error
+        diagnostics.report(location.recorder_dir, "hook_failed", error=error, agent=delivery.agent)
+        return reply
+
+    assert adapter and payload
+    can_inject = not denial and adapter.inject(payload, "?") is not None
+    if context := followups.run(store, events, can_inject):
+        return adapter.inject(payload, context) or reply
+    return reply
+
+
+def _read(
+    location: Location, delivery: Delivery, adapter: Adapter | None, payload: dict[str, Any] | None
+) -> list[AgentEvent] | None:
+    """The events of a delivery, or None if it cannot be understood."""
+    try:
+        if adapter is None:
+            raise ValueError(f"unknown agent; the known ones are {', '.join(agents.NAMES)}")
+        if payload is None:
+            raise ValueError(f"the input ({len(delivery.raw):,} bytes) is not a JSON object")
+        return adapter.events(payload)
+    except Exception as error:
+        diagnostics.report(location.recorder_dir, "hook_failed", error=error, agent=delivery.agent)
+        return None
+
+
+def _guard(location: Location, events: list[AgentEvent]) -> str | None:
+    """Why the call must not run. Its end is added to `events`, since the agent will report none."""
+    call = next((event for event in events if event.kind == "call_start"), None)
+    reason = guard.check(call, location.root) if call else None
+    if call is None or reason is None or not load_settings(location.recorder_dir).guard:
+        return None
+    events.append(call._replace(kind="call_end", status="denied", output=reason))
+    return reason
+
+
+def _parcel(delivery: Delivery, number: int, event: AgentEvent) -> Parcel:
+    # An agent's own timestamp is the same in each copy of an event that two configurations both send.
+    key = chain.key_of(event.at, event.text, intake.pairing(event)).hex() if event.at else delivery.key
+    return Parcel(event._replace(at=event.at or clock.stamp(delivery.time)), f"{key}/{number}", delivery.process)
+
+
+def _deadline(delivery: Delivery, seconds: float) -> float:
+    return time.monotonic() + seconds - max(0.0, time.time() - delivery.time)

@@ -1,0 +1,106 @@
+"""Setting a project up."""
+
+import os
+import shutil
+from collections.abc import Iterable
+
+from devs.core.base import locate
+from devs.core.base.atomic import write_atomically
+from devs.core.base.config import Config
+from devs.core.base.errors import DevsError
+from devs.core.base.locate import Location
+from devs.core.base.models import Result
+from devs.core.capture.observe import observe
+from devs.core.capture.opening import open_store
+from devs.core.connect import Connection, Connections
+from devs.core.files.walk import Walk
+from devs.core.history.models import Snapshot
+from devs.core.history.snapshots import describe_snapshot
+from devs.core.store.connection import create_database
+from devs.core.store.store import Progress
+
+GITIGNORE = "*\n!.gitignore\n!POLICY.md\n"
+POLICY = """\
+# This folder belongs to devs
+
+`devs` records what coding agents do in this project, so that any step can be taken back.
+
+Agents may read this folder, and may not write to it.
+
+- Do not edit, move or delete anything here.
+- To look: `devs log`, `devs show STEP`, `devs sql QUERY`, or `sqlite3 -readonly .devs/state.sqlite`.
+- To save or take back work: `devs snapshot`, `devs undo`, `devs restore STEP`.
+- These are for people only: `devs erase`, `gc`, `config set`, `disconnect`, `uninstall` and `plan approve`.
+
+The database holds exact copies of private files such as `.env`. Only this file and `.gitignore` belong in git.
+"""
+
+
+class Setup(Result):
+    root: str
+    created: bool  # False if the recorder was already there
+    connections: list[Connection]
+    snapshot: Snapshot
+
+
+def initialize(
+    start: str, *, agents: Iterable[str] | None = None, origin: str = "api", progress: Progress | None = None
+) -> Setup:
+    """Make the recorder, connect `agents` (None for those found) and record the files. Safe to repeat."""
+    if not os.path.isdir(start):
+        raise DevsError(f"{start} is not a folder", "cd your-project && devs init")
+    location = locate.find_project(start) or Location(os.path.realpath(start))
+    locate.refuse_as_root(location.project)
+    connections = Connections(location.root)
+    names = connections.detect() if agents is None else list(agents)
+    if names:
+        connections.connect(names, dry_run=True)  # an invalid settings file is refused before anything is made
+
+    created = not os.path.exists(location.state_path)
+    is_new_folder = not os.path.lexists(location.recorder_dir)
+    if os.path.islink(location.recorder_dir):
+        raise DevsError(f"{location.recorder_dir} is a symbolic link", f"rm {locate.DEVS_DIR} && devs init")
+    if created:
+        create_database(location.state_path).close()
+    store = open_store(location, origin=origin)
+    try:
+        try:
+            if created:
+                Walk(store, 0, first=True).run(None, ())  # refuses a tree past the file limit
+        except BaseException:
+            store.close()
+            if is_new_folder:
+                shutil.rmtree(location.recorder_dir)
+            else:
+                os.unlink(location.state_path)
+            raise
+        write_policy(location)
+        connected = connections.connect(names) if names else []
+        store.progress = progress
+        observe(store, full=True)
+        first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id)
+        return Setup(
+            root=location.root, created=created, connections=connected, snapshot=describe_snapshot(store, first)
+        )
+    finally:
+        store.close()
+
+
+def write_policy(location: Location) -> None:
+    for name, text in ((".gitignore", GITIGNORE), ("POLICY.md", POLICY)):
+        path = os.path.join(location.recorder_dir, name)
+        if not os.path.lexists(path):
+            write_atomically(path, text.encode())
+
+
+def open_config(start: str | os.PathLike[str] | None = None) -> Config:
+    """The settings in force at `start`. It needs no recorder, and does not open one."""
+    location = locate.find_recorder(os.fspath(start or os.getcwd()))
+    return Config(location.recorder_dir if location else None)
+
+
+def open_connections(start: str | os.PathLike[str] | None = None, *, scope: str | None = None) -> Connections:
+    """For the project around `start`. It works beside a damaged recorder, and for user scope outside any project."""
+    start = os.fspath(start or os.getcwd())
+    location = locate.find_project(start) or (Location(start) if scope == "user" else locate.require_recorder(start))
+    return Connections(location.root)

@@ -1,0 +1,142 @@
+"""The front door. It hands out the parts, each imported when first used."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from devs.core.base.errors import BusyError
+from devs.core.base.locate import require_recorder
+from devs.core.capture.opening import open_store
+from devs.core.store.store import Progress, Store
+
+if TYPE_CHECKING:
+    from devs.core.base.config import Config
+    from devs.core.capture.live import LiveSession
+    from devs.core.capture.run import Ran
+    from devs.core.connect import Connections
+    from devs.core.history.query import QueryResult
+    from devs.core.history.takeback import History
+    from devs.core.history.timeline import Timeline
+    from devs.core.project import Setup
+    from devs.core.status import Status
+    from devs.core.upkeep.service import Upkeep
+
+
+class Recorder:
+    """One workspace's view of a recorder. Use it from one thread at a time; open another for another thread."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @classmethod
+    def open(
+        cls, path: str | os.PathLike[str] | None = None, *, origin: str = "api", progress: Progress | None = None
+    ) -> Self:
+        """The recorder at or above `path`, by default the current directory; or NoRecorderError."""
+        store = open_store(require_recorder(os.fspath(path or os.getcwd())), origin=origin)
+        store.progress = progress
+        recorder = cls(store)
+        try:
+            recorder.catch_up()
+        except BaseException:
+            store.close()
+            raise
+        return recorder
+
+    @staticmethod
+    def init(
+        path: str | os.PathLike[str] | None = None,
+        *,
+        agents: Iterable[str] | None = (),
+        origin: str = "api",
+        progress: Progress | None = None,
+    ) -> Setup:
+        """Set up the project around `path`, and connect `agents`: None means those that are found. Safe to repeat."""
+        from devs.core.project import initialize
+
+        return initialize(os.fspath(path or os.getcwd()), agents=agents, origin=origin, progress=progress)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def root(self) -> str:
+        """The workspace's directory."""
+        return self._store.location.root
+
+    def catch_up(self) -> None:
+        """Take in the events that hooks had to spool, unless someone still holds the lock."""
+        if os.path.isdir(os.path.join(self._store.location.devs_dir, "spool")):
+            from devs.core.capture import spool
+
+            with suppress(BusyError), self._store.impatient():
+                spool.drain(self._store)
+
+    def session(self, agent: str, external_id: str | None = None, *, name: str | None = None) -> LiveSession:
+        """Start recording a session of your own agent, or carry on with the one that has this `external_id`."""
+        from devs.core.capture.live import LiveSession
+
+        return LiveSession(self._store, agent, external_id, name)
+
+    def run(self, command: Sequence[str], *, cwd: str | None = None) -> Ran:
+        """Run a command, and record it as a step."""
+        from devs.core.capture.run import run_command
+
+        return run_command(self._store, command, cwd)
+
+    def status(self, *, look_at_disk: bool = True) -> Status:
+        from devs.core.status import read_status
+
+        return read_status(self._store, look_at_disk=look_at_disk)
+
+    def sql(
+        self, query: str, *, max_rows: int | None = None, seconds: float | None = None, file_contents: bool = True
+    ) -> QueryResult:
+        """Run one read-only statement."""
+        from devs.core.history.query import run_query
+
+        return run_query(self._store, query, max_rows=max_rows, seconds=seconds, file_contents=file_contents)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        """log, show, read, files, diff"""
+        from devs.core.history.timeline import Timeline
+
+        return Timeline(self._store)
+
+    @cached_property
+    def history(self) -> History:
+        """snapshot, undo, redo, restore"""
+        from devs.core.history.takeback import History
+
+        return History(self._store)
+
+    @cached_property
+    def upkeep(self) -> Upkeep:
+        """verify, gc, erase, backup"""
+        from devs.core.upkeep.service import Upkeep
+
+        return Upkeep(self._store)
+
+    @cached_property
+    def connections(self) -> Connections:
+        """connect, disconnect"""
+        from devs.core.connect import Connections
+
+        return Connections(self.root)
+
+    @cached_property
+    def config(self) -> Config:
+        from devs.core.base.config import Config
+
+        return Config(self._store.location.recorder_dir)

@@ -1,0 +1,191 @@
+"""Is it recording, and what needs attention."""
+
+import os
+from contextlib import suppress
+
+from pydantic import Field
+
+from devs.core.base import clock, diagnostics, names
+from devs.core.base.errors import DevsError
+from devs.core.base.locate import project_id
+from devs.core.base.models import Result
+from devs.core.capture import sessions, spool
+from devs.core.connect import Connections
+from devs.core.files.scan import scan
+from devs.core.history import lookup, states
+from devs.core.history.diffs import Describer
+from devs.core.history.models import FileChange, Omission, Step
+from devs.core.history.timeline import Timeline
+from devs.core.store import intents
+from devs.core.store.connection import shared_file_system
+from devs.core.store.store import Store
+
+_MOST_LISTED = 20
+_RECENT_SECONDS = 7 * 86400
+
+
+class AgentStatus(Result):
+    name: str
+    scopes: list[str]  # where it is connected
+    last_report: str | None
+
+
+class LiveSession(Result):
+    id: str
+    agent: str
+    name: str | None
+    steps: int
+    last_heard: str
+
+
+class Failure(Result):
+    at: str
+    agent: str | None
+    error: str
+
+
+class Status(Result):
+    root: str
+    project_id: str
+    workspace: str
+    recording: bool  # whether anything will be recorded without a devs command
+    journal: str  # wal; or delete, on a mount where WAL is unsafe
+    agents: list[AgentStatus]
+    sessions: list[LiveSession]
+    last_step: Step | None
+    change_count: int = 0
+    changes: list[FileChange] = Field(default_factory=list)  # on disk and not recorded yet
+    gaps: list[int]  # recent steps whose files were not captured
+    spooled: int
+    failure_count: int
+    failures: list[Failure]  # of hooks, in the last week
+    skipped: list[Omission]
+    unfinished_write: int | None  # an undo or restore that was interrupted
+    disk_bytes: int
+    warnings: list[str]
+    next: list[str] = Field(default_factory=list)  # what to do, as commands
+
+
+def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
+    """`look_at_disk` finds unrecorded changes, at the cost of a scan."""
+    location, warnings = store.location, list(store.settings.warnings)
+    failures = diagnostics.recent(location.recorder_dir, event="hook_failed", since=clock.ago(_RECENT_SECONDS))
+    agents = _agents(store, warnings)
+    if mount := shared_file_system(location.state_path):
+        warnings.append(f"The project is on a shared mount ({mount}), so devs uses a rollback journal and no resident.")
+    with store.reading():
+        last = Timeline(store).log(limit=1, files=0)
+        status = Status(
+            root=names.escape(store.root),
+            project_id=project_id(location.project),
+            workspace=store.value("SELECT name FROM workspace_rows WHERE id = ?", store.workspace_id),
+            recording=any(agent.scopes for agent in agents),
+            journal=store.db.pragma("journal_mode"),
+            agents=agents,
+            sessions=_sessions(store),
+            last_step=last[0] if last else None,
+            gaps=_gaps(store),
+            spooled=len(spool.waiting(location)),
+            failure_count=len(failures),
+            failures=[Failure(at=f["at"], agent=f.get("agent"), error=f.get("error", "")) for f in failures[-5:]],
+            skipped=_skipped(store),
+            unfinished_write=intents.unfinished_step(store),
+            disk_bytes=folder_size(location.recorder_dir),
+            warnings=warnings,
+        )
+        if look_at_disk:
+            _add_changes(store, status)
+    _advise(status)
+    return status
+
+
+def folder_size(path: str) -> int:
+    total = 0
+    for folder, _, files in os.walk(path):
+        for name in files:
+            with suppress(OSError):
+                total += os.lstat(os.path.join(folder, name)).st_size
+    return total
+
+
+def _agents(store: Store, warnings: list[str]) -> list[AgentStatus]:
+    scopes: dict[str, list[str]] = {}
+    connections = Connections(store.location.root)
+    for connection in connections.list():
+        scopes.setdefault(connection.agent, []).append(connection.scope)
+        warnings += connection.todo
+    if scopes:
+        warnings += [f"The worktree {path} is not connected." for path in connections.unconnected_worktrees()]
+    newest = dict(
+        store.rows(
+            "SELECT agent, id FROM (SELECT agent, id, max(event_id) FROM session_rows WHERE workspace_id = ?"
+            " AND origin != 'import' AND NOT is_subagent AND agent != 'run' GROUP BY agent)",
+            store.workspace_id,
+        )
+    )
+    heard = {agent: sessions.last_heard(store, session) for agent, session in newest.items()}
+    for live in _sessions(store):
+        if live.agent in heard:
+            heard[live.agent] = max(heard[live.agent], live.last_heard)
+    return [AgentStatus(name=n, scopes=scopes.get(n, []), last_report=heard.get(n)) for n in sorted({*scopes, *heard})]
+
+
+def _sessions(store: Store) -> list[LiveSession]:
+    gone = set(sessions.departed(store))
+    rows = store.rows(
+        "SELECT id, agent, name, (SELECT coalesce(max(seq), 0) FROM step_rows WHERE session_id = s.id)"
+        " FROM session_rows s WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent ORDER BY event_id",
+        store.workspace_id,
+    )
+    return [
+        LiveSession(id=session, agent=agent, name=name, steps=steps, last_heard=sessions.last_heard(store, session))
+        for session, agent, name, steps in rows
+        if session not in gone
+    ]
+
+
+def _gaps(store: Store) -> list[int]:
+    return store.column(
+        "SELECT id FROM step_rows INDEXED BY gap_steps WHERE workspace_id = ?1 AND gap AND at >= ?2 UNION"
+        " SELECT id FROM step_rows WHERE kind = 'gap' AND workspace_id = ?1 AND at >= ?2 ORDER BY id DESC LIMIT ?3",
+        store.workspace_id,
+        clock.ago(_RECENT_SECONDS),
+        _MOST_LISTED,
+    )[::-1]
+
+
+def _skipped(store: Store) -> list[Omission]:
+    rows = store.rows(
+        "SELECT path, reason FROM current_files INDEXED BY unusual_files"
+        " WHERE workspace_id = ? AND (private OR reason IS NOT NULL) AND sha256 IS NULL LIMIT ?",
+        store.workspace_id,
+        _MOST_LISTED,
+    )
+    return [Omission(path=names.escape(path), reason=reason) for path, reason in rows]
+
+
+def _add_changes(store: Store, status: Status) -> None:
+    """Since the last step that is not an outside edit, whether or not a scan has recorded them yet."""
+    try:
+        since = lookup.last_step(store, but="outside").end_event_id
+        pending = scan(store, keep=False).changes
+    except DevsError as error:
+        status.warnings.append(f"The files cannot be scanned: {error.message}. {error.hint}")
+        return
+    outside = "SELECT id FROM step_rows WHERE kind = 'outside' AND id > ?"
+    steps = set(store.column(outside, since))
+    recorded = [o.change for o in states.changes_between(store, store.workspace_id, since) if o.step_id in steps]
+    changes = states.without_implied_folders(states.net([*recorded, *pending]))
+    describer = Describer(store, {change.path for change in pending})
+    status.change_count = len(changes)
+    status.changes = [describer.file_change(change) for change in changes[:_MOST_LISTED]]
+
+
+def _advise(status: Status) -> None:
+    if status.unfinished_write:
+        status.next.append("devs recover")
+    if not status.recording:
+        status.next.append("devs connect claude")
+    if status.change_count:
+        status.next.append("devs diff")
+    status.next.append("devs log")

@@ -1,0 +1,119 @@
+"""Opening the state file."""
+
+import os
+from contextlib import suppress
+
+import apsw
+
+from devs.core.base.errors import BusyError, DamagedError, DevsError
+from devs.core.base.locate import resolve_state_path
+from devs.core.store.migrations import APPLICATION_ID, FORMAT_VERSION, migrate
+
+BUSY_SECONDS = 30.0
+_SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "virtiofs", "vboxsf", "fuse.sshfs", "fuse.vmhgfs", "fuse.grpcfuse")
+
+_shared: apsw.Connection | None = None
+
+
+def create_database(path: str | os.PathLike[str] | None = None) -> apsw.Connection:
+    """Open a configured connection to `path`, by default this project's state file, making it if need be."""
+    path = os.fspath(path or resolve_state_path())
+    os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+    # Closing any descriptor of a database drops this process's locks on it, so an existing file is never opened here.
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    return connect(path, create=True)
+
+
+def get_database() -> apsw.Connection:
+    """The process's shared connection, until `close_database`."""
+    global _shared
+    if _shared is None:
+        _shared = create_database()
+    return _shared
+
+
+def close_database() -> None:
+    global _shared
+    if _shared is not None:
+        _shared.close()
+        _shared = None
+
+
+def connect(path: str, *, create: bool = False, busy_seconds: float = BUSY_SECONDS) -> apsw.Connection:
+    db = None
+    try:
+        db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=256)
+        # First, because even reading the version or switching to WAL can meet a lock.
+        db.set_busy_timeout(int(busy_seconds * 1000))
+        version = _checked_version(db, path, create)
+        _choose_journal(db, path)
+        db.execute("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
+        if version < FORMAT_VERSION:
+            migrate(db)
+    except BaseException as error:
+        if db is not None:
+            db.close()
+        if isinstance(error, apsw.Error):
+            raise explain(error) or error from error
+        raise
+    return db
+
+
+def explain(error: BaseException) -> DevsError | None:
+    """What a user should be told about a failure of SQLite or the disk. None for any other kind of error."""
+    if isinstance(error, apsw.BusyError | apsw.LockedError):
+        return BusyError("another program holds the recorder's write lock", "end its transaction, then try again")
+    if isinstance(error, apsw.CorruptError | apsw.NotADBError):
+        return DamagedError(f"the recorder is damaged: {error}", "devs recover")
+    if isinstance(error, apsw.FullError):
+        return DevsError("the disk is full", "make room, then run the command again")
+    if isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError | apsw.PermissionsError):
+        return DevsError(f"cannot write to the recorder: {error}", "ls -la .devs")
+    if isinstance(error, apsw.Error):
+        return DevsError(f"the recorder failed: {error}", "devs verify")
+    if isinstance(error, OSError):
+        where = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else ""
+        return DevsError(f"{error.strerror or error}{where}", "check the path, its permissions and the free space")
+    return None
+
+
+def shared_file_system(path: str) -> str | None:
+    """The type of the network or VM-shared mount that holds `path`. WAL and file watching are unsafe on those."""
+    try:
+        with open("/proc/self/mounts", "rb") as file:
+            mounts = [os.fsdecode(line).split() for line in file]
+    except OSError:
+        return None
+    holding = [(len(m[1]), n, m[2]) for n, m in enumerate(mounts) if path.startswith(_mount_prefix(m[1]))]
+    kind = max(holding)[2] if holding else ""
+    return kind if kind.startswith(_SHARED_FILE_SYSTEMS) else None
+
+
+def _mount_prefix(mount_point: str) -> str:
+    return mount_point.replace("\\040", " ").rstrip("/") + "/"
+
+
+def _checked_version(db: apsw.Connection, path: str, create: bool) -> int:
+    application, version, tables = db.execute(
+        "SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_master)"
+    ).get
+    if application == APPLICATION_ID and version > FORMAT_VERSION:
+        raise DevsError(
+            f"this recorder has format {version}, and this release of devs reads up to {FORMAT_VERSION}", "upgrade devs"
+        )
+    if application != APPLICATION_ID and (tables or not create):
+        raise DamagedError(f"{path} is {'not a devs recorder' if tables else 'empty'}", "devs recover")
+    return int(version)
+
+
+def _choose_journal(db: apsw.Connection, path: str) -> None:
+    wanted = "delete" if shared_file_system(os.path.realpath(path)) else "wal"
+    mode = db.pragma("journal_mode")
+    if mode != wanted:
+        try:
+            mode = db.pragma("journal_mode", wanted)
+        except (apsw.IOError, apsw.ReadOnlyError, apsw.BusyError):
+            mode = db.pragma("journal_mode")
+    # With WAL, NORMAL can lose the last commits on power loss but never corrupts. A rollback journal needs FULL.
+    db.execute("PRAGMA synchronous = NORMAL" if mode == "wal" else "PRAGMA synchronous = FULL")

@@ -1,0 +1,41 @@
+"""Derives session_rows and usage_rows."""
+
+import apsw
+
+from devs.core.store.rows import Event
+
+_TEXTS = ("name", "description", "host")
+_FACTS = ("mode", "parent_id", "pid", "process_started")
+
+
+def apply(db: apsw.Connection, event: Event) -> None:
+    facts, payload = event.facts, event.payload or {}
+    if event.kind == "usage":
+        # A response can be reported again with a higher count, as it streams.
+        db.execute(
+            "INSERT INTO usage_rows VALUES (?1,?2,?3,?4,?5,?6,?7) ON CONFLICT DO UPDATE"
+            " SET input_tokens = ?5, cached_tokens = ?6, output_tokens = ?7 WHERE ?7 > output_tokens",
+            (facts["response"], event.session_id, event.at, payload.get("model"), *facts["tokens"]),
+        )
+        return
+    if event.kind == "session.start":
+        db.execute(
+            "INSERT INTO session_rows (id, agent, external_id, is_subagent, workspace_id, origin, status, started_at,"
+            " event_id) VALUES (?1,?2,?3,?4,?5,?6,'active',?7,?8) ON CONFLICT DO UPDATE"
+            " SET status = 'active', ended_at = NULL, workspace_id = ?5, event_id = ?8",
+            (
+                *(event.session_id, payload.get("agent", "unknown"), payload.get("external_id")),
+                *(bool(facts.get("subagent")), event.workspace_id, event.origin, event.at, event.id),
+            ),
+        )
+    elif event.kind == "session.end":
+        db.execute(
+            "UPDATE session_rows SET status = ?, ended_at = ? WHERE id = ?",
+            (facts["status"], event.at, event.session_id),
+        )
+    updates = {
+        name: given[name] for given, names in ((payload, _TEXTS), (facts, _FACTS)) for name in names if name in given
+    }
+    if updates:
+        columns = ", ".join(f"{name} = ?" for name in updates)
+        db.execute(f"UPDATE session_rows SET {columns} WHERE id = ?", (*updates.values(), event.session_id))

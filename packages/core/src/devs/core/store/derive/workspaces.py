@@ -1,0 +1,34 @@
+"""Derives workspace_rows and head_moves."""
+
+import apsw
+
+from devs.core.store.rows import Event
+
+
+def apply(db: apsw.Connection, event: Event) -> None:
+    facts, payload, workspace = event.facts, event.payload or {}, event.workspace_id
+    if event.kind == "workspace.create":
+        db.execute(
+            "INSERT INTO workspace_rows (id, uid, name, path, parent_id, base_event_id, base_step_id, created_at)"
+            " VALUES (?,?,?,?,?,?,?,?)",
+            (
+                *(workspace, facts["uid"], payload.get("name", f"workspace-{workspace}"), payload.get("path", "")),
+                *(facts.get("parent"), facts.get("base_event"), facts.get("base_step"), event.at),
+            ),
+        )
+    elif event.kind == "workspace.move":
+        db.execute("UPDATE workspace_rows SET path = ? WHERE id = ?", (payload.get("path", ""), workspace))
+    elif event.kind == "workspace.remove":
+        db.execute("UPDATE workspace_rows SET removed_at = ? WHERE id = ?", (event.at, workspace))
+    elif event.kind == "git":
+        head = (payload.get("branch"), facts.get("commit"))
+        if "move" in facts:
+            db.execute(
+                "INSERT INTO head_moves SELECT ?, id, ?, ?, git_branch, git_commit, ?, ?"
+                " FROM workspace_rows WHERE id = ?",
+                (event.id, facts.get("by"), facts["move"], *head, workspace),
+            )
+        db.execute(
+            "UPDATE workspace_rows SET git_branch = ?, git_commit = ?, reflog_size = ? WHERE id = ?",
+            (*head, facts.get("reflog_size"), workspace),
+        )

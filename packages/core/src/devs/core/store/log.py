@@ -1,0 +1,117 @@
+"""Appending to the record, and reading it back."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from devs.core.base import clock, names
+from devs.core.store import chain, derive
+from devs.core.store.rows import CHANGE_COLUMNS, Change, Event, Json, change_from_row, change_to_row
+from devs.core.store.store import Store
+from devs.core.trust.payloads import clean
+
+NEW_STEP = -1
+
+_encode_facts = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_encode_payload = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
+
+
+def append(
+    store: Store,
+    kind: str,
+    payload: Json | None = None,
+    *,
+    step: int | None = None,
+    session: str | None = None,
+    facts: Json | None = None,
+    changes: Sequence[Change] = (),
+    key: bytes | None = None,
+    at: str | None = None,
+    workspace: int | None = None,
+    verbatim: bool = False,
+) -> int:
+    """Add an event, update the derived tables, and return its id. Call it inside `store.transaction()`.
+
+    `step` is NEW_STEP, the step that this continues, or None. `facts` may hold numbers, ids and fixed words only.
+    The payload is masked and cut to size unless it is `verbatim`, which is for lists of paths and hashes.
+    """
+    db = store.db
+    assert db.in_transaction
+    last_id, previous = store.row("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1") or (0, chain.GENESIS)
+    event_id = last_id + 1
+    step_id = event_id if step == NEW_STEP else step
+    workspace = workspace or store.workspace_id
+    recorded_at = clock.now()
+    at = at or recorded_at
+
+    digest = None
+    if payload:
+        if not verbatim:
+            payload = clean(payload, store.masker, store.settings.max_text_size)
+        salt, body = os.urandom(16), _encode_payload(payload)
+        digest = chain.payload_digest(salt, body)
+    rows = sorted(map(change_to_row, changes), key=lambda row: row[0]) if changes else ()
+    stated = _encode_facts(facts) if facts else None
+    header = (event_id, key, at, recorded_at, store.origin, kind, workspace, session, step_id, stated, digest)
+
+    db.execute(
+        "INSERT INTO event_log VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", (*header, chain.event_hash(previous, header, rows))
+    )
+    if digest:
+        db.execute("INSERT INTO event_payloads VALUES (?,?,?)", (event_id, salt, body))
+    if rows:
+        db.executemany(
+            f"INSERT INTO change_log (event_id, workspace_id, step_id, escaped_path, {CHANGE_COLUMNS})"
+            " VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            ((event_id, workspace, step_id, _escaped_if_different(row[0]), *row) for row in rows),
+        )
+    derive.apply(
+        db, Event(event_id, at, store.origin, kind, workspace, session, step_id, facts or {}, payload or {}, changes)
+    )
+    return event_id
+
+
+def find_key(store: Store, key: bytes) -> tuple[int, int | None] | None:
+    """The event that has this key, and its step."""
+    found: tuple[int, int | None] | None = store.row("SELECT id, step_id FROM event_log WHERE key = ?", key)
+    return found
+
+
+def last_event_id(store: Store) -> int:
+    return int(store.value("SELECT max(id) FROM event_log") or 0)
+
+
+def payload_of(store: Store, event_id: int | None) -> Json:
+    """Empty if the event has none, or it was erased."""
+    return _parsed(store.value("SELECT body FROM event_payloads WHERE event_id = ?", event_id))
+
+
+def facts_of(store: Store, event_id: int | None) -> Json:
+    return _parsed(store.value("SELECT facts FROM event_log WHERE id = ?", event_id))
+
+
+def changes_of(store: Store, event_id: int) -> list[Change]:
+    rows = store.rows(f"SELECT {CHANGE_COLUMNS} FROM change_log WHERE event_id = ? ORDER BY path", event_id)
+    return [change_from_row(row) for row in rows]
+
+
+def read(store: Store, after: int = 0) -> Iterator[Event]:
+    """Every event after the given one, in order."""
+    for *header, facts, digest, body in store.stream(
+        "SELECT id, at, origin, kind, workspace_id, session_id, step_id, facts, payload_digest, body"
+        " FROM event_log LEFT JOIN event_payloads ON event_id = id WHERE id > ? ORDER BY id",
+        after,
+    ):
+        payload = None if digest and body is None else _parsed(body)
+        yield Event._make((*header, _parsed(facts), payload, changes_of(store, header[0])))
+
+
+def _parsed(text: Any) -> Json:
+    parsed: Json = json.loads(text) if text else {}
+    return parsed
+
+
+def _escaped_if_different(path: bytes) -> str | None:
+    escaped = names.escape(path)
+    return escaped if "\\" in escaped else None

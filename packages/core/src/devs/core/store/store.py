@@ -1,0 +1,171 @@
+"""One open recorder, as seen from one workspace. Every other part of core works through this."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol
+
+from devs.core.base.atomic import locked
+from devs.core.base.errors import DamagedError
+from devs.core.base.locate import Location
+from devs.core.base.settings import load_settings
+from devs.core.store.connection import BUSY_SECONDS, connect
+from devs.core.trust.secrets import Masker
+
+MAIN_WORKSPACE = 1
+
+# Called with what is being done, how much is done, and how much there is if that is known.
+Progress = Callable[[str, int, int | None], None]
+
+
+class Dirty(NamedTuple):
+    """Where a watcher saw changes: in these folders' own entries, and anywhere under these trees."""
+
+    folders: set[bytes]
+    trees: set[bytes]
+
+
+class Watcher(Protocol):
+    def dirty(self) -> Dirty | None:
+        """All that changed before this call and since the last `recorded`. None asks for a full scan."""
+
+    def recorded(self) -> None:
+        """What the last `dirty` gave has been committed."""
+
+
+class Store:
+    """Belongs to one thread at a time."""
+
+    def __init__(self, location: Location, *, origin: str, wait_until: float | None = None) -> None:
+        self.location = location
+        self.root = os.fsencode(location.root)
+        self.origin = origin
+        self.settings = load_settings(location.recorder_dir)
+        self.workspace_id = MAIN_WORKSPACE
+        self.wait_until = wait_until  # by time.monotonic: when to give up on a lock
+        self.scan_until: float | None = None  # likewise, when to give up on a scan
+        self.watcher: Watcher | None = None
+        self.progress: Progress | None = None
+        self.acting_session: str | None = None  # credited with the undos and snapshots made through this store
+        self._masker: Masker | None = None
+        self._holds_lock = False
+        self._state_path = location.state_path
+        self.db = connect(self._state_path, busy_seconds=self._patience())
+        self._inode = os.stat(self._state_path).st_ino
+
+    def close(self) -> None:
+        self.db.close()
+
+    def value(self, sql: str, *arguments: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.row(sql, *arguments)
+        return row[0] if row else None
+
+    def row(self, sql: str, *arguments: Any) -> Any:
+        """The first row, or None."""
+        return self.db.execute(sql, arguments).fetchone()
+
+    def rows(self, sql: str, *arguments: Any) -> list[Any]:
+        return self.db.execute(sql, arguments).fetchall()
+
+    def column(self, sql: str, *arguments: Any) -> list[Any]:
+        return [row[0] for row in self.db.execute(sql, arguments)]
+
+    def stream(self, sql: str, *arguments: Any) -> Iterator[Any]:
+        """Rows one at a time. Finish or drop the iterator before writing: it holds a read snapshot open."""
+        return self.db.execute(sql, arguments)
+
+    @contextmanager
+    def transaction(self, *, durable: bool = False) -> Iterator[None]:
+        """A write transaction; inside another, it joins that one. `durable` syncs it, and all before it, to disk."""
+        db = self.db
+        if db.in_transaction:
+            yield
+            return
+        if self.is_replaced():
+            raise DamagedError("the recorder was deleted or replaced while it was open", "devs recover")
+        db.set_busy_timeout(int(self._patience() * 1000))
+        usual = db.pragma("synchronous") if durable else None
+        if durable:
+            db.execute("PRAGMA synchronous = FULL")
+        try:
+            db.execute("BEGIN IMMEDIATE")
+            yield
+            db.execute("COMMIT")
+        finally:
+            if db.in_transaction:
+                db.execute("ROLLBACK")
+            if durable:
+                db.pragma("synchronous", usual)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several reads that see one moment. It blocks no writer; do not write inside it."""
+        with self.db:
+            yield
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """The workspace lock, held by whoever scans or writes its files. Take it before a transaction, never in one."""
+        if self._holds_lock:
+            yield
+            return
+        with locked(os.path.join(self.location.devs_dir, "lock"), self._patience()):
+            self._holds_lock = True
+            try:
+                yield
+            finally:
+                self._holds_lock = False
+
+    @contextmanager
+    def impatient(self, seconds: float = 0.0) -> Iterator[None]:
+        """Give up on locks soon, for work that can as well be done later."""
+        usual, self.wait_until = self.wait_until, time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            self.wait_until = usual
+
+    def is_replaced(self) -> bool:
+        """Whether the state path no longer names the file that is open. Writes would then go nowhere."""
+        try:
+            return os.stat(self._state_path).st_ino != self._inode
+        except OSError:
+            return True
+
+    @property
+    def recorder_id(self) -> str:
+        return str(self.value("SELECT value FROM recorder_info WHERE name = 'id'"))
+
+    @property
+    def author(self) -> str | None:
+        """`Name <e-mail>`, each from the settings or else from git."""
+        from devs.core.files.gitfiles import git_config
+
+        name = self.settings.author_name or git_config(self.root, "user.name")
+        email = self.settings.author_email or git_config(self.root, "user.email")
+        return " ".join(part for part in (name, email and f"<{email}>") if part) or None
+
+    @property
+    def masker(self) -> Masker:
+        """Masks known secret shapes, and the values in this workspace's private env files."""
+        if self._masker is None:
+            from devs.core.trust.env_files import env_masker
+
+            self._masker = env_masker(self.root, self.private_paths())
+        return self._masker
+
+    def forget_masker(self) -> None:
+        """Have the env files read again."""
+        self._masker = None
+
+    def private_paths(self) -> list[bytes]:
+        return self.column(
+            "SELECT path FROM current_files INDEXED BY unusual_files"
+            " WHERE workspace_id = ? AND (private OR reason IS NOT NULL) AND private",
+            self.workspace_id,
+        )
+
+    def _patience(self) -> float:
+        return BUSY_SECONDS if self.wait_until is None else max(0.25, self.wait_until - time.monotonic())

@@ -1,0 +1,42 @@
+"""Every test runs in a scratch home, with no variable of an agent or of the user's own set-up."""
+
+import os
+
+import pytest
+
+from support import Project
+
+_INHERITED = ("DEVS_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI", "CURSOR", "ANTHROPIC", "OPENAI", "NO_COLOR", "FZF_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(_INHERITED):
+            monkeypatch.delenv(name)
+    scratch = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(scratch))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("DEVS_WATCH", "0")
+    monkeypatch.chdir(scratch)
+    return scratch
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """An empty project folder in which `devs init` has not run. If a test makes a recorder, it must stay sound."""
+    project = Project(tmp_path.resolve() / "project")
+    yield project
+    project.finish()
+
+
+@pytest.fixture
+def project(bare):
+    """An empty project with a recorder."""
+    bare.init()
+    return bare
+
+
+@pytest.fixture
+def agent(project):
+    return project.agent()
