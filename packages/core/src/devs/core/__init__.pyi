@@ -16,6 +16,7 @@ from devs.core.capture.live import LiveSession as LiveSession
 from devs.core.capture.run import Ran as Ran
 from devs.core.connect import Connection as Connection
 from devs.core.connect import Connections as Connections
+from devs.core.history.follow import Follower as Follower
 from devs.core.history.models import Diff as Diff
 from devs.core.history.models import FileChange as FileChange
 from devs.core.history.models import FileWrite as FileWrite

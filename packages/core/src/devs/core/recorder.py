@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from devs.core.capture.live import LiveSession
     from devs.core.capture.run import Ran
     from devs.core.connect import Connections
+    from devs.core.history.follow import Follower
     from devs.core.history.query import QueryResult
     from devs.core.history.takeback import History
     from devs.core.history.timeline import Timeline
@@ -93,6 +94,30 @@ class Recorder:
         from devs.core.capture.run import run_command
 
         return run_command(self._store, command, cwd)
+
+    def follow(
+        self,
+        after: int | str | None = None,
+        *,
+        path: str | os.PathLike[str] | None = None,
+        session: str | None = None,
+        agent: str | None = None,
+        kind: str | None = None,
+        workspace: str | None = None,
+        files: int = 100,
+        timeout: float | None = None,
+        stop: Callable[[], bool] | None = None,
+    ) -> Follower:
+        """Steps as any process commits them: from now, or `after` a step or an earlier follower's `position`.
+
+        Iteration ends after `timeout` seconds without a step, or once `stop` returns true. Filters are as in `log`.
+        """
+        from devs.core.history.follow import Follower
+
+        return Follower(
+            self._store, after, path=path, session=session, agent=agent, kind=kind, workspace=workspace, files=files,
+            timeout=timeout, stop=stop,
+        )  # fmt: skip
 
     def status(self, *, look_at_disk: bool = True) -> Status:
         from devs.core.status import read_status

@@ -1,7 +1,7 @@
 """Reading the timeline. Nothing here writes."""
 
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha256
 from typing import Any
 
@@ -38,10 +38,12 @@ class Timeline:
         before: int | None = None,
         workspace: str | None = None,
         files: int = 100,
+        among: Collection[int] | None = None,
     ) -> list[Step]:
         """The last `limit` steps that fit, oldest first, each with up to `files` of its file changes.
 
-        `since` is a step, which is left out, or a time. `before` is a step number, for the next page.
+        `since` is a step, which is left out, or a time. `before` is a step number, for the next page. `among`
+        keeps to the steps with these numbers.
         """
         store = self._store
         paths = PathFilter(store, [] if path is None else [path])
@@ -61,6 +63,8 @@ class Timeline:
             tests.append(("at >= ?", at) if at else ("id > ?", int(since) if since in (0, "0") else self._id(since)))
         if before is not None:
             tests.append(("id < ?", before))
+        if among is not None:
+            tests.append(("id IN (SELECT value FROM json_each(?))", str(list(among))))
         if not paths.is_whole:
             named = paths.paths[0]
             touching = (
