@@ -31,6 +31,7 @@ from devs.core.history.query import QueryResult as QueryResult
 from devs.core.history.takeback import History as History
 from devs.core.history.timeline import Timeline as Timeline
 from devs.core.history.times import parse_time as parse_time
+from devs.core.imports.service import Import as Import
 from devs.core.project import Setup as Setup
 from devs.core.project import open_config as open_config
 from devs.core.project import open_connections as open_connections

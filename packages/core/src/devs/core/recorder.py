@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from devs.core.history.query import QueryResult
     from devs.core.history.takeback import History
     from devs.core.history.timeline import Timeline
+    from devs.core.imports.service import Imports
     from devs.core.project import Setup
     from devs.core.status import Status
     from devs.core.upkeep.service import Upkeep
@@ -145,6 +146,13 @@ class Recorder:
         from devs.core.history.takeback import History
 
         return History(self._store)
+
+    @cached_property
+    def imports(self) -> Imports:
+        """find, add"""
+        from devs.core.imports.service import Imports
+
+        return Imports(self._store)
 
     @cached_property
     def upkeep(self) -> Upkeep:

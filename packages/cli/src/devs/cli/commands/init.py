@@ -1,7 +1,9 @@
+import sys
 from collections.abc import Iterator
 
 import click
 
+from devs.cli.commands.import_ import run_import
 from devs.cli.context import PARTIAL, Context, command
 from devs.cli.text.connections import connection_lines
 from devs.cli.text.terminal import plural, safe
@@ -23,6 +25,17 @@ def init(context: Context, agents: tuple[str, ...], no_hooks: bool) -> None:
     context.render(setup, _lines)
     if agents and any(connection.skipped for connection in setup.connections):
         context.exit_status = PARTIAL
+    if setup.created and not context.as_json:
+        _offer_import(context)
+
+
+def _offer_import(context: Context) -> None:
+    if found := len(context.recorder.imports.find()):
+        offer = f"Found {plural(found, 'transcript')} of earlier sessions in this project."
+        if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+            context.print([f"{offer} `devs import` adds them to the timeline."])
+        elif click.confirm(f"{offer} Import now?", default=True):
+            run_import(context, None)
 
 
 def _lines(setup: Setup) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Claude Code's transcripts: one JSON record a line, with a response spread over several of them."""
 
+import json
 import re
 import zlib
 from typing import Any
@@ -39,6 +40,7 @@ class ClaudeReader(Reader):
         super().__init__(path, state)
         self._responses: dict[str | None, AgentEvent] = {}  # the usage of each subagent's latest response
         self._summaries: dict[str, str] = {}
+        self._early_title = ""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -71,7 +73,7 @@ class ClaudeReader(Reader):
 
     @property
     def settled(self) -> bool:
-        return not self.open_calls and not self._responses
+        return not (self.open_calls or self._responses or self._early_title)
 
     def _read_conversation(self, kind: str, record: Record) -> None:
         state = self.state
@@ -85,6 +87,7 @@ class ClaudeReader(Reader):
         uuid = uuid or f"record-{state['records']}"
         state["subagent"] = self._subagent_of(record, uuid) if record.get("isSidechain") else None
         state["cwd"] = as_text(record.get("cwd")) or state.get("cwd")
+        state["git_branch"] = as_text(record.get("gitBranch"))
         self.note_time(record.get("timestamp"))
         if kind == "assistant":
             self._read_response(record, uuid)
@@ -98,6 +101,10 @@ class ClaudeReader(Reader):
                 self.say(text, uuid, typed=typed)
         if uuid in self._summaries:
             self._emit_title(self._summaries.pop(uuid))
+        if self._early_title:
+            self._emit_title(self._early_title)
+        if state["records"] == 1 and state["subagent"] and (task := _task_description(self.path)):
+            self.emit("session_title", id="task", text=task)
 
     def _subagent_of(self, record: Record, uuid: str) -> str:
         if agent_id := as_text(record.get("agentId")):
@@ -119,7 +126,9 @@ class ClaudeReader(Reader):
         self._emit_title(as_text(record.get(TITLES[kind])))
 
     def _emit_title(self, title: str) -> None:
-        if title and self.state.get("session"):
+        # A title has no time of its own, and the first event of a session dates it.
+        self._early_title = "" if self.state.get("at") else title
+        if title and self.state.get("at"):
             title_id = f"{zlib.crc32(title.encode(errors='replace')):08x}"
             self.add(self.event("session_title", id=title_id, text=title)._replace(subagent=None))
 
@@ -202,6 +211,15 @@ class ClaudeReader(Reader):
             self.end_call(call_id, status, claude.trim_output(start.tool or "", result))
         else:
             self.end_call(call_id, "ok", text)
+
+
+def _task_description(path: str) -> str:
+    """What a subagent was started for, from the file beside its transcript."""
+    try:
+        with open(path.removesuffix(".jsonl") + ".meta.json", "rb") as file:
+            return as_text(as_record(json.load(file)).get("description"))
+    except (OSError, ValueError):
+        return ""
 
 
 def _without_editor_context(content: Any) -> str:

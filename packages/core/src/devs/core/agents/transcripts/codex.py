@@ -63,7 +63,7 @@ class CodexReader(Reader):
                 state[name] = as_text(payload.get(field)) or state.get(name)
         elif kind == "token_usage_record":
             state["has_usage_records"] = True
-            self._count_tokens(as_text(payload.get("response_id")) or self._record_id(), payload.get("usage"))
+            self._count_tokens(as_text(payload.get("response_id")), payload.get("usage"))
         elif kind == "compacted":
             self.emit("compaction", id=self._record_id(), text=as_text(payload.get("message")) or None)
         elif kind == "response_item" or (payload is record and "record_type" not in record):
@@ -97,6 +97,7 @@ class CodexReader(Reader):
             subagent=thread if parent else None,
             is_automatic=bool(parent) or "subagent" in as_record(meta.get("source")),
             cwd=as_text(meta.get("cwd")) or None,
+            git_branch=as_text(as_record(meta.get("git")).get("branch")),
             began=state.get("at"),
             is_fork=bool(parent or meta.get("forked_from_id")),
             first_own_ordinal=as_count(meta.get("subagent_history_start_ordinal")),
@@ -134,7 +135,7 @@ class CodexReader(Reader):
         elif kind == "token_count":
             total = _running_total(payload)
             if total and total != self.state.get("total") and not self.state.get("has_usage_records"):
-                self._count_tokens(self._record_id(), payload["info"].get("last_token_usage"))
+                self._count_tokens("", payload["info"].get("last_token_usage"))
             self.state["total"] = total or self.state.get("total")
         elif kind in ("task_started", "task_complete", "turn_aborted"):
             self._settle_unconfirmed()
@@ -212,6 +213,8 @@ class CodexReader(Reader):
         fields = ("input_tokens", "cached_input_tokens", "output_tokens")
         counts = [as_count(as_record(usage).get(field)) for field in fields]
         if any(counts):
+            # A response's id must be unique across sessions.
+            response_id = response_id or f"{self.state['thread']}/{self._record_id()}"
             self.add(self.usage(response_id, self.state.get("model"), *counts))
 
 

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from devs.core.agents.transcripts.stream import READ_ERRORS, Transcript
@@ -16,7 +16,7 @@ RECORDS_TO_FIND_DIRECTORY = 50
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Every file that could be a transcript, a session before its subagents."""
+    """Every file that could be a transcript."""
     return [
         Path(directory, name)
         for directory, _, names in sorted(os.walk(folder))
@@ -28,7 +28,17 @@ def files_under(folder: Path) -> list[Path]:
 def project_transcripts(root: Path) -> list[Path]:
     """The transcripts of sessions that began in `root` or below it, oldest first."""
     root = root.resolve()
-    return sorted(itertools.chain(_of_claude(root), _of_codex(root), _of_gemini(root)), key=_last_written)
+    return oldest_first(itertools.chain(_of_claude(root), _of_codex(root), _of_gemini(root)))
+
+
+def oldest_first(paths: Iterable[Path]) -> list[Path]:
+    """By when each was last written, with a session's subagents just after it."""
+
+    def place(path: Path) -> tuple[float, int, float]:
+        parent = next((Path(f"{folder.parent}.jsonl") for folder in path.parents if folder.name == "subagents"), path)
+        return _last_written(parent), len(path.parts), _last_written(path)
+
+    return sorted(paths, key=place)
 
 
 def _last_written(path: Path) -> float:

@@ -54,6 +54,8 @@ class Reader:
 
     def event(self, kind: EventKind, **fields: Any) -> AgentEvent:
         known = self.state.get
+        if known("git_branch"):
+            fields.setdefault("details", {"git_branch": known("git_branch")})
         return AgentEvent(
             kind, self.agent, known("session", ""), known("subagent"), known("at"), cwd=known("cwd"), **fields
         )

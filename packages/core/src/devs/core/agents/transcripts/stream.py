@@ -28,6 +28,7 @@ READERS: tuple[type[Reader], ...] = (CodexReader, GeminiReader, ClaudeReader)
 LINES_TO_RECOGNISE = 50
 LONGEST_LINE = 64 << 20
 SEAM_BYTES = 1024
+FINDING_HINT = "devs import  # with no path, it finds this project's transcripts"
 READ_ERRORS = (OSError, EOFError, zstd.ZstdError)
 
 
@@ -35,7 +36,8 @@ class NotATranscriptError(DevsError):
     """The file is readable, but no known agent wrote it."""
 
     def __init__(self, path: str, why: str = "is not a transcript of Claude Code, Codex or Gemini CLI") -> None:
-        super().__init__(f"{path} {why}", "devs import  # with no path, it finds this project's transcripts")
+        super().__init__(f"{path} {why}", FINDING_HINT)
+        self.why = why
 
 
 class Bookmark(NamedTuple):
@@ -158,7 +160,7 @@ class Transcript:
         try:
             document = json.loads(text)
         except (ValueError, RecursionError) as error:
-            raise DevsError(f"{self.path} is not valid JSON: {error}", "mend the file and import it again") from None
+            raise OSError(f"not valid JSON: {error}") from None
         if not GeminiReader.recognises(document):
             raise NotATranscriptError(self.path)
         self._document = document

@@ -1,0 +1,117 @@
+"""The front of this package, as `Recorder.imports`."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from devs.core.agents.transcripts.finding import files_under, oldest_first, project_transcripts
+from devs.core.agents.transcripts.stream import FINDING_HINT, READ_ERRORS, NotATranscriptError
+from devs.core.base import names
+from devs.core.base.errors import DevsError, NotFoundError
+from devs.core.base.models import Result
+from devs.core.imports.importer import TranscriptImport
+from devs.core.store.store import Store
+
+
+class BadLine(Result):
+    line: int
+    cause: str
+
+
+class ImportedFile(Result):
+    path: str
+    agent: str
+    steps: int  # how many were new
+    sessions: list[str]  # those that gained anything
+    bad_lines: list[BadLine]
+    unknown_records: dict[str, int]  # by type
+
+
+class RefusedFile(Result):
+    path: str
+    cause: str
+
+
+class Import(Result):
+    steps: int = 0
+    sessions: int = 0
+    files: list[ImportedFile] = []  # noqa: RUF012  pydantic copies a default
+    refused: list[RefusedFile] = []  # noqa: RUF012
+    passed_over: list[str] = []  # noqa: RUF012  files in a folder that are not transcripts
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.refused) or any(file.bad_lines for file in self.files)
+
+
+class Imports:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def find(self) -> list[Path]:
+        """The transcripts that the agents keep for this workspace, whether imported or not."""
+        return project_transcripts(Path(self._store.location.root))
+
+    def add(self, paths: Iterable[str | os.PathLike[str]] | None = None) -> Import:
+        """Import transcript files and folders, by default those that `find` gives. Only what is new is added."""
+        given = None if paths is None else [Path(path) for path in paths]
+        files = self.find() if given is None else _expanded(given)
+        sizes = [_size(path) for path in files]
+        result, done, total = Import(), 0, sum(sizes)
+        for path, size in zip(files, sizes, strict=True):
+            shown = names.escape(os.fsencode(path))
+            try:
+                result.files.append(self._add_file(path, shown, done, size, total))
+            except NotATranscriptError as error:
+                if given and path in given:
+                    result.refused.append(RefusedFile(path=shown, cause=error.why))
+                else:
+                    result.passed_over.append(shown)
+            except READ_ERRORS as error:
+                result.refused.append(RefusedFile(path=shown, cause=_why_unreadable(error)))
+            done += size
+        if given and not result.files:
+            causes = [f"{file.path} {file.cause}" for file in result.refused]
+            where = ", ".join(names.escape(os.fsencode(path)) for path in given)
+            raise DevsError("; ".join(causes) or f"no transcript in {where}", FINDING_HINT)
+        result.steps = sum(file.steps for file in result.files)
+        result.sessions = len({session for file in result.files for session in file.sessions})
+        return result
+
+    def _add_file(self, path: Path, shown: str, done: int, size: int, total: int) -> ImportedFile:
+        def report(offset: int) -> None:
+            if self._store.progress:  # the offset of a compressed file runs past its size
+                self._store.progress("Importing (KB)", (done + min(offset, size)) >> 10, total >> 10)
+
+        reading = TranscriptImport(self._store, str(path), report)
+        reading.run()
+        transcript = reading.transcript
+        unknown = transcript.reader.unknown_types.items()
+        return ImportedFile(
+            path=shown,
+            agent=transcript.reader.agent,
+            steps=reading.new_steps,
+            sessions=sorted(reading.changed_sessions),
+            bad_lines=[BadLine(line=line, cause=cause) for line, cause in transcript.bad_lines],
+            unknown_records={kind[:60].encode(errors="replace").decode() or "untyped": n for kind, n in unknown},
+        )
+
+
+def _expanded(paths: list[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        if not os.path.exists(path):
+            raise NotFoundError(f"{names.escape(os.fsencode(path))} does not exist", FINDING_HINT)
+        files += oldest_first(files_under(path)) if path.is_dir() else [path]
+    return list(dict.fromkeys(files))
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
+def _why_unreadable(error: Exception) -> str:
+    return f"could not be read to its end: {getattr(error, 'strerror', None) or error}"
