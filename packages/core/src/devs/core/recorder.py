@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from devs.core.history.timeline import Timeline
     from devs.core.imports.service import Imports
     from devs.core.project import Setup
+    from devs.core.search.service import TextIndex
     from devs.core.status import Status
     from devs.core.upkeep.service import Upkeep
 
@@ -160,6 +161,13 @@ class Recorder:
         from devs.core.upkeep.service import Upkeep
 
         return Upkeep(self._store)
+
+    @cached_property
+    def text_index(self) -> TextIndex:
+        """What `devs.memory` searches through"""
+        from devs.core.search.service import TextIndex
+
+        return TextIndex(self._store)
 
     @cached_property
     def connections(self) -> Connections:

@@ -16,7 +16,7 @@ _DESCRIBING_PRAGMAS = ("table_info", "table_xinfo", "table_list", "index_list", 
 _READING_PRAGMAS = ("application_id", "user_version", "journal_mode", "page_count", "page_size", "freelist_count")
 _CHECKING_PRAGMAS = ("integrity_check", "quick_check", "data_version")
 # Every column from which a file's bytes could be had.
-_FILE_CONTENTS = {("contents", "data")}
+_FILE_CONTENTS = {("contents", "data"), ("search_documents", "entries"), ("search_code_data", "block")}
 _LONGEST_VALUE = 16 << 20
 
 
