@@ -1,5 +1,6 @@
 """Choosing among found lines in fzf."""
 
+import os
 import shlex
 import subprocess
 from collections.abc import Iterable, Sequence
@@ -17,8 +18,8 @@ class Choice(NamedTuple):
 
 
 def row(path: str, line: int, step: int | None, label: str) -> str:
-    """One line for fzf: three hidden fields for the preview, then what is shown. None may hold a tab or a newline."""
-    return f"{path}\t{line}\t{step or 0}\t{label}\n"
+    """One line for fzf: three hidden fields for the preview, then what is shown. In hex, any path fits in a field."""
+    return f"{path.encode().hex()}\t{line}\t{step or 0}\t{label}\n"
 
 
 def choose(
@@ -31,6 +32,8 @@ def choose(
         # fzf quotes what it puts in place of {1} and {q}.
         *(f"--preview={shlex.join(preview)} {{1}} {{2}} {{3}}", "--preview-window=down,60%"),
     ]
+    if os.environ.get("NO_COLOR"):
+        command.append("--no-color")
     if reload:
         # The pause lets the next key press cancel a search before Python has even started.
         command += ["--disabled", f"--bind=change:reload:sleep 0.1; {shlex.join(reload)} {{q}} || true"]

@@ -93,7 +93,8 @@ class Sources:
             f"SELECT path, sha256, step_id, max(event_id) FROM change_log WHERE workspace_id = ?1 AND {_IS_READABLE}"
             " AND sha256 IN (SELECT sha256 FROM contents)"
             " AND path NOT IN (SELECT path FROM change_log WHERE workspace_id = ?1 AND private)"
-            " AND (path, sha256) NOT IN (SELECT path, sha256 FROM current_files WHERE workspace_id = ?1 AND sha256 NOTNULL)"
+            " AND (path, sha256) NOT IN"
+            " (SELECT path, sha256 FROM current_files WHERE workspace_id = ?1 AND sha256 NOTNULL)"
             " GROUP BY path, sha256 ORDER BY path, 4 DESC",
             self._store.workspace_id,
         )

@@ -1,0 +1,120 @@
+"""Files and steps as documents for the index."""
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from devs.core import MARK, Document, Entry, Masker, StepText, escape
+from devs.memory.text.chunks import Chunk, chunk_text
+from devs.memory.text.decoding import decode
+from devs.memory.text.languages import is_machine_written, language_of
+from devs.memory.text.words import searchable
+
+# Raise it whenever the same file or step would give other entries: indexes made earlier are then rebuilt.
+LAYOUT = 1
+
+_MAX_PART_CHARS = 40_000
+_MAX_INJECTED_CHARS = 4000
+# Words are cheap and vectors are not, so only the two ends of a long text get one.
+_EMBEDDED_ENDS_OF_SPEECH = 8
+_EMBEDDED_ENDS_OF_DATA = 2
+_BOOKKEEPING = frozenset(
+    {"author", "call_id", "cwd", "git_branch", "id", "model", "permission_mode", "transcript", "turn", "type"}
+)
+# A search repeats its query and quotes its hits, so it would be the best answer to every later one like it.
+_OWN_SEARCH = re.compile(r"^(?:mcp\W*_*)?devs[\W_]+search$|(?:^|[\s;&|(/])devs (?:search|find) ")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def file_document(path: bytes, content: bytes, masker: Masker) -> Document:
+    """It has no entries if the file is not for reading."""
+    name = escape(path)
+    text = decode(content)
+    if text is None or is_machine_written(name, text):
+        return Document.of([])
+    language = language_of(name, text)
+    return Document.of([_entry(chunk, name) for chunk in chunk_text(masked(text, masker), language)], language)
+
+
+def step_document(source: StepText) -> Document:
+    """Payloads were masked when they were recorded."""
+    step, opening, result, changed_paths = source
+    touched = dict.fromkeys((*map(str, opening.get("paths") or ()), *map(escape, changed_paths)))
+    if step.kind == "tool":
+        tool = str(opening.get("tool") or "")
+        if _OWN_SEARCH.search(tool) or _OWN_SEARCH.search(str(opening.get("command"))[:2000]):
+            return Document.of([])
+        outcome = "" if step.status in ("ok", "running") else "failed" if step.status == "error" else step.status
+        within = (f"{tool} {outcome}".strip(), *map(posixpath.basename, list(touched)[:3]))
+        parts = [_flatten(opening.get("input") or opening.get("command")), _flatten(result.get("output"))]
+    else:
+        within = () if step.kind in ("prompt", "message") else (step.kind,)
+        parts = [str(opening["text"]) if within == () and "text" in opening else _flatten(opening)]
+    parts[0] = "\n".join((parts[0], *(path for path in touched if path not in parts[0])))
+
+    limit = _MAX_INJECTED_CHARS if step.role == "system" else _MAX_PART_CHARS
+    parts = [_shortened(_COLOUR_CODE.sub("", part), limit) for part in parts]
+    if sum(map(len, parts)) < 1000:
+        parts = ["\n".join(parts)]
+    ends = _EMBEDDED_ENDS_OF_DATA if step.kind == "tool" or step.role == "system" else _EMBEDDED_ENDS_OF_SPEECH
+    entries = []
+    for part in parts:
+        chunks = chunk_text(part, "prose")
+        for position, chunk in enumerate(chunks):
+            entry = _entry(chunk._replace(within=within), None)
+            entries.append(entry if position < ends or position >= len(chunks) - ends else entry._replace(key=None))
+    return Document.of(entries)
+
+
+def text_to_embed(path: str | None, within: Sequence[str], text: str) -> str:
+    """Of the path it has only the file's name, so that moving a folder costs no new vectors."""
+    file = "" if path is None else posixpath.splitext(posixpath.basename(path))[0]
+    return f"{file} {' '.join(within)}\n{text}"
+
+
+def masked(text: str, masker: Masker) -> str:
+    """`text` without its secrets, and with every line still at its number."""
+    pieces: list[str] = []
+    position = 0
+    for start, end in masker.spans(text):
+        if end > position:
+            if start >= position:
+                pieces += (text[position:start], MARK)
+            pieces.append("\n" * text.count("\n", max(start, position), end))
+            position = end
+    return "".join((*pieces, text[position:])) if pieces else text
+
+
+def _entry(chunk: Chunk, path: str | None) -> Entry:
+    digest = hashlib.sha256(text_to_embed(path, chunk.within, chunk.text).encode()).digest()
+    place = " ".join((path.rpartition(".")[0] or path, *chunk.within) if path else chunk.within)
+    body = searchable(chunk.text)
+    return Entry(
+        int.from_bytes(digest[:8]) >> 1,
+        *chunk,
+        name_words=searchable(" ".join(chunk.names)),
+        place_words=searchable(place),
+        body_words=None if body == chunk.text else body,
+    )
+
+
+def _flatten(value: Any) -> str:
+    return "\n".join(dict.fromkeys(_texts_in(value)))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str) and value.strip():
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts_in(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key not in _BOOKKEEPING:
+                yield from _texts_in(item)
+
+
+def _shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n…\n{text[-limit // 2 :]}"

@@ -1,0 +1,213 @@
+"""The front door of `devs.memory`."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from devs.core import Among, BusyError, DevsError, Progress, Recorder, Scope, TextIndex, escape
+from devs.memory import finding
+from devs.memory.following import follow_record
+from devs.memory.query import parse_query
+from devs.memory.results import FoundLine, Hit, IndexStatus, Mode, SearchResult
+from devs.memory.saved import SavedQueries
+from devs.memory.searching import Meaning, candidates_for, search_among
+from devs.memory.text.decoding import decode
+from devs.memory.vectors import readiness
+from devs.memory.vectors.index import Effort, VectorIndex
+from devs.memory.vectors.state import indexing_lock, is_being_indexed, read_state
+
+FindKind = Literal["files", "text", "todo", "changed"]
+
+_MOST_HITS = 1000
+_LOCK_WAIT_SECONDS = 0.5
+
+
+class Memory:
+    """Search for the workspace at or above `directory`.
+
+    Each call opens the recorder afresh, while the model and the vector store stay loaded. One instance may therefore
+    live long and serve many threads at once.
+    """
+
+    def __init__(
+        self, directory: str | os.PathLike[str] = ".", *, origin: str = "api", progress: Progress | None = None
+    ) -> None:
+        self._directory = os.path.abspath(directory)
+        self._origin = origin
+        self._progress = progress
+        self._vectors = VectorIndex()
+        self._wake_keeper: threading.Event | None = None
+
+    def search(
+        self,
+        query: str,
+        *,
+        scope: Scope | None = None,
+        session: str | None = None,
+        workspace: str | None = None,
+        mode: Mode | None = None,
+        limit: int = 10,
+        current_session: str | None = None,
+    ) -> SearchResult:
+        """The best hits in code, history or both. `session` narrows to its history; `current_session` only lifts it.
+
+        Without `mode`, the search is hybrid if `devs index` has turned vectors on. When they cannot be used it answers
+        by keyword, and says so in `notices`.
+        """
+        parsed, limit = parse_query(query), max(1, min(limit, _MOST_HITS))
+        with self._open() as index:
+            places = _places(index, scope, session, workspace)
+            if not parsed.words:
+                notice = f"{parsed.text} has no word to look for; devs find text takes any characters"
+                return SearchResult(
+                    query=parsed.text,
+                    mode="keyword",
+                    hits=[],
+                    notices=[notice if parsed.text else "the query is empty"],
+                )
+            notices = _take_in(index, places)
+            meanings = None
+            if mode != "keyword":
+                asker = readiness.Asker(index, self._vectors, notices, self._catch_up_later)
+                meanings = asker.meanings(parsed.text, places, 2 * candidates_for(limit), is_demanded=mode is not None)
+            used: Mode = "keyword" if meanings is None else mode or "hybrid"
+            hits: list[Hit] = []
+            for place, meaning in zip(places, meanings or [Meaning({})] * len(places), strict=True):
+                hits += search_among(
+                    index, parsed, place, meaning, limit, words=used != "semantic", current_session=current_session
+                )
+        hits.sort(key=lambda hit: -hit.score)
+        return SearchResult(query=parsed.text, mode=used, hits=hits[:limit], notices=notices)
+
+    def find(
+        self, kind: FindKind, query: str = "", *, is_regex: bool = False, all_versions: bool = False
+    ) -> Iterator[FoundLine]:
+        """An exact look-up, which needs no index. The options are for `text`. Private files' lines are left out."""
+        with self._open() as index:
+            index.sources.look_at_disk()
+            if kind == "text":
+                yield from finding.find_text(index, query, is_regex=is_regex, all_versions=all_versions)
+            elif kind == "todo":
+                yield from finding.find_todos(index, query)
+            else:
+                yield from (finding.find_files if kind == "files" else finding.find_changed)(index, query)
+
+    def read_text(self, path: str, step: int | None = None) -> str | None:
+        """The text of a file that a look-up named, now or at a step. None if it is binary, private or gone."""
+        with self._open() as index:
+            content = index.sources.shown_content(path, step)
+            return None if content is None else decode(content)
+
+    def saved_queries(self, warn: Callable[[str], None]) -> SavedQueries:
+        with self._open() as index:
+            return SavedQueries(index.recorder_dir, index.masker.text, warn)
+
+    @property
+    def root(self) -> str:
+        """The workspace's directory, to which every path in a result is relative."""
+        with self._open() as index:
+            return index.root
+
+    def index(self, *, fresh: bool = False) -> IndexStatus:
+        """Fetch the model if need be, turn vectors on and bring them up to date. A kill loses seconds of work."""
+        with self._open() as index:
+            with readiness.foreground_turn(index):
+                if fresh:
+                    index.clear()
+                index.sources.look_at_disk()
+                _follow_everything(index)
+                while not self._vectors.update(index, Effort(), fresh=fresh):
+                    fresh = False
+                    _follow_everything(index)
+            return _status(index)
+
+    def status(self) -> IndexStatus:
+        with self._open() as index:
+            return _status(index)
+
+    def catch_up(self, stop: threading.Event | None = None) -> None:
+        """One round of upkeep at low priority. It does nothing if vectors are off, or someone else is at it."""
+        with self._open() as index:
+            if read_state(index).state == "off":
+                return
+            _follow_everything(index)
+            if readiness.needs_upkeep(index, read_state(index)):
+                with suppress(BusyError), indexing_lock(index, _LOCK_WAIT_SECONDS):
+                    self._vectors.update(index, readiness.background_effort(index, stop))
+
+    def keep_current(self, stop: threading.Event, every_seconds: float = 30) -> None:
+        """Keep the vectors current and the model warm until `stop` is set. For a thread of its own; never raises."""
+        self._wake_keeper = wake = threading.Event()
+        try:
+            while not stop.is_set():
+                self._upkeep_round(stop)
+                for _ in range(max(1, round(every_seconds * 4))):
+                    if stop.wait(0.25) or wake.is_set():
+                        break
+                wake.clear()
+        finally:
+            self._wake_keeper = None
+
+    def _upkeep_round(self, stop: threading.Event) -> None:
+        with suppress(Exception), self._open() as index:  # the recorder may be gone, damaged or not yet made
+            try:
+                self.catch_up(stop)
+                self._vectors.warm(index, read_state(index))
+            except Exception as error:
+                index.report("indexing failed", error)
+
+    def _catch_up_later(self, index: TextIndex) -> bool:
+        if wake := self._wake_keeper:
+            wake.set()
+            return True
+        return readiness.start_background_process(index)
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIndex]:
+        with Recorder.open(self._directory, origin=self._origin, progress=self._progress) as recorder:
+            yield recorder.text_index
+
+
+def _places(index: TextIndex, scope: Scope | None, session: str | None, workspace: str | None) -> list[Among]:
+    """Code is that of this workspace, and history that of all, unless `workspace` says otherwise."""
+    if session is not None and scope == "code":
+        raise DevsError("a session has history, not code", "leave out --session, or use --in history")
+    session_id = None if session is None else index.sources.find_session(session)
+    code = Among("code", index.sources.find_workspace(workspace))
+    history = Among("history", code.workspace_id if workspace else None, session_id)
+    return [history] if session_id or scope == "history" else [code] if scope == "code" else [code, history]
+
+
+def _take_in(index: TextIndex, places: list[Among]) -> list[str]:
+    """Bring these places up to date with the disk and the record, and return what the user should be told."""
+    workspace_ids: list[int] = []
+    if places[0].scope == "code":
+        index.sources.look_at_disk()
+        only = places[0].workspace_id
+        workspace_ids = [only] if only else index.sources.workspace_ids()
+    unreadable = follow_record(index, workspace_ids=workspace_ids, history=places[-1].scope == "history")
+    return [f"{escape(path)} was left out, as its content is damaged; see devs verify" for path in unreadable]
+
+
+def _follow_everything(index: TextIndex) -> None:
+    follow_record(index, workspace_ids=[index.workspace_id], history=True)
+
+
+def _status(index: TextIndex) -> IndexStatus:
+    state, totals = read_state(index), index.reader.totals()
+    return IndexStatus(
+        state="interrupted" if state.state == "indexing" and not is_being_indexed(index) else state.state,
+        started_at=state.started_at,
+        finished_at=state.finished_at,
+        files=sum(totals.languages.values()),
+        steps=totals.steps,
+        chunks=totals.chunks,
+        languages=totals.languages,
+        vectors=state.vectors,
+        pending=readiness.pending_chunks(index, state),
+        tokens=state.tokens,
+        model=state.model or index.settings.embedding_model,
+        last_error=state.last_error,
+    )

@@ -1,0 +1,1 @@
+"""From chunks found by word and by meaning to hits in order."""

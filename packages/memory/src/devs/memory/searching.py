@@ -1,0 +1,114 @@
+"""One search, in an index that is already up to date."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from devs.core import Among, Entry, Match, StepFacts, TextIndex, escape
+from devs.memory.documents import masked
+from devs.memory.query import Query
+from devs.memory.ranking.code import rank_code
+from devs.memory.ranking.fusion import fuse
+from devs.memory.ranking.history import one_per_step, rank_history
+from devs.memory.results import CodeHit, HistoryHit, Hit
+from devs.memory.text.words import split_words
+
+_CANDIDATES = 100
+_DEFINITIONS = 30
+# Some vector is always nearest. Below this cosine it is no closer than unrelated text.
+_LEAST_SIMILARITY = 0.15
+_SURE_SIMILARITY = 0.6
+
+
+class Meaning(NamedTuple):
+    """The keys nearest to the query, with their similarity, and the last chunk that has been given a vector."""
+
+    similarities: dict[int, float]
+    embedded_through: int = 0
+
+
+def candidates_for(limit: int) -> int:
+    return max(_CANDIDATES, 3 * limit)
+
+
+def search_among(
+    index: TextIndex,
+    query: Query,
+    among: Among,
+    meaning: Meaning,
+    limit: int,
+    *,
+    words: bool,
+    current_session: str | None,
+) -> list[Hit]:
+    """Hits, best first. Scores run from 0 to 1, and those of code and of history can be compared."""
+    with index.reading():
+        by_word = _by_word(index, query, among, candidates_for(limit)) if words or query.required else []
+        similar = {key: cosine for key, cosine in meaning.similarities.items() if cosine >= _LEAST_SIMILARITY}
+        by_meaning = sorted(index.reader.by_keys(among, similar), key=lambda match: -similar[match.key or 0])
+        if query.required:
+            allowed = set(by_word)
+            by_meaning = [match for match in by_meaning if match in allowed]
+        by_word = by_word if words else []
+
+        steps = index.sources.steps({match.step_id for match in (*by_word, *by_meaning) if match.step_id})
+        if among.scope == "code":
+            ranked = rank_code(query, fuse(query, by_word, by_meaning, meaning.embedded_through))[:limit]
+        else:
+            chosen: dict[int | None, Match] = {}
+            fused = fuse(
+                query, one_per_step(by_word, chosen), one_per_step(by_meaning, chosen), meaning.embedded_through
+            )
+            ranked = rank_history(fused, steps, current_session or index.sources.current_session())[:limit]
+        entries = index.reader.entries_of([match for _, match in ranked])
+    if not ranked:
+        return []
+
+    # Ranks say nothing of whether even the best hit is any good, and that decides between code and history.
+    best, best_entry = ranked[0], entries[0]
+    closeness = similar.get(best.match.key or 0, 0) / _SURE_SIMILARITY
+    scale = (0.3 + 0.7 * min(1, max(query.coverage(" ".join(best_entry.columns)), closeness))) / best.score
+    return [
+        _hit(index, query, match, entry, steps.get(match.step_id or 0), round(score * scale, 4))
+        for (score, match), entry in zip(ranked, entries, strict=True)
+    ]
+
+
+def _by_word(index: TextIndex, query: Query, among: Among, limit: int) -> Sequence[Match]:
+    found = index.reader.by_words(among, query.phrases, limit, all_of=query.required)
+    if len(found) == limit and query.symbols and among.scope == "code":
+        # A name's many uses can crowd out its one definition.
+        symbols = [split_words(symbol) for symbol in query.symbols]
+        found += index.reader.by_words(among, symbols, _DEFINITIONS, all_of=query.required, names_only=True)
+    if not found and not query.required and len(query.words) == 1 and len(query.words[0]) >= 3:
+        found = index.reader.by_words(among, [query.words], limit, as_prefixes=True)
+    return list(dict.fromkeys(found))
+
+
+def _hit(index: TextIndex, query: Query, match: Match, entry: Entry, step: StepFacts | None, score: float) -> Hit:
+    # Again, for a value that went into an env file after this text was indexed.
+    text = masked(entry.text, index.masker)
+    if step is None:
+        return CodeHit(
+            path=escape(match.path or b""),
+            start_line=entry.start_line,
+            end_line=entry.end_line,
+            score=score,
+            text=text,
+            highlights=query.matches(text),
+            defines=list(entry.names),
+            within=list(entry.within),
+        )
+    return HistoryHit(
+        step=step.id,
+        score=score,
+        text=text,
+        highlights=query.matches(text),
+        at=step.at,
+        kind=step.kind,
+        status=step.status,
+        agent=step.agent,
+        session_id=step.session_id,
+        summary=index.masker.text(step.summary),
+        prompt_step=step.prompt_id,
+        prompt=step.prompt and index.masker.text(step.prompt),
+    )

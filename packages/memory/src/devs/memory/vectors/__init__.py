@@ -1,0 +1,1 @@
+"""Search by meaning: the model, the LanceDB store and the work of keeping it current."""

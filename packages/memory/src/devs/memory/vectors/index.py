@@ -1,0 +1,210 @@
+"""The vectors of one recorder: keeping them in step with the text index, and asking them."""
+
+import importlib.util
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from devs.core import Among, BusyError, DamagedError, DevsError, TextIndex, escape, now
+from devs.memory.documents import text_to_embed
+from devs.memory.vectors.model import Embedder, fetch_model
+from devs.memory.vectors.state import STORE_NAME, VectorState, indexing_lock, read_state, write_state
+from devs.memory.vectors.store import VectorStore
+
+if TYPE_CHECKING:
+    from devs.memory.vectors.model import Vector
+
+_PACKAGES = ("lancedb", "onnxruntime", "tokenizers")
+_CHUNKS_PER_LOOK = 1000
+_CHUNKS_PER_WRITE = 128  # the most that a kill can waste
+_PRUNE_AFTER_ADDING = 200
+_MOST_THREADS = 8
+
+
+class Effort(NamedTuple):
+    """How hard to work at an update."""
+
+    threads: int = min(os.cpu_count() or 1, _MOST_THREADS)
+    low_priority: bool = False
+    most_chunks: int | None = None  # give up, without embedding, on finding more than this to do
+    should_stop: Callable[[], bool] = lambda: False
+
+
+class VectorIndex:
+    """Keeps the model and the store open between calls. Many threads may use it at once."""
+
+    def __init__(self) -> None:
+        self._loading = threading.Lock()
+        self._embedder: tuple[tuple[str, str], Embedder] | None = None
+        self._store: tuple[tuple[str, str], VectorStore] | None = None
+
+    def embed_query(self, state: VectorState, text: str) -> "Vector":
+        embedder = self._load(state.model_folder, state.fingerprint)
+        if embedder.fingerprint != state.fingerprint:
+            raise DamagedError("the model's files have changed", "devs index")
+        return embedder.embed(text)[0]
+
+    def nearest(
+        self, index: TextIndex, state: VectorState, vector: "Vector", among: Among, limit: int
+    ) -> dict[int, float]:
+        keys = index.reader.keys_of_session(among.session_id) if among.session_id else None
+        return self._open(index, state).nearest(vector, limit, is_code=among.scope == "code", among=keys)
+
+    def warm(self, index: TextIndex, state: VectorState) -> None:
+        if state.is_built and (self._embedder is None or self._store is None):
+            self._open(index, state).check(self.embed_query(state, ""))
+
+    def mark_for_rebuild(self, index: TextIndex, seen: VectorState, cause: str) -> None:
+        with suppress(BusyError, OSError), indexing_lock(index, 0):
+            state = read_state(index)
+            if state.store_id == seen.store_id:
+                state.store_id, state.is_built, state.state, state.last_error = "", False, "interrupted", cause
+                write_state(index, state)
+
+    def update(self, index: TextIndex, effort: Effort, *, fresh: bool = False) -> bool:
+        """Embed what has no vector yet, and say whether that is all done. Call it while holding `indexing_lock`."""
+        state = read_state(index)
+        if effort.most_chunks is None:
+            state.state, state.started_at, state.finished_at = "indexing", now(), None
+            write_state(index, state)
+        try:
+            embedder = self._prepare_model(index, state, may_fetch=effort.most_chunks is None)
+            if effort.most_chunks is not None and not state.store_id:
+                return False
+            try:
+                is_done = self._fill(index, state, embedder, effort, afresh=fresh or not state.store_id)
+            except DamagedError:
+                if effort.most_chunks is not None or index.is_replaced():
+                    raise
+                is_done = self._fill(index, state, embedder, effort, afresh=True)
+        except (DevsError, OSError) as error:
+            if effort.most_chunks is None and not index.is_replaced():
+                state.state, state.last_error, state.finished_at = "error", str(error), now()
+                write_state(index, state)
+            raise
+        if is_done:
+            state.state, state.is_built, state.last_error, state.finished_at = "indexed", True, None, now()
+            write_state(index, state)
+        return is_done
+
+    def _prepare_model(self, index: TextIndex, state: VectorState, *, may_fetch: bool) -> Embedder:
+        if missing := [name for name in _PACKAGES if name not in sys.modules and not importlib.util.find_spec(name)]:
+            raise DevsError(
+                f"search by meaning needs {' and '.join(missing)}, which this installation lacks",
+                "devs search --mode keyword works without",
+            )
+        name = index.settings.embedding_model
+        folder = state.model_folder
+        if may_fetch and (name != state.model or not state.store_id or not os.path.isdir(folder)):
+            index.show_progress(f"Fetching {name}")
+            folder = str(fetch_model(name, Path(index.recorder_dir).parent))
+        embedder = self._load(folder, state.fingerprint)
+        if embedder.fingerprint != state.fingerprint:
+            state.store_id = ""
+        state.last_error = None
+        state.model, state.model_folder, state.fingerprint = name, folder, embedder.fingerprint
+        return embedder
+
+    def _fill(self, index: TextIndex, state: VectorState, embedder: Embedder, effort: Effort, *, afresh: bool) -> bool:
+        if afresh:
+            state.store_id, state.is_built = "", False
+            state.embedded_through = state.vectors = state.added_since_pruning = state.tokens = 0
+            write_state(index, state)
+            VectorStore(_folder(index)).create(embedder.dimensions)
+            state.store_id = os.urandom(8).hex()
+        vectors = self._open(index, state)
+        is_thorough = effort.most_chunks is None and not effort.low_priority
+        if is_thorough:
+            vectors.check(embedder.embed("")[0])
+        if is_thorough or state.generation != index.reader.generation():
+            state.added_since_pruning += _PRUNE_AFTER_ADDING + state.vectors  # so that pruning is due
+            state.generation, state.embedded_through = index.reader.generation(), 0
+
+        with ThreadPoolExecutor(effort.threads, initializer=_lower_priority if effort.low_priority else None) as pool:
+            is_done = self._embed_pending(index, state, effort, lambda texts: list(pool.map(embedder.embed, texts)))
+        if is_done and state.added_since_pruning >= _PRUNE_AFTER_ADDING + state.vectors // 100:
+            stored = vectors.keys()
+            unused = stored - index.reader.all_keys()
+            if state.generation != index.reader.generation():
+                return False
+            vectors.remove(list(unused))
+            state.vectors, state.added_since_pruning = len(stored) - len(unused), 0
+        return is_done
+
+    def _embed_pending(
+        self,
+        index: TextIndex,
+        state: VectorState,
+        effort: Effort,
+        embed: "Callable[[list[str]], list[tuple[Vector, int]]]",
+    ) -> bool:
+        vectors = self._open(index, state)
+        done, total = 0, index.reader.count_keyed_chunks(state.embedded_through)
+        if effort.most_chunks is not None and total > _CHUNKS_PER_LOOK:
+            return False
+        while True:
+            with index.reading():
+                chunks = index.reader.keyed_chunks(state.embedded_through, _CHUNKS_PER_LOOK)
+                by_key = {chunk.key or 0: chunk for chunk in chunks}
+                stored = vectors.keys(among=by_key) if chunks else set()
+                missing = [chunk for key, chunk in by_key.items() if key not in stored]
+                entries = index.reader.entries_of(missing)
+            if not chunks:
+                return True
+            if effort.most_chunks is not None and len(missing) > effort.most_chunks:
+                return False
+            for start in range(0, len(missing), _CHUNKS_PER_WRITE):
+                index.show_progress(
+                    "Embedding", done + len(chunks) - len(missing) + start, max(total, done + len(chunks))
+                )
+                batch = missing[start : start + _CHUNKS_PER_WRITE]
+                embedded = embed(
+                    [
+                        text_to_embed(escape(chunk.path) if chunk.path else None, entry.within, entry.text)
+                        for chunk, entry in zip(batch, entries[start:], strict=False)
+                    ]
+                )
+                # The recorder may have been deleted meanwhile, or the text erased.
+                if index.is_replaced() or state.generation != index.reader.generation():
+                    return False
+                vectors.add([(chunk.key or 0, bool(chunk.path)) for chunk in batch], [vector for vector, _ in embedded])
+                state.vectors += len(batch)
+                state.added_since_pruning += len(batch)
+                state.tokens += sum(tokens for _, tokens in embedded)
+                write_state(index, state)
+                if effort.should_stop():
+                    return False
+            done += len(chunks)
+            state.embedded_through = chunks[-1].chunk_id
+
+    def _load(self, folder: str, fingerprint: str) -> Embedder:
+        with self._loading:
+            if self._embedder is None or self._embedder[0] != (folder, fingerprint):
+                embedder = Embedder(Path(folder))
+                self._embedder = (folder, embedder.fingerprint), embedder
+            return self._embedder[1]
+
+    def _open(self, index: TextIndex, state: VectorState) -> VectorStore:
+        identity = (index.recorder_dir, state.store_id)
+        with self._loading:
+            if self._store is None or self._store[0] != identity:
+                self._store = identity, VectorStore(_folder(index))
+            return self._store[1]
+
+
+def _folder(index: TextIndex) -> Path:
+    return Path(index.recorder_dir, STORE_NAME)
+
+
+def _lower_priority() -> None:
+    """For the embedding thread alone: one that is starved while it holds SQLite's lock would hold up hooks."""
+    with suppress(OSError, AttributeError):
+        if sys.platform == "darwin":
+            os.setpriority(3, 0, 0x1000)  # PRIO_DARWIN_THREAD and PRIO_DARWIN_BG, which Python names only from 3.12
+        else:
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)

@@ -1,0 +1,120 @@
+"""Whether the vectors can answer now, and who sees to it when they cannot."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+
+from devs.core import Among, BusyError, DevsError, TextIndex, ago, locked
+from devs.memory.searching import Meaning
+from devs.memory.vectors.index import Effort, VectorIndex
+from devs.memory.vectors.state import VectorState, indexing_lock, is_being_indexed, is_held, read_state
+
+_CHUNKS_A_SEARCH_WAITS_FOR = 16
+_RETRY_AFTER_ERROR_SECONDS = 600
+_TURN_WAIT_SECONDS = 300
+
+
+class Asker:
+    """Asks the vectors on behalf of one search. Whatever goes wrong with them becomes one of `notices`."""
+
+    def __init__(
+        self, index: TextIndex, vectors: VectorIndex, notices: list[str], catch_up_later: Callable[[TextIndex], bool]
+    ) -> None:
+        self._index = index
+        self._vectors = vectors
+        self._notices = notices
+        self._catch_up_later = catch_up_later
+
+    def meanings(self, text: str, places: Sequence[Among], limit: int, *, is_demanded: bool) -> list[Meaning] | None:
+        index, vectors = self._index, self._vectors
+        state = read_state(index)
+        if state.state == "off":
+            if is_demanded or state.last_error:
+                self._notices.append(f"answered by keyword: {state.last_error or 'vectors are off'}; run devs index")
+            return None
+        if obstacle := _obstacle(index, state):
+            self._fall_short(f"answered by keyword: {obstacle}")
+            return None
+        try:
+            if pending_chunks(index, state):
+                with suppress(BusyError), indexing_lock(index, 0):
+                    vectors.update(index, Effort(most_chunks=_CHUNKS_A_SEARCH_WAITS_FOR))
+                state = read_state(index)
+            vector = vectors.embed_query(state, text)
+            through = state.embedded_through if state.generation == index.reader.generation() else 0
+            found = [Meaning(vectors.nearest(index, state, vector, place, limit), through) for place in places]
+        except (DevsError, OSError) as error:
+            vectors.mark_for_rebuild(index, state, str(error))
+            self._fall_short(f"answered by keyword: {error}")
+            return None
+        if behind := pending_chunks(index, state):
+            self._fall_short(f"up to {behind:,} new chunks were searched by keyword only")
+        return found
+
+    def _fall_short(self, notice: str) -> None:
+        index = self._index
+        is_seen_to = is_being_indexed(index) or (needs_upkeep(index, read_state(index)) and self._catch_up_later(index))
+        self._notices.append(f"{notice}; {'indexing goes on in the background' if is_seen_to else 'run devs index'}")
+
+
+def _obstacle(index: TextIndex, state: VectorState) -> str | None:
+    if state.is_built and state.model == index.settings.embedding_model:
+        return None
+    if state.last_error:
+        return state.last_error
+    if state.is_built:
+        return "the model was changed"
+    return "the vectors are not complete yet" if is_being_indexed(index) else "indexing was interrupted"
+
+
+def pending_chunks(index: TextIndex, state: VectorState) -> int:
+    is_same_index = state.generation == index.reader.generation()
+    return index.reader.count_keyed_chunks(state.embedded_through if is_same_index else 0)
+
+
+def needs_upkeep(index: TextIndex, state: VectorState) -> bool:
+    if state.state == "error":
+        return (state.finished_at or "") < ago(_RETRY_AFTER_ERROR_SECONDS)
+    is_current = state.state == "indexed" and state.model == index.settings.embedding_model
+    return state.state != "off" and not (is_current and not pending_chunks(index, state))
+
+
+def background_effort(index: TextIndex, stop: threading.Event | None) -> Effort:
+    """It gives way to `devs index`, which has all the cores and shows progress."""
+    return Effort(1, low_priority=True, should_stop=lambda: bool(stop and stop.is_set()) or is_held(_turn_path(index)))
+
+
+@contextmanager
+def foreground_turn(index: TextIndex) -> Iterator[None]:
+    """Take the indexing lock, from a background run if one has it."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(_turn_path(index), 0.5))
+            if is_being_indexed(index):
+                index.show_progress("Taking over from the background")
+            held.enter_context(indexing_lock(index, _TURN_WAIT_SECONDS))
+        except BusyError:
+            raise BusyError("another process is indexing this project", "devs index --status") from None
+        yield
+
+
+def start_background_process(index: TextIndex) -> bool:
+    """It ends when it has caught up. The setting that forbids a resident recorder forbids this too."""
+    if not index.settings.watch:
+        return False
+    # -P and the root as its directory: no module of the project may be taken for one of ours.
+    command = [sys.executable, "-P", "-m", "devs.memory.background", index.root]
+    quiet = subprocess.DEVNULL
+    try:
+        process = subprocess.Popen(command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    except OSError:
+        return False
+    threading.Thread(target=process.wait, daemon=True).start()  # a long-lived caller must reap it
+    return True
+
+
+def _turn_path(index: TextIndex) -> str:
+    return os.path.join(index.recorder_dir, "index.lock")
