@@ -38,6 +38,10 @@ from devs.core.history.takeback import History as History
 from devs.core.history.timeline import Timeline as Timeline
 from devs.core.history.times import parse_time as parse_time
 from devs.core.imports.service import Import as Import
+from devs.core.insight.models import Line as Line
+from devs.core.insight.models import Origin as Origin
+from devs.core.insight.models import Why as Why
+from devs.core.insight.service import Insight as Insight
 from devs.core.project import Setup as Setup
 from devs.core.project import open_config as open_config
 from devs.core.project import open_connections as open_connections

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from devs.core.history.takeback import History
     from devs.core.history.timeline import Timeline
     from devs.core.imports.service import Imports
+    from devs.core.insight.service import Insight
     from devs.core.project import Setup
     from devs.core.search.service import TextIndex
     from devs.core.status import Status
@@ -154,6 +155,13 @@ class Recorder:
         from devs.core.imports.service import Imports
 
         return Imports(self._store)
+
+    @cached_property
+    def insight(self) -> Insight:
+        """why, bisect, stats, export"""
+        from devs.core.insight.service import Insight
+
+        return Insight(self._store)
 
     @cached_property
     def upkeep(self) -> Upkeep:

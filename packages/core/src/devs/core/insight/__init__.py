@@ -1,0 +1,1 @@
+"""Questions put to the record: why, bisect, stats, export, and what the page shows."""

@@ -1,0 +1,76 @@
+"""Following lines back through a file's versions until each reaches the one that brought it in."""
+
+from functools import lru_cache
+
+from devs.core.files.linediff import opcodes, split_lines
+from devs.core.insight.lineage import Lineage, Node
+from devs.core.insight.versions import Versions
+
+# For each line of a version: the number of the line asked about that it is, or 0.
+Claims = list[int]
+
+
+class Blame:
+    def __init__(self, lineage: Lineage, versions: Versions) -> None:
+        self._lineage = lineage
+        self._versions = versions
+        self._waiting: dict[Node, list[Claims]] = {}
+        self.lines_of = lru_cache(maxsize=8)(self._read_lines)
+
+    def trace(self, start: Node, claims: Claims) -> dict[int, tuple[Node, bool]]:
+        """For each claimed line, the version that brought it in, and whether that is known exactly."""
+        found: dict[int, tuple[Node, bool]] = {}
+        self._hand(start, claims)
+        while self._waiting:
+            node = max(self._waiting)  # the newest first, so that paths which meet again are walked once
+            for left in self._waiting.pop(node):
+                exact = self._pass_back(node, left)
+                found.update(dict.fromkeys(filter(None, left), (node, exact)))
+        return found
+
+    def _pass_back(self, node: Node, claims: Claims) -> bool:
+        """Give away the lines that an earlier version has. False if one that might have the rest is gone."""
+        exact = node.change != "revealed"
+        lines = self.lines_of(node.sha256)
+        assert lines is not None
+        for parent in self._lineage.parents(node):
+            if self.lines_of(parent.sha256) is None:
+                exact = False
+                if not (kept := self._last_kept(parent)):
+                    continue
+                parent = kept
+            self._hand(parent, move_claims(claims, lines, self.lines_of(parent.sha256) or []))
+            if not any(claims):
+                break
+        return exact
+
+    def _last_kept(self, gone: Node) -> Node | None:
+        for node in self._lineage.history(gone.workspace_id, gone.path, gone.event_id - 1):
+            if not node.is_there:
+                break
+            if self.lines_of(node.sha256) is not None:
+                return node
+        return None
+
+    def _hand(self, node: Node, claims: Claims) -> None:
+        if not any(claims):
+            return
+        waiting = self._waiting.setdefault(node, [])
+        if waiting and not any(map(min, waiting[-1], claims)):
+            waiting[-1] = list(map(max, waiting[-1], claims))
+        else:
+            waiting.append(claims)
+
+    def _read_lines(self, digest: bytes | None) -> list[bytes] | None:
+        data = self._versions.read(digest)
+        return None if data is None else split_lines(data)
+
+
+def move_claims(claims: Claims, lines: list[bytes], earlier: list[bytes]) -> Claims:
+    """Take out of `claims` the lines that `earlier` has too, and return them in their places there."""
+    moved = [0] * len(earlier)
+    for tag, old_start, old_end, start, end in opcodes(earlier, lines):
+        if tag == "equal":
+            moved[old_start:old_end] = claims[start:end]
+            claims[start:end] = [0] * (end - start)
+    return moved

@@ -1,0 +1,165 @@
+import random
+from hashlib import sha256
+from itertools import count
+
+import pytest
+
+from devs.core import DevsError
+
+GIT = "git -c user.name=Test -c user.email=test@example.com"
+
+
+def steps(recorder, path="f", **options):
+    return [line.step for line in recorder.insight.why(path, **options).lines]
+
+
+def sources(recorder, path="f"):
+    result = recorder.insight.why(path)
+    by_step = {origin.step: origin.source for origin in result.origins}
+    return [by_step[line.step] for line in result.lines]
+
+
+def test_each_line_has_its_step_agent_and_prompt(project, recorder, session, act):
+    session.prompt("Write the start")
+    first = act({"f": "a\nb\n"})
+    project.write({"f": "a\nb\nmine\n"})
+    session.prompt("Change b")
+    second = act({"f": "a\nB\nmine\n"})
+    result = recorder.insight.why("f")
+    assert [(line.text, line.step) for line in result.lines[:2]] == [("a", first), ("B", second)]
+    assert [(o.source, o.agent, o.prompt) for o in result.origins] == [
+        ("agent", "claude", "Change b"),
+        ("user", None, None),
+        ("agent", "claude", "Write the start"),
+    ]
+    assert steps(recorder, line=2) == [second]
+    assert steps(recorder, at=first) == [first, first]
+
+
+def test_line_numbers_are_those_on_disk(project, recorder, act):
+    step = act({"f": "a\nb\n"})
+    project.write({"f": "new\na\nb\n"})
+    assert steps(recorder) == [None, step, step]
+
+
+def test_it_sees_through_undo_redo_and_restore(recorder, act):
+    first = act({"f": "a\n1\n2\n3\nz\n"})
+    second = act({"f": "A\n1\n2\n3\nz\n"})
+    third = act({"f": "A\n1\n2\n3\nZ\n"})
+    recorder.history.undo(second)
+    assert steps(recorder) == [first] * 4 + [third]
+    recorder.history.redo()
+    assert steps(recorder) == [second, first, first, first, third]
+    act("rm f")
+    assert recorder.insight.why("f").deleted
+    recorder.history.restore(second)
+    assert steps(recorder) == [second] + [first] * 4
+
+
+def test_a_line_written_again_belongs_to_the_step_that_wrote_it_again(recorder, act):
+    first = act({"f": "a\nb\n"})
+    act({"f": "a\n"})
+    again = act({"f": "a\nb\n"})
+    assert steps(recorder) == [first, again]
+
+
+def test_it_follows_renames(recorder, session, act):
+    first = act({"f": "one\ntwo\nthree\n", "other": "x\n"})
+    act("mkdir d && mv f d/g")
+    edited = act("mv d/g h && echo four >> h")
+    assert steps(recorder, "h") == [first] * 3 + [edited]
+    act("mv h other")
+    session.prompt("Rename it in two calls")
+    act("cp other last")
+    act("rm other")
+    assert steps(recorder, "last") == [first] * 3 + [edited]
+    assert [origin.path for origin in recorder.insight.why("last").origins] == ["h", "f"]
+
+
+def test_it_sees_through_switching_branch_merging_and_stashing(project, recorder, act):
+    base = act({"f": "a\n1\n2\n3\nz\n", ".gitignore": ".devs\n"})
+    project.commit()
+    side = act(f"git switch -qc side && sed -i s/a/side/ f && {GIT} commit -qam side")
+    assert sources(recorder)[0] == "agent"
+    act("git switch -q main")
+    main = act(f"sed -i s/z/main/ f && {GIT} commit -qam main")
+    project.git("switch", "-q", "side")
+    recorder.history.snapshot()
+    assert steps(recorder) == [side] + [base] * 4
+    act(f"{GIT} merge -q main -m merge")
+    assert steps(recorder) == [side, base, base, base, main]
+    extra = act("echo extra >> f")
+    act(f"{GIT} stash -q")
+    act(f"{GIT} stash pop -q")
+    assert steps(recorder) == [side, base, base, base, main, extra]
+
+
+@pytest.mark.parametrize("by_agent", [True, False])
+def test_lines_that_git_brought_are_called_that(bare, by_agent):
+    from devs.core import Recorder
+
+    bare.write({"f": "old\n"})
+    bare.commit()
+    bare.sh(f"git switch -qc theirs && echo theirs >> f && {GIT} commit -qam theirs && git switch -q main")
+    bare.init()
+    with Recorder.open(bare.root) as recorder:
+        if by_agent:
+            with recorder.session("claude").tool("Bash"):
+                bare.git("merge", "-q", "theirs")
+        else:
+            bare.git("merge", "-q", "theirs")
+            recorder.history.snapshot()
+        assert sources(recorder) == ["initial", "git"]
+
+
+def test_a_missing_version_gives_at_or_before(project, recorder, act):
+    project.sound = False
+    first = act({"f": "a\n"})
+    act({"f": "a\nb\n"})
+    third = act({"f": "a\nb\nc\n"})
+    last = act({"f": "a\nb\nc\nd\n"})
+    recorder._store.db.execute("DELETE FROM contents WHERE sha256 = ?", (sha256(b"a\nb\n").digest(),))
+    found = [(line.step, line.exact) for line in recorder.insight.why("f").lines]
+    assert found == [(first, True), (third, False), (third, False), (last, True)]
+    assert f"at or before step {third}" in project.devs("why", "f:2").out
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "complaint"),
+    [
+        (".env", None, "is private"),
+        ("blob", None, "is binary"),
+        ("d", None, "is a folder"),
+        ("nothing", None, "not among the recorded"),
+        ("../outside", None, "outside the workspace"),
+        ("d/f", 0, "no line 0"),
+        ("d/f", 2, "no line 2"),
+        ("d/f", (2, 1), "backwards"),
+    ],
+)
+def test_what_cannot_be_answered_is_refused(recorder, act, path, line, complaint):
+    act({".env": "KEY=value\n", "blob": b"\0\1", "d/f": "a\n"})
+    with pytest.raises(DevsError, match=complaint):
+        recorder.insight.why(path, line)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_it_agrees_with_git_blame(project, recorder, act, seed):
+    chance, numbers = random.Random(seed), count()
+
+    def fresh(most):
+        return [f"line {next(numbers)} {chance.getrandbits(64):x}\n" for _ in range(chance.randint(0, most))]
+
+    project.write({".gitignore": ".devs\n"})
+    name, lines = "f", [line for _ in range(30) for line in fresh(5)]
+    for _ in range(25):
+        for _ in range(chance.randint(1, 3)):
+            start = chance.randint(0, len(lines))
+            lines[start : start + chance.randint(0, 3)] = fresh(4)
+        new_name = f"d{next(numbers)}/f" if chance.random() < 0.2 else name
+        with recorder.session("claude", "one").tool("Bash") as call:
+            (project / name).unlink(missing_ok=True)
+            project.write({(name := new_name): "".join(lines)})
+        project.commit(str(call.step))
+    blamed = project.git("blame", "--line-porcelain", name).splitlines()
+    assert steps(recorder, name) == [int(line.split()[1]) for line in blamed if line.startswith("summary ")]
