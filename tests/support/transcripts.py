@@ -2,19 +2,18 @@
 
 import json
 import uuid
-from pathlib import Path
 
 import pytest
 
 from devs.core.agents.transcripts.stream import Transcript
+from support.project import SHARED_DATA
 
-SHARED = Path(__file__).resolve().parents[3] / "shared" / "data"
-needs_shared_data = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
+needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="../shared/data is absent")
 
 
 def published_counts():
     """Each public transcript with the tool calls and output tokens that its SOURCES.md gives, if any."""
-    sources = SHARED / "transcripts" / "SOURCES.md"
+    sources = SHARED_DATA / "transcripts" / "SOURCES.md"
     lines = sources.read_text().splitlines() if sources.exists() else []
     rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line.startswith("| `")]
     return [

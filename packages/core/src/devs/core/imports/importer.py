@@ -159,7 +159,8 @@ class TranscriptImport:
     def _finish(self) -> None:
         """Close what no hook will close, and note how far the file was read."""
         store = self._store
-        bookmark = self.transcript.bookmark() if self._is_complete else None
+        # A bad line may be mended, and until then is named each time.
+        bookmark = self.transcript.bookmark() if self._is_complete and not self.transcript.bad_lines else None
         self.changed_sessions = set(self._last_times)
         with store.transaction():
             unfinished = set()
