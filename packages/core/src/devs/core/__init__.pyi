@@ -20,6 +20,9 @@ from devs.core.base.version import VERSION as VERSION
 from devs.core.capture.live import Call as Call
 from devs.core.capture.live import LiveSession as LiveSession
 from devs.core.capture.run import Ran as Ran
+from devs.core.capture.served import Caller as Caller
+from devs.core.capture.served import ServedCall as ServedCall
+from devs.core.capture.served import ServedRequest as ServedRequest
 from devs.core.connect import Connection as Connection
 from devs.core.connect import Connections as Connections
 from devs.core.history.follow import Follower as Follower

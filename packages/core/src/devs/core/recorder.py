@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from devs.core.base.config import Config
     from devs.core.capture.live import LiveSession
     from devs.core.capture.run import Ran
+    from devs.core.capture.served import Served
     from devs.core.connect import Connections
     from devs.core.history.follow import Follower
     from devs.core.history.query import QueryResult
@@ -176,6 +177,13 @@ class Recorder:
         from devs.core.search.service import TextIndex
 
         return TextIndex(self._store)
+
+    @cached_property
+    def served(self) -> Served:
+        """For a server through which agents call devs."""
+        from devs.core.capture.served import Served
+
+        return Served(self._store)
 
     @cached_property
     def connections(self) -> Connections:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from devs.core.agents import claude_style
+from devs.core.agents import claude_style, own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import (
     Description,
@@ -60,6 +60,8 @@ def describe_call(tool: str, input: Any) -> Description:
     if tool == "apply_patch":
         patch = input if isinstance(input, str) else string(input, "command", "input", "patch")
         return edit_of(_patched_paths(patch or ""))
+    if own_tools.is_own(tool):
+        return "read", (), None
     if tool in _READ_TOOLS:
         return "read", named_paths(input, "file_path", "path"), None
     if tool in _SHELL_TOOLS:

@@ -4,6 +4,7 @@ import json
 import os
 from typing import Any, Literal
 
+from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import (
     Description,
@@ -75,6 +76,8 @@ def inject(payload: Payload, text: str) -> str | None:
 def describe_call(tool: str, input: Any) -> Description:
     if tool in _EDIT_TOOLS:
         return edit_of(named_paths(input, "file_path"))
+    if own_tools.is_own(tool):
+        return "read", (), None
     if tool in _READ_TOOLS:
         listed = items(input, "include") + items(input, "paths") if tool == "read_many_files" else []
         return "read", named_paths(input, "file_path", "absolute_path", "dir_path", "path") + paths_among(listed), None

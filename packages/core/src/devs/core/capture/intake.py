@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.base import clock, names
 from devs.core.capture import calls, privacy, sessions
@@ -189,7 +190,7 @@ class _Intake:
         changes = self._attribute(step, () if was_open and not event.late else (step,))
 
         facts: Json = {"status": event.status, **self.gap}
-        payload = _present(output=event.output)
+        payload = _present(output=own_tools.kept_output(event.tool, event.status, event.output))
         if event.effect == "edit" and event.status == "ok" and places.elsewhere and not self.imported:
             facts["elsewhere"] = True
             payload["elsewhere"] = [names.escape(path) for path in places.elsewhere]

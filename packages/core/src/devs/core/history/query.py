@@ -2,7 +2,6 @@
 
 import math
 import time
-from itertools import islice
 from typing import Any
 
 import apsw
@@ -17,7 +16,10 @@ _READING_PRAGMAS = ("application_id", "user_version", "journal_mode", "page_coun
 _CHECKING_PRAGMAS = ("integrity_check", "quick_check", "data_version")
 # Every column from which a file's bytes could be had.
 _FILE_CONTENTS = {("contents", "data"), ("search_documents", "entries"), ("search_code_data", "block")}
+# The text index holds pieces of files, and the stat cache the names of ignored ones.
+_FILE_INDEXES = ("search_", "folder_cache", "sqlite_dbpage", "sqlite_stat4")
 _LONGEST_VALUE = 16 << 20
+_LARGEST_RESULT = 32 << 20  # characters, where rows are limited
 
 
 class QueryResult(Result):
@@ -33,7 +35,7 @@ def run_query(
 
     def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
         if action == apsw.SQLITE_READ:
-            allowed = file_contents or (first, second) not in _FILE_CONTENTS
+            allowed = file_contents or not _tells_of_files((first or "").lower(), (second or "").lower())
         elif action == apsw.SQLITE_PRAGMA:
             name = (first or "").lower()
             allowed = name in _DESCRIBING_PRAGMAS + _CHECKING_PRAGMAS or (name in _READING_PRAGMAS and second is None)
@@ -63,6 +65,10 @@ def run_query(
         db.close(True)
 
 
+def _tells_of_files(table: str, column: str) -> bool:
+    return (table, column) in _FILE_CONTENTS or table.startswith(_FILE_INDEXES)
+
+
 def _fetch(db: apsw.Connection, sql: str, max_rows: int | None) -> QueryResult:
     described: list[list[str]] = []
 
@@ -76,10 +82,16 @@ def _fetch(db: apsw.Connection, sql: str, max_rows: int | None) -> QueryResult:
 
     cursor = db.cursor()
     cursor.exec_trace = describe
-    rows = [[_plain(value) for value in row] for row in islice(cursor.execute(sql), max_rows and max_rows + 1)]
+    rows: list[list[Any]] = []
+    size, truncated = 0, False
+    for row in cursor.execute(sql):
+        if truncated := bool(max_rows and (len(rows) == max_rows or size > _LARGEST_RESULT)):
+            break
+        rows.append([_plain(value) for value in row])
+        size += sum(len(value) for value in rows[-1] if isinstance(value, str))
     if not described:
         raise DevsError("the query is empty", 'devs sql "SELECT * FROM steps LIMIT 5"')
-    return QueryResult(columns=described[0], rows=rows[:max_rows], truncated=bool(max_rows and len(rows) > max_rows))
+    return QueryResult(columns=described[0], rows=rows, truncated=truncated)
 
 
 def _plain(value: object) -> object:

@@ -7,10 +7,14 @@ from collections.abc import Iterable
 from devs.core.files.private import is_env_name
 from devs.core.trust.secrets import Masker, env_values
 
-_LARGEST = 1 << 20
+LARGEST_ENV_FILE = 1 << 20
 
 
 def env_masker(root: bytes, private_paths: Iterable[bytes] = ()) -> Masker:
+    return Masker(values_on_disk(root, private_paths))
+
+
+def values_on_disk(root: bytes, private_paths: Iterable[bytes]) -> list[str]:
     """The root is listed as well, for files not recorded yet and for when the recorder cannot be opened."""
     try:
         at_root = os.listdir(root)
@@ -21,7 +25,7 @@ def env_masker(root: bytes, private_paths: Iterable[bytes] = ()) -> Masker:
         try:
             if stat.S_ISREG(os.stat(os.path.join(root, path)).st_mode):
                 with open(os.path.join(root, path), "rb") as file:
-                    values += env_values(file.read(_LARGEST))
+                    values += env_values(file.read(LARGEST_ENV_FILE))
         except OSError:
             continue
-    return Masker(values)
+    return values

@@ -1,0 +1,267 @@
+"""Calls that an agent makes to devs itself: whose session they belong to, and recording each of them once."""
+
+import os
+import threading
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from devs.core.agents import own_tools
+from devs.core.base import clock, diagnostics, names, processes
+from devs.core.base.errors import BusyError, NotFoundError
+from devs.core.base.locate import find_recorder
+from devs.core.capture import intake, sessions
+from devs.core.history import lookup
+from devs.core.store import log
+from devs.core.store.connection import explain
+from devs.core.store.rows import Json
+from devs.core.store.store import MAIN_WORKSPACE, Store
+from devs.core.trust.known_values import KnownValues
+from devs.core.trust.payloads import clean
+from devs.core.trust.secrets import Masker
+
+Outcome = Literal["ok", "error"]
+
+# How the name that a client gives itself begins, and the agent that it is.
+_CLIENTS = {
+    "claude-code": "claude",
+    "codex": "codex",
+    "gemini": "gemini",
+    "cursor": "cursor",
+    "visual-studio-code": "vscode",
+}
+_READER_PATIENCE_SECONDS = 0.5
+
+
+class ServedRequest(NamedTuple):
+    tool: str
+    arguments: Json
+    client: str  # the name that the client gave itself
+    meta: Json  # the request's `_meta`
+    session_id: str | None = None  # if the caller named one
+
+
+class _Identity(NamedTuple):
+    id: str
+    agent: str = ""  # this and the next are for a session that may not exist yet
+    external_id: str = ""
+
+
+@dataclass
+class ServedCall:
+    request: ServedRequest
+    session: _Identity
+    step: int | None = None  # None until it is recorded
+    seq: int | None = None
+    hooked_in: int | None = None  # the workspace, if a hook saw the call and so records it
+    at: str = field(default_factory=clock.now)
+    ending: tuple[Outcome, str | None] | None = None
+
+    @property
+    def session_id(self) -> str:
+        return self.session.id
+
+
+class Caller:
+    """One connection of a client. The threads that serve it share this."""
+
+    def __init__(self) -> None:
+        self.process = processes.calling_agent()
+        self.external_id = os.urandom(8).hex()
+        self.own_session: str | None = None  # the one made for this connection, once it has been needed
+        self.lock = threading.Lock()
+        self.claimed: set[int] = set()  # hooked calls that are being served, or have been and are still open
+        self.unrecorded: list[ServedCall] = []  # answered while someone held the write lock
+        self.known_values = KnownValues()
+
+
+class Served:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether the recorder must be opened again."""
+        return self._store.is_replaced()
+
+    def identify(self, caller: Caller, request: ServedRequest) -> ServedCall:
+        """The session is the one named; else the one that the client's hooks report; else the connection's own."""
+        named = request.session_id and _Identity(lookup.find_session(self._store, request.session_id))
+        if hooked := self._claim_hooked_call(caller, request):
+            step, session, seq, workspace = hooked
+            return ServedCall(request, named or _Identity(session), step, seq, workspace)
+        return ServedCall(request, named or self._session_of_client(caller, request))
+
+    def directory(self, call: ServedCall, workspace: str | None) -> str:
+        """Where the call works: in the workspace named, else where its hook saw it, else here."""
+        store = self._store
+        wanted = lookup.find_workspace(store, workspace) if workspace else call.hooked_in
+        if wanted in (None, store.workspace_id):
+            return store.location.root
+        if wanted == MAIN_WORKSPACE:
+            return store.location.project
+        path = os.fsdecode(names.unescape(store.value("SELECT path FROM workspace_rows WHERE id = ?", wanted)))
+        # In a copy of the project, the recorded path is that of the original's workspace.
+        found = find_recorder(path)
+        if found is None or (found.root, found.project) != (path, store.location.project):
+            raise NotFoundError(f"{path} is no longer a workspace of this recorder", "leave out workspace")
+        return path
+
+    def begin(self, caller: Caller, call: ServedCall, *, writes: bool) -> None:
+        """A call that only reads is recorded in one go when it ends, so that it need not wait for the write lock."""
+        store = self._store
+        store.acting_session = call.session_id
+        store.forget_masker()  # another process may have recorded a new env file
+        if writes and call.step is None:
+            self._record(caller, call)
+        elif not self._exists(call.session_id):
+            self._record_if_free(caller, call)
+
+    def end(self, caller: Caller, call: ServedCall, error: str | None = None) -> None:
+        """Leaves `call.step` None if the recorder is locked. The next call, or `leave`, then records it."""
+        self._store.acting_session = None
+        if call.hooked_in is None:
+            call.ending = ("ok", None) if error is None else ("error", error)
+            if not self._record_if_free(caller, call):
+                with caller.lock:
+                    caller.unrecorded.append(call)
+
+    def leave(self, caller: Caller) -> None:
+        """The connection has closed in good order."""
+        store = self._store
+        self._record(caller)
+        if caller.own_session:
+            with store.transaction():
+                sessions.end(store, caller.own_session, "completed")
+
+    def masker(self, caller: Caller) -> Masker:
+        """For replies. Files are stored exactly, so one may hold what a private env file holds, or once held."""
+        return caller.known_values.masker(self._store)
+
+    def first_step(self, session: str) -> int | None:
+        """The session's first step that has a state of the files."""
+        first = "SELECT id FROM step_rows WHERE session_id = ? AND workspace_id = ? AND NOT imported ORDER BY seq"
+        found: int | None = self._store.value(first, session, self._store.workspace_id)
+        return found
+
+    def steps_of_others(self, session: str, steps: list[int]) -> list[int]:
+        """Those that are tool calls of neither this session nor its subagents."""
+        family = sessions.with_subagents(self._store, session)
+        owner = "SELECT session_id FROM step_rows WHERE id = ? AND kind = 'tool'"
+        return [step for step in steps if self._store.value(owner, step) not in (None, *family)]
+
+    def report(self, error: BaseException, tool: str) -> None:
+        diagnostics.report(self._store.location.recorder_dir, "mcp_failed", error=error, tool=tool)
+
+    def _claim_hooked_call(self, caller: Caller, request: ServedRequest) -> tuple[int, str, int, int] | None:
+        """By the call's id, or where the client sends none by tool and input: its own process first, then the oldest."""
+        store, call_id = self._store, _call_id(request)
+        running = store.rows(
+            "SELECT s.id, s.session_id, s.seq, s.workspace_id, s.agent, o.pid FROM step_rows s INDEXED BY running_steps"
+            " JOIN session_rows o ON o.id = s.session_id JOIN event_log e ON e.id = s.id"
+            " WHERE s.status = 'running' AND NOT s.imported AND s.kind = 'tool' AND e.origin != 'mcp'"
+        )
+        own_pid = caller.process and caller.process[0]
+        with caller.lock:
+            caller.claimed &= {row[0] for row in running}
+            for step, session, seq, workspace, agent, pid in sorted(running, key=lambda r: (r[5] != own_pid, r[0])):
+                if step in caller.claimed or (agent != _agent(request) and (not pid or pid != own_pid)):
+                    continue
+                start = log.payload_of(store, step)
+                if start.get("tool") in own_tools.spellings(request.tool) and (
+                    start.get("call_id") == call_id if call_id else self._same_input(start, request)
+                ):
+                    caller.claimed.add(step)
+                    return step, session, seq, workspace
+        return None
+
+    def _same_input(self, start: Json, request: ServedRequest) -> bool:
+        store = self._store
+        sent = clean(request.arguments, store.masker, store.settings.max_text_size)
+        return bool(sent == (start.get("input") or {}))
+
+    def _session_of_client(self, caller: Caller, request: ServedRequest) -> _Identity:
+        agent = _agent(request)
+        external_id = _text(request.meta.get("sessionId")) if agent == "codex" else None
+        if not external_id and caller.process:
+            hooked = self._store.column(
+                "SELECT id FROM session_rows INDEXED BY active_sessions WHERE status = 'active' AND NOT is_subagent"
+                " AND origin != 'mcp' AND agent = ? AND pid = ? AND process_started = ?",
+                agent,
+                *caller.process,
+            )
+            if len(hooked) == 1:
+                return _Identity(hooked[0])
+        if agent == "claude":  # last, because it goes stale at /clear
+            external_id = _text(os.environ.get("CLAUDE_CODE_SESSION_ID"))
+        if not external_id:
+            external_id = caller.external_id
+            caller.own_session = sessions.session_id(agent, external_id)
+        return _Identity(sessions.session_id(agent, external_id), agent, external_id)
+
+    def _exists(self, session: str) -> bool:
+        return bool(self._store.value("SELECT 1 FROM session_rows WHERE id = ?", session))
+
+    def _record_if_free(self, caller: Caller, call: ServedCall) -> bool:
+        try:
+            with self._store.impatient(_READER_PATIENCE_SECONDS):
+                self._record(caller, call)
+        except Exception as error:
+            known = error if isinstance(error, BusyError) else explain(error)
+            if known is None:
+                raise
+            if not isinstance(known, BusyError):
+                self.report(error, call.request.tool)
+            return False
+        return True
+
+    def _record(self, caller: Caller, *calls: ServedCall) -> None:
+        with self._store.transaction():
+            late = list(caller.unrecorded)
+            places = [self._append(caller, call) for call in (*late, *calls)]
+            with caller.lock:
+                del caller.unrecorded[: len(late)]
+        for call, place in zip((*late, *calls), places, strict=True):
+            call.step, call.seq = place
+
+    def _append(self, caller: Caller, call: ServedCall) -> tuple[int, int]:
+        """Add what the record still lacks of a call. Its keys are a hook's, so a late hook or an import adds nothing."""
+        store, request, session = self._store, call.request, call.session
+        self._ensure(caller, session)
+        call_id, step = _call_id(request), call.step
+        start_key, end_key = (
+            intake.call_key(session.id, kind, call_id) if call_id else None for kind in ("call_start", "call_end")
+        )
+        if step is None and start_key and (found := log.find_key(store, start_key)):
+            step = found[1]
+        if step is None:
+            payload = {"tool": own_tools.spellings(request.tool)[0], "call_id": call_id, "input": request.arguments}
+            facts = {"status": "running", "effect": "read"}
+            step = log.append(
+                store, "tool.start", payload, step=log.NEW_STEP, session=session.id, facts=facts, key=start_key,
+                at=call.at,
+            )  # fmt: skip
+        if call.ending and not (end_key and log.find_key(store, end_key)):
+            status, error = call.ending
+            output = {"output": error} if error else None
+            log.append(store, "tool.end", output, step=step, session=session.id, facts={"status": status}, key=end_key)
+        return step, store.value("SELECT seq FROM step_rows WHERE id = ?", step)
+
+    def _ensure(self, caller: Caller, session: _Identity) -> None:
+        """A session that was only named stays as it is, since to reopen it would hide how it ended."""
+        status = self._store.value("SELECT status FROM session_rows WHERE id = ?", session.id)
+        if session.agent and status != "active":
+            payload = {"agent": session.agent, "external_id": session.external_id}
+            sessions.begin(self._store, session.id, payload, process=caller.process)
+
+
+def _agent(request: ServedRequest) -> str:
+    name = "".join(c if c.isascii() and (c.isalnum() or c in "_.") else "-" for c in request.client[:32].lower())
+    return next((agent for opening, agent in _CLIENTS.items() if name.startswith(opening)), name.strip("-") or "mcp")
+
+
+def _call_id(request: ServedRequest) -> str | None:
+    return _text(request.meta.get("claudecode/toolUseId")) or _text(request.meta.get("callId"))
+
+
+def _text(value: Any) -> str | None:
+    return lookup.as_text(value) if isinstance(value, str) and 0 < len(value) <= 200 else None
