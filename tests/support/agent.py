@@ -32,7 +32,7 @@ class Agent:
         done = subprocess.run(
             [DEVS, "hook", name], input=raw, capture_output=True, cwd=self.project.root, env=environment, check=False
         )
-        assert (done.returncode, done.stderr.decode()) == (0, "")
+        assert (done.returncode, done.stderr.decode()) == (0, ""), done.stderr.decode()
         return done.stdout.decode()
 
     def hook(self, event, **fields):

@@ -46,6 +46,19 @@ def find_step(store: Store, ref: StepRef) -> StepRow:
     raise NotFoundError(f"{text!r} is not a step number, a snapshot's name or a time", "devs log --kind snapshot")
 
 
+def find_moment(store: Store, ref: StepRef) -> int:
+    """The event that `--since` means: a step's last. Any other number is taken as it is, so 0 means the beginning."""
+    try:
+        return find_step(store, ref).end_event_id
+    except NotFoundError:
+        text = str(ref).strip()
+        if text.isascii() and text.isdecimal() and int(text[:30]) <= store.value("SELECT max(id) FROM event_log"):
+            return int(text)
+        if parse_time(text):
+            return 0
+        raise
+
+
 def last_step(store: Store, *, but: str = "", workspace: str | None = None) -> StepRow:
     latest = f"{STEP_ROWS} WHERE workspace_id = ? AND NOT imported AND kind != ? ORDER BY id DESC LIMIT 1"
     if row := store.row(latest, find_workspace(store, workspace) or store.workspace_id, but):

@@ -9,6 +9,7 @@ from devs.core.capture import spool
 from devs.core.capture.observe import observe, observing
 from devs.core.files import reader
 from devs.core.files.writeback import Write, write_all
+from devs.core.history import states
 from devs.core.history.models import FileWrite, Omission, WriteResult
 from devs.core.history.plan import Plan
 from devs.core.store import chain, contents, intents, log
@@ -101,8 +102,11 @@ def _end(store: Store, intent: Intent, status: str, left: Collection[bytes]) -> 
 
 
 def _overtaken(store: Store, intent: Intent) -> bool:
-    later = "SELECT 1 FROM step_rows INDEXED BY changing_steps WHERE workspace_id = ? AND changed AND id > ?"
-    return bool(store.value(later, store.workspace_id, intent.step_id))
+    """Whether work has gone on since. Mending a folder's permissions is not work."""
+    return any(
+        step_id != intent.step_id and change.alters_disk and not states.is_folder_change(change)
+        for _, step_id, change in states.changes_between(store, store.workspace_id, intent.step_id)
+    )
 
 
 def _still_to_write(store: Store, intent: Intent) -> set[bytes]:

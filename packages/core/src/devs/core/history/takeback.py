@@ -55,9 +55,7 @@ class History:
             if steps:
                 chosen = selection.named_steps(store, undone, steps)
             elif since is not None:
-                chosen = selection.agent_steps(
-                    store, after=lookup.find_step(store, since).end_event_id, session=session_id
-                )
+                chosen = selection.agent_steps(store, after=lookup.find_moment(store, since), session=session_id)
             elif turn:
                 prompt = selection.last_prompt(store, session_id)
                 chosen = selection.agent_steps(store, after=prompt.id, session=prompt.session_id)

@@ -60,7 +60,7 @@ class Timeline:
             tests.append(("kind = ?", lookup.as_text(kind)))
         if since is not None:
             at = parse_time(str(since))
-            tests.append(("at >= ?", at) if at else ("id > ?", int(since) if since in (0, "0") else self._id(since)))
+            tests.append(("at >= ?", at) if at else ("id > ?", lookup.find_moment(store, since)))
         if before is not None:
             tests.append(("id < ?", before))
         if among is not None:
@@ -179,9 +179,6 @@ class Timeline:
                 patch_bytes=text,
                 omitted=omitted,
             )
-
-    def _id(self, step: StepRef) -> int:
-        return lookup.find_step(self._store, step).id
 
     def _fields(self, row: StepRow, undone: Undone, files: int | None, paths: PathFilter) -> dict[str, Any]:
         store = self._store

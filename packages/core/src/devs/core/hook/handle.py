@@ -63,12 +63,12 @@ def handle(location: Location, delivery: Delivery, payload: dict[str, Any] | Non
         while pending:
             intake.take(store, pending[0].event, delivery=pending[0].delivery, process=pending[0].process)
             del pending[0]
-    except Exception:
+    except Exception as error:
         try:
             for parcel in pending:
                 spool.put(location, parcel, store)
         except Exception as spool_error:
-            error = spool_error
+            diagnostics.report(location.recorder_dir, "hook_failed", error=spool_error, agent=delivery.agent, lost=True)
         diagnostics.report(location.recorder_dir, "hook_failed", error=error, agent=delivery.agent)
         return reply
 

@@ -25,7 +25,7 @@ SELECT -- `role` is user only for what a person typed; otherwise assistant or sy
     CASE s.kind WHEN 'prompt' THEN 'user' ELSE json_extract(e.facts, '$.role') END AS role,
     json_extract(p.body, '$.text') AS text
 FROM step_rows s JOIN event_log e ON e.id = s.id LEFT JOIN event_payloads p ON p.event_id = s.id
-WHERE s.kind IN ('prompt', 'message');
+WHERE +s.kind IN ('prompt', 'message'); -- the plus keeps the rows in order
 
 CREATE VIEW tool_calls AS
 SELECT -- `input` and `output` are JSON, or plain text where the agent gave text.
