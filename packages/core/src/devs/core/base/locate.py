@@ -12,8 +12,11 @@ if TYPE_CHECKING:
 
 STATE_FILE_PATH = ".devs/state.sqlite"
 DEVS_DIR = os.path.dirname(STATE_FILE_PATH)
-# In a workspace other than the first: its random id, a newline, and the root of the project that holds the recorder.
+# In a workspace other than the first, three lines: its random id, then the root of the project that holds the
+# recorder, absolute and relative.
 LINK_FILE_PATH = f"{DEVS_DIR}/workspace"
+# The same text as an extended attribute of the workspace's folder, where `git clean` cannot reach it.
+SPARE_LINK = "user.devs.workspace"
 
 
 class Location:
@@ -44,20 +47,52 @@ class Location:
 def find_recorder(start: str) -> Location | None:
     """The nearest workspace at or above `start` that has a recorder."""
     for folder in candidates(start):
-        if os.path.exists(os.path.join(folder, STATE_FILE_PATH)):
-            return Location(folder)
-        uid, _, project = _read(os.path.join(folder, LINK_FILE_PATH)).partition("\n")
-        main = main_checkout(folder)
-        if main and os.path.exists(os.path.join(main, STATE_FILE_PATH)):
-            return Location(folder, main, uid or None)
-        if project:
-            return Location(folder, project, uid)
+        if found := workspace_at(folder):
+            return found
     return None
+
+
+def workspace_at(folder: str) -> Location | None:
+    """The workspace whose root is `folder`. Where only a link says so, its recorder may be gone."""
+    if _has_recorder(folder):
+        return Location(folder)
+    uid, absolute, relative = read_link(folder) or (None, "", "")
+    # The relative path comes first, so that a workspace copied along with its project uses the copy's recorder.
+    if relative and _has_recorder(beside := os.path.realpath(os.path.join(folder, relative))):
+        return Location(folder, beside, uid)
+    if (main := main_checkout(folder)) and _has_recorder(main):
+        return Location(folder, main, uid)
+    if absolute and (_has_recorder(absolute) or os.path.exists(os.path.join(folder, LINK_FILE_PATH))):
+        return Location(folder, os.path.realpath(absolute), uid)
+    return None
+
+
+def read_link(folder: str) -> tuple[str, str, str] | None:
+    text = _read(os.path.join(folder, LINK_FILE_PATH))
+    if not text and hasattr(os, "getxattr"):
+        try:
+            text = os.fsdecode(os.getxattr(folder, SPARE_LINK))
+        except OSError:
+            return None
+    lines = text.removesuffix("\n").split("\n")
+    is_sound = len(lines) == 3 and "\0" not in text and lines[0].isalnum() and os.path.isabs(lines[1])
+    return (lines[0], lines[1], lines[2]) if is_sound else None
+
+
+def require_project(location: Location) -> None:
+    """Refuse a workspace whose project is no longer where its link says."""
+    if not os.path.isdir(location.project):
+        raise NoRecorderError(
+            f"this workspace belongs to {location.project}, which was moved or deleted",
+            f"run `devs workspace list` where that project is now; or to record it alone: rm {LINK_FILE_PATH}"
+            " && devs init",
+        )
 
 
 def find_project(start: str) -> Location | None:
     """Where the recorder for `start` is, or else where it would go."""
     if found := find_recorder(start):
+        require_project(found)
         return found
     for folder in candidates(start):
         if any(os.path.lexists(os.path.join(folder, name)) for name in (".git", ".jj", ".hg")):
@@ -104,13 +139,31 @@ def candidates(start: str) -> list[str]:
 
 def main_checkout(folder: str) -> str | None:
     """If `folder` is a linked git worktree of a repository that is not bare, that repository's checkout."""
-    pointer = _read(os.path.join(folder, ".git"))
-    if not pointer.startswith("gitdir:"):
+    git_dir = worktree_git_dir(folder)
+    if git_dir is None:
         return None
-    git_dir = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
     common = _read(os.path.join(git_dir, "commondir"))
     checkout, name = os.path.split(os.path.realpath(os.path.join(git_dir, common)))
     return checkout if common and name == ".git" and not _is_refused(checkout) else None
+
+
+def worktree_git_dir(folder: str) -> str | None:
+    pointer = _read(os.path.join(folder, ".git"))
+    if not pointer.startswith("gitdir:") or "\0" in pointer:
+        return None
+    git_dir = os.path.normpath(os.path.join(folder, pointer.removeprefix("gitdir:").strip()))
+    registered = os.path.dirname(os.path.realpath(os.path.join(git_dir, _read(os.path.join(git_dir, "gitdir")))))
+    if registered == folder or os.path.basename(os.path.dirname(git_dir)) != "worktrees":
+        return git_dir
+    # Git's pointers are absolute, so in a worktree copied or moved with its repository they still name the original.
+    name = os.path.basename(git_dir)
+    inside = [os.path.join(above, ".git", "worktrees", name) for above in candidates(folder)[1:]]
+    beside = os.path.normpath(os.path.join(folder, os.path.relpath(git_dir, registered)))
+    return next((one for one in (beside, *inside) if os.path.isdir(one)), git_dir)
+
+
+def _has_recorder(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, STATE_FILE_PATH))
 
 
 def _home() -> str:

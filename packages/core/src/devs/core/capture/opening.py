@@ -1,83 +1,88 @@
-"""Opening a recorder for a workspace, and making the workspace known to it."""
+"""Opening a recorder for a workspace."""
 
 import os
+import time
 
 from devs.core.base import names
-from devs.core.base.atomic import write_atomically
-from devs.core.base.errors import NotFoundError
-from devs.core.base.locate import LINK_FILE_PATH, Location, main_checkout
-from devs.core.store import log
-from devs.core.store.rows import Json
-from devs.core.store.store import MAIN_WORKSPACE, Store
+from devs.core.base.errors import BusyError, DevsError
+from devs.core.base.locate import Location, require_project
+from devs.core.store.store import MAIN_WORKSPACE, Progress, Store
+
+FIRST_SCAN_SECONDS = 15.0  # what a hook may spend on a first snapshot before another process takes over
 
 
-def open_store(location: Location, *, origin: str, wait_until: float | None = None) -> Store:
+def open_store(
+    location: Location, *, origin: str, wait_until: float | None = None, progress: Progress | None = None
+) -> Store:
+    """`wait_until` is for a hook, which cannot wait long. A directory that is new to the recorder joins it here."""
+    require_project(location)
     store = Store(location, origin=origin, wait_until=wait_until)
+    store.progress = progress
     try:
-        _identify(store)
+        _identify_project(store)
+        if location.root != location.project:
+            _identify_workspace(store)
+            _take_first_snapshot(store)
     except BaseException:
         store.close()
         raise
     return store
 
 
-def register(store: Store, name: str, root: str, facts: Json) -> tuple[int, str]:
-    """Add a workspace to the record, and return its id and its random id."""
+def _identify_project(store: Store) -> None:
+    project, last_seen = store.location.project, "SELECT path FROM workspace_rows WHERE id = ?"
+    if store.value(last_seen, MAIN_WORKSPACE) == (here := names.escape(os.fsencode(project))):
+        return
+    from devs.core.capture import joining
+
     with store.transaction():
-        workspace, uid = (store.value("SELECT max(id) FROM workspace_rows") or 0) + 1, os.urandom(16).hex()
-        payload = {"name": name, "path": names.escape(os.fsencode(root))}
-        log.append(store, "workspace.create", payload, facts={"uid": uid, **facts}, workspace=workspace, verbatim=True)
-    return workspace, uid
+        path = store.value(last_seen, MAIN_WORKSPACE)
+        if path is None:
+            joining.register(store, "main", project, {})
+        elif path != here:
+            joining.follow_project(store, joining.from_stored(path))
 
 
-def write_link(root: str, uid: str, project: str) -> None:
-    link = os.path.join(root, LINK_FILE_PATH)
-    ignore = os.path.join(os.path.dirname(link), ".gitignore")
-    if not os.path.exists(ignore):
-        write_atomically(ignore, b"*\n")
-    write_atomically(link, os.fsencode(f"{uid}\n{project}\n"))
+def _identify_workspace(store: Store) -> None:
+    from devs.core.capture.links import write_link
 
-
-def _identify(store: Store) -> None:
     location = store.location
-    if not store.value("SELECT 1 FROM workspace_rows"):
-        with store.transaction():
-            if not store.value("SELECT 1 FROM workspace_rows"):
-                register(store, "main", location.project, {})
-    here = names.escape(store.root)
-    if location.root != location.project:
-        store.workspace_id = _linked(store, here) or _join(store, here)
-    if store.value("SELECT path FROM workspace_rows WHERE id = ?", store.workspace_id) != here:
-        with store.transaction():
-            log.append(store, "workspace.move", {"path": here}, verbatim=True)
+    known = "SELECT id, uid FROM workspace_rows WHERE uid = ? AND path = ? AND removed_at IS NULL"
+    if found := store.row(known, location.workspace_uid, names.escape(store.root)):
+        write_link(location.root, found[1], location.project)
+    else:
+        from devs.core.capture.joining import join
+
+        os.makedirs(location.devs_dir, exist_ok=True)
+        with store.lock():
+            found = join(store)
+            write_link(location.root, found[1], location.project)
+    store.workspace_id, location.workspace_uid = found
 
 
-def _linked(store: Store, here: str) -> int | None:
-    found = store.row(
-        "SELECT id, path FROM workspace_rows WHERE uid = ? AND removed_at IS NULL", store.location.workspace_uid
-    )
-    if found is None:
-        return None
-    is_copy = found[1] != here and os.path.exists(os.path.join(names.unescape(found[1]), os.fsencode(LINK_FILE_PATH)))
-    return None if is_copy else int(found[0])
+def _take_first_snapshot(store: Store) -> None:
+    if store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id):
+        return
+    from devs.core.capture.observe import observe
+
+    if store.wait_until is not None and store.settings.watch:
+        store.scan_until = time.monotonic() + FIRST_SCAN_SECONDS
+    try:
+        observe(store, full=True)
+    except DevsError as error:
+        if isinstance(error, BusyError) and store.scan_until and time.monotonic() > store.scan_until:
+            _finish_in_background(store.location)
+            raise
+        # Anything else stops the next scan too, which reports it. Looking at the record must still work.
+    finally:
+        store.scan_until = None
 
 
-def _join(store: Store, here: str) -> int:
-    """A linked git worktree becomes a workspace the first time that devs runs in it."""
-    location = store.location
-    if main_checkout(location.root) != location.project:
-        raise NotFoundError(
-            f"{location.root} is not a workspace of the recorder in {location.project}",
-            f"rm {LINK_FILE_PATH} && devs init",
-        )
-    with store.transaction():
-        # Its link may have been cleaned away, or another hook may have got here first.
-        known = store.row("SELECT id, uid FROM workspace_rows WHERE path = ? AND removed_at IS NULL", here)
-        if known is None:
-            taken = set(store.column("SELECT name FROM workspace_rows WHERE removed_at IS NULL")) | {"all"}
-            base = names.escape(os.path.basename(store.root))
-            name = next(n for n in (base, *(f"{base}-{i}" for i in range(2, len(taken) + 3))) if n not in taken)
-            known = register(store, name, location.root, {"parent": MAIN_WORKSPACE})
-    write_link(location.root, known[1], location.project)
-    location.workspace_uid = known[1]
-    return int(known[0])
+def _finish_in_background(location: Location) -> None:
+    import sys
+
+    program = "import sys; from devs.core import Recorder; Recorder.open(sys.argv[1], origin='hook').close()"
+    # The agent waits for its hook's output to be closed.
+    silenced = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in (0, 1, 2)]
+    arguments = [sys.executable, "-P", "-c", program, location.root]
+    os.posix_spawn(sys.executable, arguments, os.environ, file_actions=silenced, setpgroup=0)

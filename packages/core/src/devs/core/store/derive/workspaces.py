@@ -1,4 +1,4 @@
-"""Derives workspace_rows and head_moves."""
+"""Derives workspace_rows, worktree_rows, head_moves and git_commit_rows."""
 
 import apsw
 
@@ -20,6 +20,14 @@ def apply(db: apsw.Connection, event: Event) -> None:
         db.execute("UPDATE workspace_rows SET path = ? WHERE id = ?", (payload.get("path", ""), workspace))
     elif event.kind == "workspace.remove":
         db.execute("UPDATE workspace_rows SET removed_at = ? WHERE id = ?", (event.at, workspace))
+    elif event.kind == "workspace.export":
+        branch = payload.get("branch", "")
+        if facts.get("afresh"):
+            db.execute("DELETE FROM git_commit_rows WHERE branch = ?", (branch,))
+        db.executemany(
+            "INSERT OR REPLACE INTO git_commit_rows VALUES (?,?,?,?,?)",
+            [(branch, event_id, workspace, step, commit) for step, event_id, commit in facts["commits"]],
+        )
     elif event.kind == "git":
         head = (payload.get("branch"), facts.get("commit"))
         if "move" in facts:
@@ -31,4 +39,9 @@ def apply(db: apsw.Connection, event: Event) -> None:
         db.execute(
             "UPDATE workspace_rows SET git_branch = ?, git_commit = ?, reflog_size = ? WHERE id = ?",
             (*head, facts.get("reflog_size"), workspace),
+        )
+    if "worktree" in facts:
+        db.execute(
+            "INSERT INTO worktree_rows VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET stamp = ?2",
+            (workspace, facts["worktree"], facts.get("base_commit")),
         )

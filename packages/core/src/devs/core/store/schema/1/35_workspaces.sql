@@ -1,0 +1,23 @@
+-- Git worktrees that have joined, and what has been exported to git.
+
+CREATE TABLE worktree_rows (
+    -- Derived: a workspace that is a linked git worktree.
+    workspace_id INTEGER PRIMARY KEY,
+    stamp        INTEGER NOT NULL, -- when git made it, in ns: tells it from an earlier worktree at the same path
+    base_commit  TEXT              -- the commit that it was checked out from
+);
+
+CREATE TABLE git_commit_rows (
+    -- Derived: a commit made by `devs git export`.
+    branch       TEXT NOT NULL,
+    event_id     INTEGER NOT NULL, -- its tree holds the files as of this event
+    workspace_id INTEGER NOT NULL,
+    step_id      INTEGER NOT NULL, -- the last step in it
+    git_commit   TEXT NOT NULL,
+    PRIMARY KEY (branch, event_id)
+) WITHOUT ROWID;
+
+CREATE VIEW git_commits AS
+SELECT -- Which commit each exported step became. A commit of a turn or snapshot is listed under its last step.
+    c.step_id, w.name AS workspace, c.branch, c.git_commit
+FROM git_commit_rows c LEFT JOIN workspace_rows w ON w.id = c.workspace_id;

@@ -1,0 +1,1 @@
+"""Recorded steps as git commits."""
