@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from devs.core.base.errors import BusyError
+from devs.core.base.errors import DevsError
 from devs.core.base.locate import require_recorder
 from devs.core.capture.opening import open_store
 from devs.core.store.store import Progress, Store
@@ -80,11 +80,11 @@ class Recorder:
         return self._store.location.root
 
     def catch_up(self) -> None:
-        """Take in the events that hooks had to spool, unless someone still holds the lock."""
+        """Take in the events that hooks had to spool, unless the recorder still cannot be written."""
         if os.path.isdir(os.path.join(self._store.location.devs_dir, "spool")):
             from devs.core.capture import spool
 
-            with suppress(BusyError), self._store.impatient():
+            with suppress(DevsError, OSError), self._store.impatient():
                 spool.drain(self._store)
 
     def session(self, agent: str, external_id: str | None = None, *, name: str | None = None) -> LiveSession:

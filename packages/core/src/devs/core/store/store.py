@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
+import apsw
+
 from devs.core.base.atomic import locked
 from devs.core.base.errors import DamagedError
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings
-from devs.core.store.connection import BUSY_SECONDS, connect
+from devs.core.store.connection import BUSY_SECONDS, connect, explain
 from devs.core.trust.secrets import Masker
 
 MAIN_WORKSPACE = 1
@@ -93,6 +95,8 @@ class Store:
             db.execute("BEGIN IMMEDIATE")
             yield
             db.execute("COMMIT")
+        except apsw.Error as error:
+            raise explain(error) or error from error
         finally:
             if db.in_transaction:
                 db.execute("ROLLBACK")

@@ -4,13 +4,13 @@ CREATE VIEW events AS
 SELECT -- Everything that was recorded. `payload` is JSON, or NULL if there is none or it was erased.
     e.id, e.at, e.recorded_at, e.origin, e.kind, e.session_id, p.body AS payload, lower(hex(e.hash)) AS hash,
     e.step_id, e.facts, (SELECT tombstone_id FROM erased_payloads WHERE event_id = e.id) AS erased_by
-FROM event_log e LEFT JOIN event_payloads p ON p.event_id = e.id;
+FROM event_log e LEFT JOIN event_payloads p ON p.event_id = e.id ORDER BY e.id;
 
 CREATE VIEW steps AS
 SELECT -- The timeline. `gap` is 1 where the files were not captured.
     s.id, s.end_event_id, s.at, w.name AS workspace, s.session_id, s.seq, s.kind, s.agent, s.author,
     s.git_branch, s.git_commit, s.summary, s.prompt_id, s.status, s.imported, s.gap
-FROM step_rows s LEFT JOIN workspace_rows w ON w.id = s.workspace_id;
+FROM step_rows s LEFT JOIN workspace_rows w ON w.id = s.workspace_id ORDER BY s.id;
 
 CREATE VIEW sessions AS
 SELECT -- Conversations with an agent or subagent.
@@ -25,7 +25,7 @@ SELECT -- `role` is user only for what a person typed; otherwise assistant or sy
     CASE s.kind WHEN 'prompt' THEN 'user' ELSE json_extract(e.facts, '$.role') END AS role,
     json_extract(p.body, '$.text') AS text
 FROM step_rows s JOIN event_log e ON e.id = s.id LEFT JOIN event_payloads p ON p.event_id = s.id
-WHERE +s.kind IN ('prompt', 'message'); -- the plus keeps the rows in order
+WHERE s.kind IN ('prompt', 'message') ORDER BY s.id;
 
 CREATE VIEW tool_calls AS
 SELECT -- `input` and `output` are JSON, or plain text where the agent gave text.
@@ -42,7 +42,7 @@ FROM step_rows s
 LEFT JOIN event_payloads call ON call.event_id = s.id
 LEFT JOIN event_log ending ON ending.id = s.result_event_id
 LEFT JOIN event_payloads result ON result.event_id = s.result_event_id
-WHERE s.kind = 'tool';
+WHERE s.kind = 'tool' ORDER BY s.id;
 
 CREATE VIEW file_changes AS
 SELECT -- Files and links; folders are in change_log only. `mode` is st_mode, so 33188 is a plain 0644 file.
@@ -56,7 +56,7 @@ SELECT -- Files and links; folders are in change_log only. `mode` is st_mode, so
     CASE WHEN c.sha256 IS NOT x'' THEN c.size END AS size, CASE WHEN c.sha256 IS NOT x'' THEN c.mode END AS mode,
     c.certain, c.private, c.reason
 FROM change_log c LEFT JOIN workspace_rows w ON w.id = c.workspace_id
-WHERE c.mode & 61440 != 16384 OR c.old_mode & 61440 != 16384;
+WHERE c.mode & 61440 != 16384 OR c.old_mode & 61440 != 16384 ORDER BY c.event_id, c.path;
 
 CREATE VIEW snapshots AS
 SELECT -- Save points.
