@@ -8,7 +8,7 @@ import pytest
 
 from devs.core import Recorder
 from devs.core.agents.transcripts.stream import zstd
-from devs.core.imports import importer
+from devs.core.imports import reading
 from support.agent import DEVS
 from support.transcripts import ClaudeLines, CodexLines, GeminiLines, needs_shared_data, published_counts
 
@@ -118,7 +118,7 @@ def test_what_is_no_transcript_is_refused_by_name(project):
 
 
 def test_an_import_that_was_stopped_is_finished_by_the_next(project, monkeypatch):
-    monkeypatch.setattr(importer, "BATCH_EVENTS", 3)
+    monkeypatch.setattr(reading, "BATCH_EVENTS", 3)
     path = ClaudeLines().turn("One", "c1").turn("Two", "c2").write(project / "a.jsonl")
 
     def press_control_c(*_):
@@ -130,6 +130,15 @@ def test_an_import_that_was_stopped_is_finished_by_the_next(project, monkeypatch
     project.devs("import", path)
     assert project.sql(TOTALS) == [(2, 40)]
     assert project.sql("SELECT status, steps FROM sessions") == [("completed", 6)]
+
+
+def test_a_long_file_is_read_by_a_second_process_to_the_same_effect(project, monkeypatch):
+    monkeypatch.setattr(reading, "BYTES_WORTH_A_PROCESS", 0)
+    project.write({"a.jsonl": ClaudeLines().turn("One", "c1").text() + "{oops\n", "notes.md": "# Notes\n"})
+    assert "notes.md is not a transcript" in project.devs("import", "notes.md", status=1).err
+    monkeypatch.delattr(reading, "Reading")
+    assert "line 5: not valid JSON" in project.devs("import", "a.jsonl", status=3).err
+    assert (project.sql(PROMPTS), project.sql(TOTALS)) == ([("One",)], [(1, 20)])
 
 
 def test_undo_passes_over_imported_steps(project, agent):

@@ -50,7 +50,7 @@ class _Intake:
         self.details = event.details or {}
         self.top = sessions.session_id(event.agent, event.session)
         self.session = sessions.session_id(event.agent, event.session, event.subagent) if event.subagent else self.top
-        self.key = self._key(delivery)
+        self.key = event_key(event, self.session, delivery)
         self.observation: Observation | None = None
         self.gap: Json = {}
 
@@ -73,20 +73,6 @@ class _Intake:
             if event.kind in ("prompt", "turn_end", "session_end", "session_start"):
                 self._turn_boundary()
             return self._other()
-
-    def _key(self, delivery: str | None) -> bytes | None:
-        event = self.event
-        if event.kind in ("call_start", "call_end") and event.id:
-            return call_key(self.session, event.kind, event.id)
-        if event.kind == "usage" and event.id:
-            return chain.key_of("usage", event.agent, event.id, str(self.details.get("output_tokens")))
-        if event.id:
-            return chain.key_of(event.kind, self.session, event.id)
-        if event.kind in ("prompt", "turn_end") and event.turn:
-            return chain.key_of(event.kind, self.session, event.turn, event.text)
-        if event.kind == "session_start" and (event.subagent or self.details.get("source") == "startup"):
-            return chain.key_of(event.kind, self.session)
-        return chain.key_of(event.kind, self.session, delivery) if delivery else None
 
     def _repeat(self) -> tuple[int, int | None] | None:
         return log.find_key(self.store, self.key) if self.key else None
@@ -140,20 +126,8 @@ class _Intake:
 
     def _start_call(self, places: privacy.Places, key: bytes | None, pair: str | None) -> int:
         event = self.event
-        payload = _present(
-            tool=event.tool or "unknown",
-            call_id=event.id,
-            pairing=pair,
-            paths=[names.escape(path) for path in places.inside + places.elsewhere] or None,
-            command=event.command,
-            cwd=event.cwd,
-            permission_mode=event.permission_mode,
-            model=event.model,
-            git_branch=self.details.get("git_branch"),
-            author=self.details.get("author"),
-            input=event.input,
-        )
-        facts = {"status": "running", "effect": self.details.get("effect", event.effect), **self.gap}
+        payload, facts = start_entry(event, places, pair)
+        facts |= self.gap
         return log.append(
             self.store,
             "tool.start",
@@ -232,9 +206,7 @@ class _Intake:
             case "session_title":
                 self._append("session.update", {"name": event.text})
             case "usage":
-                tokens = [int(details.get(name) or 0) for name in ("input_tokens", "cached_tokens", "output_tokens")]
-                response = chain.key_of(event.agent, event.id or f"{self.session} {event.at} {tokens}").hex()
-                self._append("usage", _present(model=event.model), {"response": response, "tokens": tokens})
+                self._append("usage", *usage_entry(event, self.session))
         return None
 
     def _repeated_text(self, kind: str) -> int | None:
@@ -252,16 +224,63 @@ class _Intake:
         event = self.event
         if repeated := self._repeated_text(kind):
             return repeated
-        payload = _present(
-            text=event.text or "",
-            turn=event.turn,
-            permission_mode=event.permission_mode,
-            model=event.model,
-            git_branch=self.details.get("git_branch"),
-        )
+        payload = text_payload(event)
         if kind == "prompt" and not self.imported:
             payload |= _present(author=self.store.author)
         return self._append(kind, payload, _present(role=role, **facts), step=log.NEW_STEP)
+
+
+def event_key(event: AgentEvent, session: str, delivery: str | None = None) -> bytes | None:
+    details = event.details or {}
+    if event.kind in ("call_start", "call_end") and event.id:
+        return call_key(session, event.kind, event.id)
+    if event.kind == "usage" and event.id:
+        return chain.key_of("usage", event.agent, event.id, str(details.get("output_tokens")))
+    if event.id:
+        return chain.key_of(event.kind, session, event.id)
+    if event.kind in ("prompt", "turn_end") and event.turn:
+        return chain.key_of(event.kind, session, event.turn, event.text)
+    if event.kind == "session_start" and (event.subagent or details.get("source") == "startup"):
+        return chain.key_of(event.kind, session)
+    return chain.key_of(event.kind, session, delivery) if delivery else None
+
+
+def start_entry(event: AgentEvent, places: privacy.Places, pair: str | None = None) -> tuple[Json, Json]:
+    """The payload and facts of a call's start."""
+    details = event.details or {}
+    payload = _present(
+        tool=event.tool or "unknown",
+        call_id=event.id,
+        pairing=pair,
+        paths=[names.escape(path) for path in places.inside + places.elsewhere] or None,
+        command=event.command,
+        cwd=event.cwd,
+        permission_mode=event.permission_mode,
+        model=event.model,
+        git_branch=details.get("git_branch"),
+        author=details.get("author"),
+        input=event.input,
+    )
+    facts = {"status": "running", "effect": details.get("effect", event.effect)}
+    return payload, facts
+
+
+def usage_entry(event: AgentEvent, session: str) -> tuple[Json, Json]:
+    details = event.details or {}
+    tokens = [int(details.get(name) or 0) for name in ("input_tokens", "cached_tokens", "output_tokens")]
+    response = chain.key_of(event.agent, event.id or f"{session} {event.at} {tokens}").hex()
+    return (_present(model=event.model), {"response": response, "tokens": tokens})
+
+
+def text_payload(event: AgentEvent) -> Json:
+    details = event.details or {}
+    return _present(
+        text=event.text or "",
+        turn=event.turn,
+        permission_mode=event.permission_mode,
+        model=event.model,
+        git_branch=details.get("git_branch"),
+    )
 
 
 def pairing(event: AgentEvent) -> str | None:

@@ -14,6 +14,7 @@ from devs.core.base.locate import Location, find_recorder
 from devs.core.capture import spool
 from devs.core.capture.opening import open_store
 from devs.core.imports.importer import TranscriptImport
+from devs.core.imports.reading import unread_bytes
 from devs.core.store.store import Store
 
 # An agent can write the last lines of a turn after the hook that announces its end.
@@ -24,10 +25,8 @@ MOST_BYTES_WITHIN_A_HOOK = 1 << 20
 def read_if_short(store: Store, path: str) -> None:
     """For a hook that may start no process. A longer stretch is left for `devs import`."""
     with suppress(NotATranscriptError, BusyError, apsw.BusyError), store.impatient():
-        reading = TranscriptImport(store, path)
-        with reading.transcript:
-            if os.path.getsize(path) - reading.transcript.offset <= MOST_BYTES_WITHIN_A_HOOK:
-                reading.run()
+        if unread_bytes(store, path) <= MOST_BYTES_WITHIN_A_HOOK:
+            TranscriptImport(store, path).run()
 
 
 def catch_up(location: Location, path: str) -> None:

@@ -1,22 +1,16 @@
 """Taking one transcript into the record, from where its last read stopped."""
 
-import hashlib
 import json
-import os
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from devs.core.agents.events import AgentEvent
-from devs.core.agents.transcripts.stream import Bookmark, Transcript
 from devs.core.capture import intake, privacy, sessions
+from devs.core.imports.drafts import Draft
 from devs.core.imports.hooked import AGENTS_WITH_BARE_HOOKS, HookedSession
+from devs.core.imports.reading import Batch, Ending, file_key, read_batches
 from devs.core.store import chain, log
 from devs.core.store.store import Store
-
-# A batch is one transaction, and so the longest that a hook waits for an import.
-BATCH_EVENTS = 1000
-BATCH_BYTES = 2 << 20
 
 
 class TranscriptImport:
@@ -24,77 +18,57 @@ class TranscriptImport:
 
     def __init__(self, store: Store, path: str, on_progress: Callable[[int], None] = lambda offset: None) -> None:
         self._store = store
+        self._path = path
         self._on_progress = on_progress
-        self._file_key = chain.key_of(os.path.realpath(path))
-        saved = store.value("SELECT bookmark FROM transcript_bookmarks WHERE file = ?", self._file_key)
-        self.transcript = Transcript(path, _parsed_bookmark(saved))
-        self.transcript.reader.is_copy = self._is_copy
         self.new_steps = 0
-        self.changed_sessions: set[str] = set()
-        self._new_records: dict[int, int] = {}
-        self._hooked: dict[tuple[str, str | None], HookedSession | None] = {}
-        self._last_times: dict[str, str] = {}
+        self.last_times: dict[str, str] = {}  # for each session that gained anything, when the latest of it happened
+        self._hooked: dict[str, HookedSession | None] = {}
         self._is_complete = True
 
-    def run(self) -> None:
-        with self.transcript, _as_import(self._store):
-            batch: list[AgentEvent] = []
-            batch_start = self.transcript.offset
-            for event in self._settled_events():
-                batch.append(event)
-                if len(batch) >= BATCH_EVENTS or self.transcript.offset - batch_start >= BATCH_BYTES:
-                    self._commit(batch)
-                    batch, batch_start = [], self.transcript.offset
-            self._commit(batch)
-            self._finish()
+    def run(self) -> Ending:
+        with _as_import(self._store), closing(read_batches(self._store, self._path)) as batches:
+            for batch in batches:
+                self._commit(batch)
+                self._on_progress(batch.offset)
+        assert batch.ending
+        return batch.ending
 
-    def _settled_events(self) -> Iterator[AgentEvent]:
-        """All but the turn that hooks are still recording. Stored first from here, a call would miss its scan."""
-        last_turn: list[AgentEvent] = []
-        for event in self.transcript.events():
-            if event.kind == "prompt":
-                yield from last_turn
-                last_turn = []
-            if last_turn or self._hooks_of(event):
-                last_turn.append(event)
-            else:
-                yield event
-        if last_turn and (hooked := self._hooks_of(last_turn[0])) and hooked.is_mid_turn():
-            self._is_complete = False
-        else:
-            yield from last_turn
-
-    def _hooks_of(self, event: AgentEvent) -> HookedSession | None:
-        name = (event.session, event.subagent)
-        if name not in self._hooked:
-            session = HookedSession.session_of(event)
-            is_hooked = HookedSession.exists(self._store, session)
-            self._hooked[name] = HookedSession(self._store, session) if is_hooked else None
-        return self._hooked[name]
-
-    def _is_copy(self, record_id: str, session: str) -> bool:
-        record = int.from_bytes(hashlib.sha256(record_id.encode(errors="replace")).digest()[:8], signed=True)
-        ours = zlib.crc32(session.encode(errors="replace"))
-        owner = self._store.value("SELECT session FROM transcript_records WHERE record = ?", record)
-        if owner is None:
-            owner = self._new_records.setdefault(record, ours)
-        return bool(owner != ours)
-
-    def _commit(self, batch: list[AgentEvent]) -> None:
+    def _commit(self, batch: Batch) -> None:
         store = self._store
         # A hook that is waiting to write holds this lock, so passing through it lets the hook go first.
         with store.lock():
             pass
         with store.transaction():
             before = log.last_event_id(store)
-            for event in batch:
-                self._take(event)
-            store.db.executemany("INSERT OR IGNORE INTO transcript_records VALUES (?,?)", self._new_records.items())
+            for item in batch.items:
+                if isinstance(item, Draft):
+                    self._append(item)
+                else:
+                    self._take(item)
+            store.db.executemany("INSERT OR IGNORE INTO transcript_records VALUES (?,?)", batch.new_records.items())
             self.new_steps += store.value("SELECT count(*) FROM step_rows WHERE id > ?", before)
-            for session, at in store.rows("SELECT session_id, at FROM event_log WHERE id > ?", before):
-                self._last_times[session] = max(at, self._last_times.get(session, ""))
-        self._new_records.clear()
-        self._on_progress(self.transcript.offset)
+            latest = "SELECT session_id, max(at) FROM event_log WHERE id > ? GROUP BY session_id"
+            for session, at in store.rows(latest, before):
+                self.last_times[session] = max(at, self.last_times.get(session, ""))
+            if batch.ending:
+                self._finish(batch.ending)
+
+    def _append(self, draft: Draft) -> None:
+        store = self._store
+        kind, session, key, at, payload, facts, start_key = draft
+        if key and log.find_key(store, key):
+            return
+        step = None if kind == "usage" else log.NEW_STEP
+        if start_key and (start := log.find_key(store, start_key)):
+            step = start[1]
+        log.append(store, kind, payload, step=step, session=session, facts=facts, key=key, at=at, verbatim=True)
+
+    def _hooks_of(self, event: AgentEvent) -> HookedSession | None:
+        session = HookedSession.session_of(event)
+        if session not in self._hooked:
+            is_hooked = HookedSession.exists(self._store, session)
+            self._hooked[session] = HookedSession(self._store, session) if is_hooked else None
+        return self._hooked[session]
 
     def _take(self, event: AgentEvent) -> None:
         hooked = self._hooks_of(event)
@@ -108,7 +82,7 @@ class TranscriptImport:
             return False
         if event.kind == "call_start" and event.agent not in AGENTS_WITH_BARE_HOOKS:
             return _is_script(event)
-        if log.find_key(self._store, chain.key_of(event.kind, _session_of(event), event.id)):
+        if log.find_key(self._store, intake.event_key(event, _session_of(event)) or b""):
             return False  # imported before, and so no claim on a later step that happens to read the same
         return hooked.step_for(event) is not None or hooked.has_within_a_turns_text(event)
 
@@ -156,36 +130,31 @@ class TranscriptImport:
             payload = {} if is_erased else payload
             log.append(store, "tool.end", payload, step=step, session=session, facts=facts, key=key, at=event.at)
 
-    def _finish(self) -> None:
+    def _finish(self, ending: Ending) -> None:
         """Close what no hook will close, and note how far the file was read."""
-        store = self._store
-        # A bad line may be mended, and until then is named each time.
-        bookmark = self.transcript.bookmark() if self._is_complete and not self.transcript.bad_lines else None
-        self.changed_sessions = set(self._last_times)
-        with store.transaction():
-            unfinished = set()
-            for start in self.transcript.reader.open_calls.values():
-                session = _session_of(start)
-                found = log.find_key(store, intake.call_key(session, "call_start", start.id or ""))
-                is_open = "SELECT 1 FROM step_rows WHERE id = ? AND status = 'running' AND imported"
-                if found and store.value(is_open, found[1]):
-                    unfinished.add(session)
-                    facts = {"status": "interrupted"}
-                    log.append(store, "tool.end", step=found[1], session=session, facts=facts, at=start.at)
-            self._end_sessions(unfinished)
-            if bookmark:
-                row = (self._file_key, json.dumps(bookmark))
-                store.db.execute("INSERT OR REPLACE INTO transcript_bookmarks VALUES (?,?)", row)
-
-    def _end_sessions(self, unfinished: set[str]) -> None:
-        store = self._store
+        store, unfinished = self._store, set()
+        for start in ending.open_calls:
+            session = _session_of(start)
+            found = log.find_key(store, intake.call_key(session, "call_start", start.id or ""))
+            is_open = "SELECT 1 FROM step_rows WHERE id = ? AND status = 'running' AND imported"
+            if found and store.value(is_open, found[1]):
+                unfinished.add(session)
+                # With no key, so that the result is still taken if the file grows.
+                facts = {"status": "interrupted"}
+                log.append(store, "tool.end", step=found[1], session=session, facts=facts, at=start.at)
         # A subagent's events make its parent too; and a read that was stopped left its sessions open.
-        seen = {sessions.session_id(self.transcript.reader.agent, *name) for name in self._hooked}
-        for session in sorted(seen | self.changed_sessions):
+        self._end_sessions({*ending.sessions, *self.last_times}, unfinished)
+        if ending.bookmark and self._is_complete:
+            row = (file_key(self._path), json.dumps(ending.bookmark))
+            store.db.execute("INSERT OR REPLACE INTO transcript_bookmarks VALUES (?,?)", row)
+
+    def _end_sessions(self, seen: set[str], unfinished: set[str]) -> None:
+        store = self._store
+        for session in sorted(seen):
             row = store.row("SELECT status, ended_at FROM session_rows WHERE id = ? AND host IS NULL", session)
-            if row is None or (row[0] != "active" and self._last_times.get(session, "") <= row[1]):
+            if row is None or (row[0] != "active" and self.last_times.get(session, "") <= row[1]):
                 continue
-            at = self._last_times.get(session) or sessions.last_heard(store, session)
+            at = self.last_times.get(session) or sessions.last_heard(store, session)
             facts = {"status": "interrupted" if session in unfinished else "completed"}
             log.append(store, "session.end", session=session, facts=facts, at=at)
 
@@ -197,13 +166,6 @@ def _as_import(store: Store) -> Iterator[None]:
         yield
     finally:
         store.origin = usual
-
-
-def _parsed_bookmark(saved: str | None) -> Bookmark | None:
-    try:
-        return Bookmark(*json.loads(saved)) if saved else None
-    except (TypeError, ValueError):
-        return None
 
 
 def _session_of(event: AgentEvent) -> str:

@@ -84,15 +84,14 @@ class Imports:
                 self._store.progress("Importing (KB)", (done + min(offset, size)) >> 10, total >> 10)
 
         reading = TranscriptImport(self._store, str(path), report)
-        reading.run()
-        transcript = reading.transcript
-        unknown = transcript.reader.unknown_types.items()
+        ending = reading.run()
+        unknown = ending.unknown_types.items()
         return ImportedFile(
             path=shown,
-            agent=transcript.reader.agent,
+            agent=ending.agent,
             steps=reading.new_steps,
-            sessions=sorted(reading.changed_sessions),
-            bad_lines=[BadLine(line=line, cause=cause) for line, cause in transcript.bad_lines],
+            sessions=sorted(reading.last_times),
+            bad_lines=[BadLine(line=line, cause=cause) for line, cause in ending.bad_lines],
             unknown_records={kind[:60].encode(errors="replace").decode() or "untyped": n for kind, n in unknown},
         )
 

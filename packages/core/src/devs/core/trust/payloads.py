@@ -12,6 +12,8 @@ TEXTS_PER_PAYLOAD = 8  # a payload may take this many times `max_text`
 _SHORTEST_LIMIT = 200
 _LONGEST_KEY = 1024
 _ITEM_COST = 4
+_LONGEST_REMEMBERED = 120  # below any limit, so such a text is never cut
+_MOST_REMEMBERED = 4096
 _MOST_PASSES = 16
 _ROOM_FOR_MARKS = 64
 _CUT_MARGIN = 64 * 1024  # read past a cut, to see a secret that lies across it
@@ -80,6 +82,10 @@ class _Cleaner:
         return cleaned
 
     def _string(self, text: str, limit: int) -> str:
+        harmless, given = self._masker.harmless, text
+        if len(text) <= _LONGEST_REMEMBERED and text in harmless:
+            self._room -= len(text)
+            return text
         if self._room < limit:
             limit = max(self._room, _SHORTEST_LIMIT)
         if ";base64," in text:
@@ -90,6 +96,10 @@ class _Cleaner:
             text = self._cut(text, limit) if len(text) > limit else self._masker.text(_storable_text(text))
             if text == previous:
                 break
+        if len(text) <= _LONGEST_REMEMBERED and text == given:
+            if len(harmless) >= _MOST_REMEMBERED:
+                harmless.clear()
+            harmless.add(text)
         self._room -= len(text)
         return text
 

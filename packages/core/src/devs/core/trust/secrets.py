@@ -33,6 +33,7 @@ class Masker:
     def __init__(self, values: Iterable[str] = ()) -> None:
         spellings = {spelling for value in values for spelling in _spellings(value)}
         self._values = tuple(value for value in spellings if value.strip() and value not in MARK)
+        self.harmless: set[str] = set()  # short texts that cleaning left as they were: keys, tools, folders
         self.longest_value = max(map(len, self._values), default=0)
 
     def text(self, text: str) -> str:

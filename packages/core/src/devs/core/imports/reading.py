@@ -1,0 +1,159 @@
+"""The half of an import that only reads: a transcript, from its bookmark on, as batches to commit.
+
+`main` pickles those batches to stdout, so that a long import can use two cores.
+"""
+
+import hashlib
+import json
+import os
+import pickle
+import subprocess
+import sys
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from devs.core.agents.events import AgentEvent
+from devs.core.agents.transcripts.stream import BadLine, Bookmark, Transcript
+from devs.core.base.locate import require_recorder
+from devs.core.capture import sessions
+from devs.core.capture.opening import open_store
+from devs.core.imports.drafts import Draft, Drafter
+from devs.core.imports.hooked import HookedSession
+from devs.core.store import chain
+from devs.core.store.store import Store
+
+# A batch is one transaction, and so the longest that a hook waits for an import.
+BATCH_EVENTS = 2000
+BATCH_BYTES = 4 << 20
+BYTES_WORTH_A_PROCESS = 8 << 20
+
+
+class Ending(NamedTuple):
+    """What is known once the last line has been read."""
+
+    agent: str
+    bookmark: Bookmark | None
+    bad_lines: list[BadLine]
+    unknown_types: dict[str, int]
+    open_calls: list[AgentEvent]
+    sessions: list[str]
+
+
+class Batch(NamedTuple):
+    items: list[Draft | AgentEvent]
+    new_records: dict[int, int]  # rows for transcript_records
+    offset: int
+    ending: Ending | None = None
+
+
+def file_key(path: str) -> bytes:
+    return chain.key_of(os.path.realpath(path))
+
+
+def unread_bytes(store: Store, path: str) -> int:
+    bookmark, size = _saved_bookmark(store, path), os.path.getsize(path)
+    return size - bookmark.offset if bookmark and bookmark.offset <= size else size
+
+
+def read_batches(store: Store, path: str) -> Generator[Batch, None, None]:
+    if unread_bytes(store, path) < BYTES_WORTH_A_PROCESS:
+        return Reading(store, path).batches()
+    return _from_another_process(store, path)
+
+
+class Reading:
+    def __init__(self, store: Store, path: str) -> None:
+        self._store = store
+        self._transcript = Transcript(path, _saved_bookmark(store, path))
+        self._transcript.reader.is_copy = self._is_copy
+        self._new_records: dict[int, int] = {}
+        self._sessions: dict[tuple[str, str | None], tuple[str, bool]] = {}  # its id; do hooks record it
+        self._is_complete = True
+
+    def batches(self) -> Generator[Batch, None, None]:
+        drafter, begun = Drafter(self._store), set()
+        with self._transcript as transcript:
+            items: list[Draft | AgentEvent] = []
+            start = transcript.offset
+            for event in self._settled_events():
+                session, is_hooked = self._session_of(event)
+                # A session's first event goes the long way, which makes the session.
+                items.append(event if is_hooked or session not in begun else drafter.draft(event, session) or event)
+                begun.add(session)
+                if len(items) >= BATCH_EVENTS or transcript.offset - start >= BATCH_BYTES:
+                    yield Batch(items, self._new_records, transcript.offset)
+                    items, self._new_records, start = [], {}, transcript.offset
+            reader = transcript.reader
+            # A bad line may be mended, and until then is named each time.
+            bookmark = transcript.bookmark() if self._is_complete and not transcript.bad_lines else None
+            open_calls = list(reader.open_calls.values())
+            ending = Ending(reader.agent, bookmark, transcript.bad_lines, reader.unknown_types, open_calls, [*begun])
+            yield Batch(items, self._new_records, transcript.offset, ending)
+
+    def _settled_events(self) -> Iterator[AgentEvent]:
+        """All but the turn that hooks are still recording. Stored first from here, a call would miss its scan."""
+        last_turn: list[AgentEvent] = []
+        for event in self._transcript.events():
+            if event.kind == "prompt":
+                yield from last_turn
+                last_turn = []
+            if last_turn or self._session_of(event)[1]:
+                last_turn.append(event)
+            else:
+                yield event
+        if last_turn and HookedSession(self._store, HookedSession.session_of(last_turn[0])).is_mid_turn():
+            self._is_complete = False
+        else:
+            yield from last_turn
+
+    def _session_of(self, event: AgentEvent) -> tuple[str, bool]:
+        name = (event.session, event.subagent)
+        if name not in self._sessions:
+            is_hooked = HookedSession.exists(self._store, HookedSession.session_of(event))
+            self._sessions[name] = (sessions.session_id(event.agent, *name), is_hooked)
+        return self._sessions[name]
+
+    def _is_copy(self, record_id: str, session: str) -> bool:
+        record = int.from_bytes(hashlib.sha256(record_id.encode(errors="replace")).digest()[:8], signed=True)
+        ours = zlib.crc32(session.encode(errors="replace"))
+        owner = self._store.value("SELECT session FROM transcript_records WHERE record = ?", record)
+        if owner is None:
+            owner = self._new_records.setdefault(record, ours)
+        return bool(owner != ours)
+
+
+def _saved_bookmark(store: Store, path: str) -> Bookmark | None:
+    saved = store.value("SELECT bookmark FROM transcript_bookmarks WHERE file = ?", file_key(path))
+    try:
+        return Bookmark(*json.loads(saved)) if saved else None
+    except (TypeError, ValueError):
+        return None
+
+
+def _from_another_process(store: Store, path: str) -> Generator[Batch, None, None]:
+    command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()", store.location.root, path]
+    # In a session of its own, so that Ctrl-C reaches this process alone.
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True) as child:
+        try:
+            assert child.stdout
+            while True:
+                batch: Batch = pickle.load(child.stdout)
+                yield batch
+                if batch.ending:
+                    return
+        except (EOFError, pickle.UnpicklingError):
+            pass
+        finally:
+            child.kill()
+    # Whatever stopped it will either pass or be raised here, where it can be explained.
+    yield from Reading(store, path).batches()
+
+
+def main() -> None:
+    root, path = sys.argv[1:]
+    with closing(open_store(require_recorder(root), origin="import")) as store:
+        for batch in Reading(store, path).batches():
+            sys.stdout.buffer.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
+            sys.stdout.buffer.flush()
