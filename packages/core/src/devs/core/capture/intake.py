@@ -14,6 +14,7 @@ from devs.core.store import chain, log
 from devs.core.store.rows import Change, Json
 from devs.core.store.store import Store
 
+_MOST_LOST = 10
 _REPEAT_SECONDS = 5  # the same text with no id, again this soon and with nothing between, is one event sent twice
 
 
@@ -165,6 +166,8 @@ class _Intake:
 
         facts: Json = {"status": event.status, **self.gap}
         payload = _present(output=own_tools.kept_output(event.tool, event.status, event.output))
+        if observation and observation.lost and ran and event.effect == "any":
+            payload["lost"] = [names.escape(path) for path in observation.lost[:_MOST_LOST]]
         if event.effect == "edit" and event.status == "ok" and places.elsewhere and not self.imported:
             facts["elsewhere"] = True
             payload["elsewhere"] = [names.escape(path) for path in places.elsewhere]

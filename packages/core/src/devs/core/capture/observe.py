@@ -22,6 +22,7 @@ class Observation:
         self.store = store
         self.changes = found.changes
         self.first = found.first
+        self.lost = found.lost
         self.calls = open_calls
         self._attributed = False
 

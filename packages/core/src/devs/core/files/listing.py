@@ -148,9 +148,9 @@ class FolderCache:
         row = self._select("names, stats, in_view", folder)
         return self._parsed(*row) if row else None
 
-    def entries_under(self, folder: bytes) -> list[Seen]:
-        rows = self._store.rows(f"SELECT names, stats, in_view FROM folder_cache WHERE {TREE}", *self._tree(folder))
-        return [seen for row in rows for seen in self._parsed(*row).values()]
+    def entries_under(self, folder: bytes) -> list[tuple[bytes, dict[bytes, Seen]]]:
+        select = f"SELECT folder, names, stats, in_view FROM folder_cache WHERE {TREE}"
+        return [(row[0], self._parsed(*row[1:])) for row in self._store.rows(select, *self._tree(folder))]
 
     def stale_for_index(self, tracked_stamp: bytes) -> list[bytes]:
         """The folders whose entries were judged by another state of git's index."""

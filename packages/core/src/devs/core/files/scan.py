@@ -10,6 +10,8 @@ from devs.core.files.walk import ABSENT, HIDDEN, Finding, Walk
 from devs.core.store.rows import Change, Version
 from devs.core.store.store import Dirty, Store
 
+_NEVER_MISSED = (b"__pycache__", b".pyc", b"_cache", b".DS_Store", b".devs-writing")
+
 
 class Written(NamedTuple):
     """A path that devs has just written, which spares the scan from reading it."""
@@ -22,6 +24,7 @@ class Scan(NamedTuple):
     changes: list[Change]
     cache: FolderCache  # to be saved in the transaction that records the changes
     first: bool
+    lost: list[bytes]  # ignored paths that were deleted, and that no undo can bring back
 
 
 def scan(
@@ -58,7 +61,8 @@ def scan(
             found = found._replace(before=ABSENT)
         if change := _change(walk, found, outcomes[path], first):
             changes.append(change)
-    return Scan(changes, walk.cache, first)
+    lost = [path for path in walk.vanished_hidden.values() if path not in walk.findings]
+    return Scan(changes, walk.cache, first, sorted(path for path in lost if not path.endswith(_NEVER_MISSED)))
 
 
 def _without_reading(store: Store, found: Finding, written: Written | None) -> reader.Outcome | reader.Wanted:

@@ -63,7 +63,7 @@ class Walk:
         self._first = first
         self._visited: set[bytes] = set()
         self._left: set[bytes] = set()  # folders that are gone or out of view
-        self._vanished_hidden: set[tuple[int, int]] = set()
+        self.vanished_hidden: dict[tuple[int, int], bytes] = {}  # ignored paths that are gone, by identity
         self._new_files = 0
 
     def run(self, dirty: Dirty | None, named: Collection[bytes]) -> None:
@@ -158,7 +158,7 @@ class Walk:
 
         for path, current in recorded.items():
             self._leave(path, current, None)
-        self._note_vanished(list(earlier.values()) if earlier else [])
+        self._note_vanished(folder, earlier or {})
         kept = Listing(listed.names, b"".join(stats))
         stamp = self.rules.tracked.stamp if needs_index else None
         signature = listed.signature() if kept == listed else b""
@@ -186,7 +186,8 @@ class Walk:
         self._left.add(folder)
         self.cache.drop(folder)
         if reason is None:
-            self._note_vanished(self.cache.entries_under(folder))
+            for inner, entries in self.cache.entries_under(folder):
+                self._note_vanished(inner, entries)
         for path, current in self._current(f"WHERE {listing.TREE}", *listing.tree_bounds(self.store, folder)).items():
             if reason is None:
                 self.findings[path] = Finding(path, current, None)
@@ -230,15 +231,17 @@ class Walk:
         found = self.findings.get(path)
         return found.reason == "ignored" if found else not self.rules.in_view(path, False)
 
-    def _note_vanished(self, entries: list[Seen]) -> None:
-        self._vanished_hidden.update(_identity(seen.stat) for seen in entries if not seen.in_view)
+    def _note_vanished(self, folder: bytes, entries: dict[bytes, Seen]) -> None:
+        for name, seen in entries.items():
+            if _said_of(seen) == HIDDEN:
+                self.vanished_hidden[_identity(seen.stat)] = names.join(folder, name)
 
     def _reveal_moved(self) -> None:
         """An ignored file that was moved into view is not new, so no undo may delete it."""
-        if not self._vanished_hidden:
+        if not self.vanished_hidden:
             return
         new = [found for found in self.findings.values() if found.stat and not found.current]
-        moved = {found.path for found in new if found.stat and _identity(found.stat) in self._vanished_hidden}
+        moved = {found.path for found in new if found.stat and self.vanished_hidden.pop(_identity(found.stat), None)}
         for found in new if moved else ():
             if not moved.isdisjoint([found.path, *names.ancestors(found.path)]):
                 self.findings[found.path] = found._replace(before=HIDDEN)

@@ -15,6 +15,8 @@ from devs.core.store.rows import Version
 from devs.core.store.store import Store
 
 TEMPORARY_NAME = b".devs-writing"  # one name is enough under the workspace lock, and a rerun clears what a kill left
+# No scan records these, but a recorder that came with a cloned repository could name them.
+_FORBIDDEN = frozenset((b"", b".", b"..", b".git", b".devs"))
 
 
 class Write(NamedTuple):
@@ -52,6 +54,8 @@ def write_all(store: Store, root: bytes, writes: Sequence[Write]) -> Outcome:
                 continue
             folder, _, name = write.path.rpartition(b"/")
             try:
+                if not _FORBIDDEN.isdisjoint(write.path.split(b"/")):
+                    raise OSError(errno.EINVAL, "no recorded path can lead there")
                 descriptor = folders.open(folder, make=step is _create)
                 if descriptor is not None:
                     step(store, descriptor, name, write)
@@ -89,8 +93,6 @@ class _Folders:
         descriptor = os.dup(self._root)
         for name in folder.split(b"/") if folder else ():
             try:
-                if name in (b"", b".", b".."):
-                    raise OSError(errno.EINVAL, "the path leaves the workspace")
                 if make and not listing.stat_or_none(name, descriptor):
                     os.mkdir(name, dir_fd=descriptor)
                 inner = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=descriptor)

@@ -7,6 +7,7 @@ from devs.core.base.errors import DevsError
 from devs.core.capture.sessions import with_subagents
 from devs.core.history import lookup
 from devs.core.history.lookup import STEP_ROWS, PathFilter, StepRef, StepRow
+from devs.core.history.undo import describe_losses
 from devs.core.history.undone import Undone
 from devs.core.store import log
 from devs.core.store.store import Store
@@ -23,7 +24,10 @@ def named_steps(store: Store, undone: Undone, refs: Iterable[StepRef]) -> list[S
         step = steps[-1]
         if step.changed:
             raise DevsError(f"step {step.id} is already undone", "devs redo")
-        raise DevsError(f"step {step.id} changed no files", f"devs undo --since {step.id}")
+        raise DevsError(
+            ". ".join([f"step {step.id} changed no recorded files", *describe_losses(store, steps)]),
+            f"devs undo --since {step.id}",
+        )
     return steps
 
 

@@ -11,7 +11,7 @@ from devs.core.history.plan import Plan
 from devs.core.history.states import Observed
 from devs.core.history.undone import Undone
 from devs.core.store import log
-from devs.core.store.rows import Version
+from devs.core.store.rows import Json, Version
 from devs.core.store.store import Store
 
 _MOVED = {"switch": "switched", "pull": "pulled", "merge": "merged into", "reset": "reset", "rebase": "rebased"}
@@ -28,14 +28,16 @@ def plan_reversal(
     cautious: bool = False,
 ) -> Plan:
     """`cautious` leaves alone the changes not asked for by number: gaps, and what another call may have made."""
-    chosen = {step.id for step in steps}
+    store, chosen = plan.store, {step.id for step in steps}
     by_path: dict[bytes, list[Observed]] = defaultdict(list)
     for step in steps:
         if step.changed or verb == "redo":
             _gather(plan, undone, step, by_path, chosen if cautious and not force else None, cautious)
+    losses = describe_losses(store, steps)
     if not (plan.reverses or plan.omitted):
         where = f" in {plan.paths}" if plan.paths.paths else ""
-        raise DevsError(f"those steps have no changes{where} left to undo", "devs log")
+        raise DevsError(". ".join([f"those steps have no changes{where} left to undo", *losses]), "devs log")
+    plan.notes += losses
     numbers = sorted(plan.reverses)
     plan.summary = f"undo {_steps(numbers)}" if verb == "undo" else f"redo what step {numbers[0]} took back"
     plan.always_record = bool(numbers)
@@ -60,6 +62,19 @@ def plan_reversal(
     if cautious:
         _mention_shared_changes(plan, steps, chosen)
     return plan
+
+
+def describe_losses(store: Store, steps: list[StepRow]) -> list[str]:
+    """Ignored files are not recorded, but a scan does see them go."""
+    found = []
+    for step in steps:
+        if lost := _result_of(store, step).get("lost"):
+            found.append(f"Step {step.id} deleted ignored paths, which were never recorded: {', '.join(lost)}")
+    return found[-5:]
+
+
+def _result_of(store: Store, step: StepRow) -> Json:
+    return log.payload_of(store, store.value("SELECT result_event_id FROM step_rows WHERE id = ?", step.id))
 
 
 def _gather(
@@ -97,8 +112,7 @@ def _gather(
     if paths.is_whole and not standing:
         plan.reverses[step.id] = set()
     if paths.is_whole and step.kind == "tool":
-        result = store.value("SELECT result_event_id FROM step_rows WHERE id = ?", step.id)
-        for path in log.payload_of(store, result).get("elsewhere", ()):
+        for path in _result_of(store, step).get("elsewhere", ()):
             plan.omitted[names.unescape(path)] = "it is outside the recorded files, so it was not restored"
 
 
