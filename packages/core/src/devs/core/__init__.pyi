@@ -61,6 +61,7 @@ from devs.core.search.stems import stem as stem
 from devs.core.search.writer import FileUpdate as FileUpdate
 from devs.core.search.writer import IndexEmptiedError as IndexEmptiedError
 from devs.core.search.writer import IndexWriter as IndexWriter
+from devs.core.resident.service import Resident as Resident
 from devs.core.status import Status as Status
 from devs.core.store.connection import close_database as close_database
 from devs.core.store.connection import create_database as create_database

@@ -16,6 +16,7 @@ from devs.core.history import lookup, states
 from devs.core.history.diffs import Describer
 from devs.core.history.models import FileChange, Omission, Step
 from devs.core.history.timeline import Timeline
+from devs.core.resident import control
 from devs.core.store import intents
 from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Store
@@ -49,6 +50,7 @@ class Status(Result):
     project_id: str
     workspace: str
     recording: bool  # whether anything will be recorded without a devs command
+    resident: bool = False  # whether a resident recorder is running
     journal: str  # wal; or delete, on a mount where WAL is unsafe
     agents: list[AgentStatus]
     sessions: list[LiveSession]
@@ -73,13 +75,15 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
     agents = _agents(store, warnings)
     if mount := shared_file_system(location.state_path):
         warnings.append(f"The project is on a shared mount ({mount}), so devs uses a rollback journal and no resident.")
+    resident = control.running(location) is not None
     with store.reading():
         last = Timeline(store).log(limit=1, files=0)
         status = Status(
             root=names.escape(store.root),
             project_id=project_id(location.project),
             workspace=store.value("SELECT name FROM workspace_rows WHERE id = ?", store.workspace_id),
-            recording=any(agent.scopes for agent in agents),
+            recording=resident or any(agent.scopes for agent in agents),
+            resident=resident,
             journal=store.db.pragma("journal_mode"),
             agents=agents,
             sessions=_sessions(store),

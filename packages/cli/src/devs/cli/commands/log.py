@@ -1,7 +1,20 @@
+from __future__ import annotations
+
+import json
+import select
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
+from typing import TYPE_CHECKING
+
 import click
 
 from devs.cli.context import Context, command, workspace_option
 from devs.cli.text.steps import FILES_PER_STEP, LogWriter
+
+if TYPE_CHECKING:
+    from devs.core import Step
 
 
 @command("devs log", "devs log src/app.py -n 10", 'devs log --kind tool --since "1 hour ago"')
@@ -19,6 +32,7 @@ from devs.cli.text.steps import FILES_PER_STEP, LogWriter
 @click.option("--agent", metavar="NAME", help="Only this agent.")
 @click.option("--kind", metavar="KIND", help="Only prompt, message, tool, snapshot, outside, undo and so on.")
 @click.option("--since", metavar="STEP", help="Only what came after this step or time.")
+@click.option("-f", "--follow", is_flag=True, help="Go on showing steps as they come; with --json, one a line.")
 @workspace_option
 def log(
     context: Context,
@@ -28,21 +42,38 @@ def log(
     agent: str | None,
     kind: str | None,
     since: str | None,
+    follow: bool,
     workspace: str | None,
 ) -> None:
     """The timeline: steps under their prompts, newest last."""
-    timeline = context.recorder.timeline
-    steps = timeline.log(
-        context.path(path) if path else None,
-        limit=limit,
-        session=session,
-        agent=agent,
-        kind=kind,
-        since=since,
-        workspace=workspace,
-        files=100 if context.as_json else FILES_PER_STEP,
+    recorder, where = context.recorder, context.path(path) if path else None
+    files = 100 if context.as_json else FILES_PER_STEP
+    # Before the list is read, so that no step falls between the two.
+    follower = follow and recorder.follow(
+        path=where, session=session, agent=agent, kind=kind, workspace=workspace, files=files, stop=_is_reader_gone
     )
-    writer = LogWriter(timeline.step, name_workspace=workspace == "all")
+    steps = recorder.timeline.log(
+        where, limit=limit, session=session, agent=agent, kind=kind, since=since, workspace=workspace, files=files
+    )
+    writer = LogWriter(recorder.timeline.step, name_workspace=workspace == "all")
+    if follower:
+        listed = {(step.id, step.end_event_id) for step in steps}
+        _follow(context, writer, chain(steps, (s for s in follower if (s.id, s.end_event_id) not in listed)))
+        return
     context.render(steps, writer.lines, pager=True)
     if not steps and not context.as_json:
         context.warn("No step fits.")
+
+
+def _follow(context: Context, writer: LogWriter, steps: Iterable[Step]) -> None:
+    with suppress(KeyboardInterrupt):  # the usual way to end it
+        for step in steps:
+            context.print([json.dumps(step.model_dump(mode="json"))] if context.as_json else writer.lines([step]))
+
+
+def _is_reader_gone() -> bool:
+    """So that `devs log --follow | head` ends without waiting for one more step."""
+    poller = select.poll()
+    with suppress(OSError, ValueError):
+        poller.register(sys.stdout.fileno(), 0)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in poller.poll(0))

@@ -4,11 +4,13 @@ import shlex
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from devs.core.base.models import Result
 from devs.core.capture.live import LiveSession
+from devs.core.resident import control, settling
 from devs.core.store.store import Store
 
 
@@ -34,11 +36,40 @@ def run_command(store: Store, command: Sequence[str], cwd: str | None = None) ->
             ran.error = f"cannot run {command[0]}: {error.strerror}"
         else:
             with _passing_signals(child):
-                code = child.wait()
+                code = _wait(store, child)
             ran.exit_status = code if code >= 0 else 128 - code
         call.output = ran.model_dump(exclude={"step"}, exclude_none=True)
         call.status = "ok" if ran.exit_status == 0 else "error"
     return ran
+
+
+def _wait(store: Store, child: "subprocess.Popen[bytes]") -> int:
+    """Record a long command as it goes: by the resident if there can be one, or else by scanning now and then."""
+    # A thread, because `wait` with a timeout polls, and would add up to 50 ms to every command.
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    pace, pause = settling.Pace(), settling.QUIET_SECONDS
+    with _without_progress(store):
+        while True:
+            waiter.join(pause)
+            if not waiter.is_alive():
+                return child.wait()
+            began = time.monotonic()
+            if began >= pace.earliest() and control.running(store.location) is None and not control.start(store):
+                # The command must not be abandoned. What stops this scan stops the last one too, which reports it.
+                with suppress(Exception):
+                    settling.settle(store, pace)
+                pause = settling.polling_pause(time.monotonic() - began)
+
+
+@contextmanager
+def _without_progress(store: Store) -> Iterator[None]:
+    """The terminal is the command's."""
+    progress, store.progress = store.progress, None
+    try:
+        yield
+    finally:
+        store.progress = progress
 
 
 @contextmanager

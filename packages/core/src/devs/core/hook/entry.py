@@ -9,6 +9,7 @@ from devs.core.base import processes
 from devs.core.base.locate import Location, find_recorder
 from devs.core.hook.delivery import Delivery
 from devs.core.hook.payload import parse, read_input
+from devs.core.resident import wire
 
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
@@ -22,9 +23,7 @@ def run(agent: str) -> None:
         location = None if os.environ.get("DEVS_DISABLE", "0") not in ("", "0") else _locate(payload or {})
         if location:
             delivery = Delivery(agent, os.urandom(16).hex(), started, _agent_process(agent), raw)
-            from devs.core.hook.handle import handle_alone
-
-            reply = handle_alone(location, delivery, payload)
+            reply = _record(location, delivery, payload)
     except BaseException:
         if os.environ.get("DEVS_DEBUG"):
             sys.excepthook(*sys.exc_info())
@@ -33,6 +32,20 @@ def run(agent: str) -> None:
             os.write(1, reply.encode() + b"\n")
     except OSError:
         return
+
+
+def _record(location: Location, delivery: Delivery, payload: dict[str, object] | None) -> str:
+    """A resident may die with the events committed or not. Either way they have their key, so trying again is safe."""
+    try:
+        if (reply := wire.deliver(location, delivery)) is not None:
+            return reply
+    except wire.StuckError:
+        from devs.core.resident import control
+
+        control.kill(location)
+    from devs.core.hook.handle import handle_alone
+
+    return handle_alone(location, delivery, payload)
 
 
 def _locate(payload: dict[str, object]) -> Location | None:

@@ -4,11 +4,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import apsw
+
 from devs.core import agents
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.protocol import Adapter
 from devs.core.agents.replies import neutral_reply
 from devs.core.base import clock, diagnostics
+from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings
 from devs.core.capture import intake, spool
@@ -26,7 +29,7 @@ SCAN_SECONDS = 20.0  # likewise; agents are told to allow a hook 30
 
 
 def handle_alone(location: Location, delivery: Delivery, payload: dict[str, Any] | None) -> str:
-    """With a store of its own, for a hook that found no resident."""
+    """With a store of its own, for a hook that found no resident. It leaves one running for the next."""
     opened = []
 
     def store() -> Store:
@@ -34,13 +37,24 @@ def handle_alone(location: Location, delivery: Delivery, payload: dict[str, Any]
         return opened[0]
 
     try:
-        return handle(location, delivery, payload, store)
+        reply = handle(location, delivery, payload, store)
+        if opened and opened[0].settings.watch:
+            from devs.core.resident import control
+
+            control.start(opened[0])
+        return reply
     finally:
         for one in opened:
             one.close()
 
 
-def handle(location: Location, delivery: Delivery, payload: dict[str, Any] | None, opener: Callable[[], Store]) -> str:
+def handle(
+    location: Location,
+    delivery: Delivery,
+    payload: dict[str, Any] | None,
+    opener: Callable[[], Store],
+    on_failure: Callable[[Exception], None] | None = None,
+) -> str:
     """Return the reply, once the events are committed or spooled."""
     reply = neutral_reply(delivery.agent, payload or {})
     adapter = agents.adapter(delivery.agent, payload or {})
@@ -69,7 +83,11 @@ def handle(location: Location, delivery: Delivery, payload: dict[str, Any] | Non
                 spool.put(location, parcel, store)
         except Exception as spool_error:
             diagnostics.report(location.recorder_dir, "hook_failed", error=spool_error, agent=delivery.agent, lost=True)
-        diagnostics.report(location.recorder_dir, "hook_failed", error=error, agent=delivery.agent)
+        # Waiting in vain for a lock shows as a gap. The hook is late by then, and the logger is slow to import.
+        if not (pending and is_busy(error)) or time.time() - delivery.time > SCAN_SECONDS / 2:
+            diagnostics.report(location.recorder_dir, "hook_failed", error=error, agent=delivery.agent)
+        if on_failure:
+            on_failure(error)
         return reply
 
     assert adapter and payload
@@ -77,6 +95,10 @@ def handle(location: Location, delivery: Delivery, payload: dict[str, Any] | Non
     if context := followups.run(store, events, can_inject):
         return adapter.inject(payload, context) or reply
     return reply
+
+
+def is_busy(error: BaseException) -> bool:
+    return isinstance(error, BusyError | apsw.BusyError | apsw.LockedError)
 
 
 def _read(

@@ -8,14 +8,17 @@ from typing import Any, NamedTuple, Protocol
 
 import apsw
 
+from devs.core.base import survivors
 from devs.core.base.atomic import locked
 from devs.core.base.errors import DamagedError
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings
 from devs.core.store.connection import BUSY_SECONDS, connect, explain
+from devs.core.store.survivor import Keeper
 from devs.core.trust.secrets import Masker
 
 MAIN_WORKSPACE = 1
+LEAST_PATIENCE = 0.25  # seconds for which a lock is waited for even when time is up
 
 # Called with what is being done, how much is done, and how much there is if that is known.
 Progress = Callable[[str, int, int | None], None]
@@ -32,6 +35,9 @@ class Watcher(Protocol):
     def dirty(self) -> Dirty | None:
         """All that changed before this call and since the last `recorded`. None asks for a full scan."""
 
+    def entering(self, folder: bytes) -> None:
+        """A scan is about to list this folder."""
+
     def recorded(self) -> None:
         """What the last `dirty` gave has been committed."""
 
@@ -39,7 +45,10 @@ class Watcher(Protocol):
 class Store:
     """Belongs to one thread at a time."""
 
-    def __init__(self, location: Location, *, origin: str, wait_until: float | None = None) -> None:
+    def __init__(
+        self, location: Location, *, origin: str, wait_until: float | None = None, copy: str | None = None
+    ) -> None:
+        self.copy = copy  # a backup or salvaged file to open instead of the recorder; it has no survivor
         self.location = location
         self.root = os.fsencode(location.root)
         self.origin = origin
@@ -47,17 +56,21 @@ class Store:
         self.workspace_id = MAIN_WORKSPACE
         self.wait_until = wait_until  # by time.monotonic: when to give up on a lock
         self.scan_until: float | None = None  # likewise, when to give up on a scan
+        self.least_patience = LEAST_PATIENCE
         self.watcher: Watcher | None = None
         self.progress: Progress | None = None
         self.acting_session: str | None = None  # credited with the undos and snapshots made through this store
         self._masker: Masker | None = None
         self._holds_lock = False
-        self._state_path = location.state_path
+        self._state_path = copy or location.state_path
+        self._keeper = None if copy else Keeper(location)
         self.db = connect(self._state_path, busy_seconds=self._patience())
         self._inode = os.stat(self._state_path).st_ino
 
     def close(self) -> None:
         self.db.close()
+        if self._keeper:
+            self._keeper.close()
 
     def value(self, sql: str, *arguments: Any) -> Any:
         """The first column of the first row, or None."""
@@ -85,16 +98,20 @@ class Store:
         if db.in_transaction:
             yield
             return
-        if self.is_replaced():
-            raise DamagedError("the recorder was deleted or replaced while it was open", "devs recover")
         db.set_busy_timeout(int(self._patience() * 1000))
         usual = db.pragma("synchronous") if durable else None
         if durable:
             db.execute("PRAGMA synchronous = FULL")
         try:
             db.execute("BEGIN IMMEDIATE")
+            if self.is_replaced():  # under the write lock, which `recover` holds while it takes the file away
+                raise DamagedError("the recorder was deleted or replaced while it was open", "devs recover")
             yield
+            if self._keeper:
+                self._keeper.before_commit(db)
             db.execute("COMMIT")
+            if self._keeper:
+                self._keeper.after_commit()
         except apsw.Error as error:
             raise explain(error) or error from error
         finally:
@@ -143,6 +160,10 @@ class Store:
         return str(self.value("SELECT value FROM recorder_info WHERE name = 'id'"))
 
     @property
+    def survivor_folder(self) -> str:
+        return survivors.folder_of(self.location.project, self.recorder_id)
+
+    @property
     def author(self) -> str | None:
         """`Name <e-mail>`, each from the settings or else from git."""
         from devs.core.files.gitfiles import git_config
@@ -172,4 +193,4 @@ class Store:
         )
 
     def _patience(self) -> float:
-        return BUSY_SECONDS if self.wait_until is None else max(0.25, self.wait_until - time.monotonic())
+        return BUSY_SECONDS if self.wait_until is None else max(self.least_patience, self.wait_until - time.monotonic())

@@ -1,0 +1,32 @@
+"""The resident that a hook starts. It is given the workspace's root, and inherits the lock."""
+
+import os
+import sys
+
+from devs.core.base import diagnostics
+from devs.core.base.locate import find_recorder
+from devs.core.resident import control
+
+
+def main(root: str) -> None:
+    lock = control.LOCK_DESCRIPTOR
+    # An agent may wait for the end of any pipe that it let its hook inherit.
+    os.closerange(lock + 1, max(map(int, os.listdir("/dev/fd"))) + 1)
+    os.set_inheritable(lock, False)
+    control.announce(lock)
+    location = find_recorder(root)
+    if location is None or location.root != root:
+        return
+    try:
+        from devs.core.resident.server import serve
+
+        serve(location, lock, by_hand=False)
+    except Exception as error:
+        diagnostics.report(location.recorder_dir, "watch_failed", error=error)
+    else:
+        control.release(lock)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
+    os._exit(0)  # all is committed and closed

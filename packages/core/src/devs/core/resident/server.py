@@ -1,0 +1,251 @@
+"""The resident's loop: serve hooks, record what settles, and leave when there is no reason to stay."""
+
+import gc
+import os
+import select
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from importlib import import_module
+from typing import Any
+
+from devs.core import agents
+from devs.core.base import diagnostics
+from devs.core.base.errors import DevsError
+from devs.core.base.locate import Location, find_recorder
+from devs.core.base.settings import load_settings
+from devs.core.capture import calls, sessions, spool
+from devs.core.capture.opening import open_store
+from devs.core.hook.delivery import Delivery
+from devs.core.hook.handle import handle, is_busy
+from devs.core.hook.payload import parse
+from devs.core.resident import control, settling, wire
+from devs.core.resident.door import Door
+from devs.core.resident.watcher import BaseWatcher, open_watcher
+from devs.core.store.migrations import FORMAT_VERSION
+from devs.core.store.store import LEAST_PATIENCE, Store
+
+_CHECK_SECONDS = 5.0  # between checks that there is still reason to stay
+_AUDIT_SECONDS = 600.0  # between full scans, for writes that no watcher hears: to a file that stays mapped, for one
+_RETRY_SECONDS = 60.0  # after a scan that failed
+_GATHER_SECONDS = 0.05  # notifications are left to pile up for this long, so that a build is not slowed
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGTSTP)  # suspended, it would hold up hooks
+
+GONE = "the recorder was deleted, moved or replaced"
+OUTDATED = "devs was upgraded, or another installation is in use"
+STOPPED = "it was stopped"
+
+
+def serve(location: Location, lock: int, *, by_hand: bool, on_ready: Callable[[], None] | None = None) -> str:
+    """Be the resident, in the main thread, and return why that ended. `lock` is from `control.claim`.
+
+    One that was started `by_hand` stays however idle it is. `on_ready` is called once hooks can reach it.
+    """
+    with ExitStack() as stack:
+        control.announce(lock)
+        store = stack.enter_context(closing(open_store(location, origin="watch")))
+        if obstacle := control.obstacle(store):
+            raise DevsError(
+                f"there can be no resident recorder: {obstacle}", "hooks and `devs snapshot` work without it"
+            )
+        for name in agents.NAMES:
+            import_module(f"{agents.__name__}.{name}")
+        watcher = store.watcher = stack.enter_context(closing(open_watcher(store)))
+        door = stack.enter_context(closing(Door(control.make_socket_folder(location))))
+        resident = _Resident(store, watcher, door, lock, by_hand)
+        stack.enter_context(_stopping_on_signals(resident.stop))
+        gc.freeze()  # a full collection over every module would be felt by whichever hook met it
+        stack.callback(gc.unfreeze)
+        if on_ready:
+            on_ready()
+        return resident.run()
+
+
+class _Resident:
+    def __init__(self, store: Store, watcher: BaseWatcher, door: Door, lock: int, by_hand: bool) -> None:
+        self._lock = lock
+        self._store = store
+        self._watcher = watcher
+        self._door = door
+        self._by_hand = by_hand
+        self._installation = wire.installation()
+        self._pace = settling.Pace()
+        self._farewell: str | None = None
+        self._needed_at = time.monotonic()
+        self._check_at = self._needed_at + _CHECK_SECONDS
+        self._audit_at = self._collect_at = self._locked_out_until = 0.0
+        self._has_written = False
+
+    def stop(self, reason: str = STOPPED) -> None:
+        self._farewell = self._farewell or reason
+        if self._store.origin == "watch":
+            self._store.scan_until = 0.0  # no hook is waiting for that scan
+        self._door.ring()
+
+    def run(self) -> str:
+        while not self._farewell:
+            if self._door.has_caller():
+                self._door.answer(self._answer(self._door.request()))
+            elif self._is_orphaned():
+                return GONE
+            else:
+                self._do_chores()
+                self._wait()
+        return self._farewell
+
+    def _wait(self) -> None:
+        now, descriptor = time.monotonic(), self._watcher.descriptor()
+        wake_at, waited = min(self._check_at, self._scan_at()), [self._door.bell.fileno()]
+        if self._watcher.poll_seconds or (descriptor is not None and now < self._collect_at):
+            wake_at = min(wake_at, self._collect_at)
+        elif descriptor is not None:
+            waited.append(descriptor)
+        if not self._farewell:
+            select.select(waited, [], [], max(0.0, wake_at - now))
+
+    def _answer(self, request: Any) -> object:
+        """None declines, and the caller does the work itself."""
+        if not isinstance(request, tuple) or len(request) != 5 or request[0] != self._installation:
+            if request is not None:
+                self.stop(OUTDATED)
+            return None
+        _, place, variables, question, details = request
+        if reason := self._why_unfit():
+            self.stop(reason)
+            return None
+        if place != wire.place(self._store.location):
+            self._check_at = 0.0
+            return None
+        if question == "dirty":
+            found = self._watcher.dirty()
+            return found and tuple(found)
+        _adopt(variables)
+        return self._record(Delivery(*details))
+
+    def _record(self, delivery: Delivery) -> str:
+        store = self._prepared("hook")
+        # Those who queued behind a hook that waited in vain for a lock must not each wait again.
+        store.least_patience = 0.005 if time.monotonic() < self._locked_out_until else LEAST_PATIENCE
+        reply = handle(store.location, delivery, parse(delivery.raw), lambda: store, self._hook_failed)
+        self._needed_at, self._has_written = time.monotonic(), True
+        return reply
+
+    def _hook_failed(self, error: Exception) -> None:
+        if is_busy(error):
+            self._locked_out_until = time.monotonic() + 0.5
+        elif type(error) is not DevsError or error.__cause__:  # all but a plain refusal, such as of too many files
+            self.stop(f"the recorder failed: {error}")  # a fresh connection may do better
+
+    def _prepared(self, origin: str) -> Store:
+        """The store as if it had just been opened."""
+        store = self._store
+        store.origin, store.settings = origin, load_settings(store.location.recorder_dir)
+        store.wait_until = store.scan_until = store.acting_session = None
+        store.least_patience = LEAST_PATIENCE
+        store.forget_masker()
+        return store
+
+    def _do_chores(self) -> None:
+        now = time.monotonic()
+        if now >= self._collect_at:
+            before = self._watcher.changed
+            self._watcher.collect()
+            pause = _GATHER_SECONDS if self._watcher.changed != before else 0.0
+            self._collect_at = now + (self._watcher.poll_seconds or pause)
+        if now >= self._check_at:
+            self._check_at = now + _CHECK_SECONDS
+            if reason := self._why_unfit() or self._why_leave(now):
+                self.stop(reason)
+                return
+            self._tidy(now)
+        if now >= self._scan_at():
+            self._settle(full=now >= self._audit_at)
+
+    def _scan_at(self) -> float:
+        changed = self._watcher.changed
+        return min(max(self._audit_at, self._pace.earliest()), self._pace.due(*changed) if changed else float("inf"))
+
+    def _settle(self, *, full: bool) -> None:
+        began = time.monotonic()
+        try:
+            done = settling.settle(self._prepared("watch"), self._pace, full=full)
+        except Exception as error:
+            done = False
+            if not is_busy(error) and not self._is_orphaned():
+                diagnostics.report(self._store.location.recorder_dir, "watch_failed", error=error)
+                self._pace.wait(time.monotonic() + _RETRY_SECONDS)
+                return
+        now = time.monotonic()
+        if not done:
+            self._pace.wait(now + settling.QUIET_SECONDS)
+        elif full or not self._watcher.hears_everything:
+            self._audit_at = now + (
+                _AUDIT_SECONDS if self._watcher.hears_everything else settling.polling_pause(now - began)
+            )
+        self._has_written |= done
+
+    def _tidy(self, now: float) -> None:
+        store = self._store
+        if spool.waiting(store.location):
+            self._audit_at = now
+        elif self._has_written and now - self._needed_at > 1:
+            # Now, or some hook's commit would have to wait for the disk.
+            self._has_written = False
+            with suppress(Exception):
+                store.db.wal_checkpoint()
+
+    def _is_orphaned(self) -> bool:
+        return self._store.is_replaced() or not control.holds(self._store.location, self._lock)
+
+    def _why_unfit(self) -> str | None:
+        if self._is_orphaned():
+            return GONE
+        return OUTDATED if self._store.value("PRAGMA user_version") != FORMAT_VERSION else None
+
+    def _why_leave(self, now: float) -> str | None:
+        store = self._store
+        found = find_recorder(store.location.root)
+        if found is None or wire.place(found) != wire.place(store.location):
+            return GONE
+        if not self._door.is_reachable():
+            return "its socket was removed"
+        if self._is_outdated():
+            return OUTDATED
+        if self._by_hand:
+            return None
+        settings = load_settings(store.location.recorder_dir)
+        if not settings.watch:
+            return "the setting `watch` was turned off"
+        is_idle = now - self._needed_at > settings.watch_idle_minutes * 60
+        return "it was idle" if is_idle and not self._is_a_command_running() else None
+
+    def _is_a_command_running(self) -> bool:
+        running = {call.session_id for call in calls.open_calls(self._store) if call.effect == "wrap"}
+        return bool(running.difference(sessions.departed(self._store)))
+
+    def _is_outdated(self) -> bool:
+        try:
+            return wire.installation() != self._installation
+        except OSError:
+            return True
+
+
+def _adopt(variables: dict[bytes, bytes]) -> None:
+    """A hook's settings are those of its own environment, whoever started the resident."""
+    ours = wire.shared_variables()
+    if ours != variables:
+        for name in ours.keys() - variables.keys():
+            del os.environb[name]
+        os.environb.update(variables)
+
+
+@contextmanager
+def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    heeded = [n for n in _STOP_SIGNALS if n == signal.SIGTERM or signal.getsignal(n) != signal.SIG_IGN]  # as by nohup
+    earlier = {number: signal.signal(number, lambda *_: stop()) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
