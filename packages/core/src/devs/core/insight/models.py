@@ -45,7 +45,6 @@ class Why(Result):
 
 class Trial(Result):
     step: int
-    before: bool  # the files as the step found them
     verdict: Literal["good", "bad", "skipped"]
     exit_status: int | None  # None if it timed out, or never ran
     seconds: float
