@@ -79,15 +79,17 @@ def measure(name: str, pieces: Iterator[str], megabytes: int) -> None:
         usages = []
 
         def import_it() -> None:
-            child = subprocess.Popen([DEVS, "import", path], cwd=project)
+            child = subprocess.Popen([DEVS, "import", path], cwd=project, stdout=subprocess.DEVNULL)
             _, child.returncode, usage = os.wait4(child.pid, 0)
             assert child.returncode == 0
             usages.append(usage)
 
         before, ours, after = timed(lambda: parse(path)), timed(import_it), timed(lambda: parse(path))
         report(f"import {megabytes} MB, {name} / json.loads", ours, (before + after) / 2, at_most=10)
-        peak = usages[0].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        report("  its peak memory / the limit", peak, MOST_MEGABYTES, at_most=1, unit="MB")
+        report("  the CPU time of its two processes", usages[0].ru_utime + usages[0].ru_stime, (before + after) / 2)
+        # The system gives the peak of the larger process, so twice that bounds the two together.
+        peak = 2 * usages[0].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        report("  their peak memory, at most / the limit", peak, MOST_MEGABYTES, at_most=1, unit="MB")
 
 
 if __name__ == "__main__":

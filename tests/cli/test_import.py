@@ -70,6 +70,23 @@ def test_a_grown_file_adds_only_what_is_new_and_completes_what_was_open(project)
     assert project.sql("SELECT status, ended_at FROM sessions") == [("completed", "2026-03-01T10:00:07.000Z")]
 
 
+def test_a_parent_imported_after_its_subagent_keeps_its_own_times(project):
+    child = CodexLines("child", parent_thread_id="parent").prompt("Count")
+    project.devs("import", child.write(project / "child.jsonl"))
+    project.write({"parent.jsonl": CodexLines("parent").prompt("Go").text().replace("T10:", "T09:")})
+    project.devs("import", "parent.jsonl")
+    assert project.sql("SELECT status, started_at FROM sessions WHERE parent_id IS NULL") == [
+        ("completed", "2026-03-01T09:00:03.000Z")
+    ]
+
+
+def test_a_compressed_file_that_is_cut_off_keeps_what_it_has(project):
+    frames = [zstd.compress(CodexLines().prompt("Hi").text().encode() + b"\n" * 20_000), zstd.compress(b"{}\n")[:-2]]
+    project.write({"a.jsonl.zst": b"".join(frames)})
+    assert "cut off or damaged" in project.devs("import", "a.jsonl.zst", status=3).err
+    assert project.sql(PROMPTS) == [("Hi",)]
+
+
 def test_a_fork_does_not_repeat_its_parent(project):
     parent, fork = ClaudeLines("parent").turn("Shared", "c1"), ClaudeLines("fork")
     fork.records = [{**record, "sessionId": "fork"} for record in parent.records]

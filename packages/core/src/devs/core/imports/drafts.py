@@ -1,8 +1,9 @@
 """Events made ready to append: screened, masked and keyed. That needs no lock, and is half the work of an import."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
-from devs.core.agents.events import AgentEvent
+from devs.core.agents.events import AgentEvent, Effect
 from devs.core.capture import intake, privacy
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
@@ -25,10 +26,20 @@ class Drafter:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._open_calls: dict[tuple[str, str | None], tuple[bytes | None, bool]] = {}  # its key; is it private
+        # Sessions name the same files over and over, and each look walks the disk.
+        self._look_at = lru_cache(maxsize=1024)(self._places_and_privacy)
+
+    def _places_and_privacy(
+        self, cwd: str | None, paths: tuple[str, ...], command: str | None, effect: Effect
+    ) -> tuple[privacy.Places, bool]:
+        root = self._store.root
+        call = AgentEvent("call_start", "", "", tool="any", cwd=cwd, paths=paths, command=command, effect=effect)
+        return privacy.place(root, call), privacy.without_private_bodies(root, call, self._store) is not call
 
     def draft(self, event: AgentEvent, session: str) -> Draft | None:
         store, key = self._store, intake.event_key(event, session)
         start_key = None
+        facts: Json
         match event.kind:
             case "prompt":
                 kind, payload, facts = "prompt", intake.text_payload(event), {}
@@ -37,9 +48,10 @@ class Drafter:
             case "usage":
                 kind, (payload, facts) = "usage", intake.usage_entry(event, session)
             case "call_start":
-                screened = privacy.without_private_bodies(store.root, event, store)
-                self._open_calls[session, event.id] = (key, screened is not event)
-                kind, (payload, facts) = "tool.start", intake.start_entry(screened, privacy.place(store.root, event))
+                places, is_private = self._look_at(event.cwd, event.paths, event.command, event.effect)
+                self._open_calls[session, event.id] = (key, is_private)
+                screened = privacy.without_private_bodies(store.root, event, store) if is_private else event
+                kind, (payload, facts) = "tool.start", intake.start_entry(screened, places)
             case "call_end":
                 start_key, is_private = self._open_calls.pop((session, event.id), (None, True))
                 if is_private or event.status != "ok" or event.output is None:

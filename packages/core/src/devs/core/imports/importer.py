@@ -12,6 +12,8 @@ from devs.core.imports.reading import Batch, Ending, file_key, read_batches
 from devs.core.store import chain, log
 from devs.core.store.store import Store
 
+CACHE_KILOBYTES = 48_000  # keys are random, so a batch touches pages all over their index
+
 
 class TranscriptImport:
     """One read of one file. Stopping it at any point is safe: the next read adds what is missing."""
@@ -72,10 +74,20 @@ class TranscriptImport:
 
     def _take(self, event: AgentEvent) -> None:
         hooked = self._hooks_of(event)
+        if not hooked:
+            self._backdate_session(event)
         if event.kind == "call_end":
             self._end_call(_with_exit_code(event), hooked)
         elif not (hooked and self._is_hooked(event, hooked)):
             intake.take(self._store, event)
+
+    def _backdate_session(self, event: AgentEvent) -> None:
+        """A subagent that was imported first made its parent's session, with its own time."""
+        session = _session_of(event)
+        if self._store.value("SELECT 1 FROM session_rows WHERE id = ? AND started_at > ?", session, event.at):
+            ended_at = self._store.value("SELECT ended_at FROM session_rows WHERE id = ?", session)
+            self.last_times[session] = max(ended_at or "", self.last_times.get(session, ""))
+            sessions.begin(self._store, session, {"agent": event.agent}, at=event.at)
 
     def _is_hooked(self, event: AgentEvent, hooked: HookedSession) -> bool:
         if event.kind in ("usage", "session_title"):
@@ -162,10 +174,13 @@ class TranscriptImport:
 @contextmanager
 def _as_import(store: Store) -> Iterator[None]:
     usual, store.origin = store.origin, "import"
+    usual_cache = store.db.pragma("cache_size")
+    store.db.pragma("cache_size", -CACHE_KILOBYTES)
     try:
         yield
     finally:
         store.origin = usual
+        store.db.pragma("cache_size", usual_cache)
 
 
 def _session_of(event: AgentEvent) -> str:

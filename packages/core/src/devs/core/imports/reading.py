@@ -3,6 +3,7 @@
 `main` pickles those batches to stdout, so that a long import can use two cores.
 """
 
+import gc
 import hashlib
 import json
 import os
@@ -57,6 +58,13 @@ def unread_bytes(store: Store, path: str) -> int:
     return size - bookmark.offset if bookmark and bookmark.offset <= size else size
 
 
+def rewind_if_lines_were_bad(store: Store, path: str) -> None:
+    """They may have been mended since, and if not, whoever asks for an import should hear of them."""
+    if (bookmark := _saved_bookmark(store, path)) and bookmark.after_bad_lines:
+        with store.transaction():
+            store.db.execute("DELETE FROM transcript_bookmarks WHERE file = ?", (file_key(path),))
+
+
 def read_batches(store: Store, path: str) -> Generator[Batch, None, None]:
     if unread_bytes(store, path) < BYTES_WORTH_A_PROCESS:
         return Reading(store, path).batches()
@@ -86,8 +94,7 @@ class Reading:
                     yield Batch(items, self._new_records, transcript.offset)
                     items, self._new_records, start = [], {}, transcript.offset
             reader = transcript.reader
-            # A bad line may be mended, and until then is named each time.
-            bookmark = transcript.bookmark() if self._is_complete and not transcript.bad_lines else None
+            bookmark = transcript.bookmark() if self._is_complete else None
             open_calls = list(reader.open_calls.values())
             ending = Ending(reader.agent, bookmark, transcript.bad_lines, reader.unknown_types, open_calls, [*begun])
             yield Batch(items, self._new_records, transcript.offset, ending)
@@ -153,6 +160,7 @@ def _from_another_process(store: Store, path: str) -> Generator[Batch, None, Non
 
 def main() -> None:
     root, path = sys.argv[1:]
+    gc.set_threshold(100_000)  # a batch is many objects and no cycles
     with closing(open_store(require_recorder(root), origin="import")) as store:
         for batch in Reading(store, path).batches():
             sys.stdout.buffer.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))

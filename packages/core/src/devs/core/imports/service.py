@@ -10,6 +10,7 @@ from devs.core.base import names
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.base.models import Result
 from devs.core.imports.importer import TranscriptImport
+from devs.core.imports.reading import rewind_if_lines_were_bad
 from devs.core.store.store import Store
 
 
@@ -83,6 +84,7 @@ class Imports:
             if self._store.progress:  # the offset of a compressed file runs past its size
                 self._store.progress("Importing (KB)", (done + min(offset, size)) >> 10, total >> 10)
 
+        rewind_if_lines_were_bad(self._store, str(path))
         reading = TranscriptImport(self._store, str(path), report)
         ending = reading.run()
         unknown = ending.unknown_types.items()

@@ -47,6 +47,7 @@ class Bookmark(NamedTuple):
     line: int
     seam: str  # a digest of the bytes just before `offset`, which tells a file that grew from one that was replaced
     state: Record
+    after_bad_lines: bool = False
 
 
 class BadLine(NamedTuple):
@@ -60,7 +61,7 @@ class Transcript:
         self.bad_lines: list[BadLine] = []
         self.offset = self._line = 0
         self._document: Record | None = None
-        self._ends_mid_line = False
+        self._ends_mid_line = self._had_bad_lines = False
         # Opening a named pipe would wait for ever, and a pipe cannot be read twice.
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise NotATranscriptError(path, "is not a regular file")
@@ -70,6 +71,7 @@ class Transcript:
             state = None
             if bookmark and self._document is None and self._seam(bookmark.offset) == bookmark.seam:
                 self.offset, self._line, state = bookmark.offset, bookmark.line, copy.deepcopy(bookmark.state)
+                self._had_bad_lines = bookmark.after_bad_lines
             self._file.seek(self.offset)
         except BaseException:
             self._file.close()
@@ -104,7 +106,10 @@ class Transcript:
         """A place to carry on from, unless the lines so far leave something open that only they can explain."""
         if self._document or self._ends_mid_line or not self.reader.settled:
             return None
-        return Bookmark(self.offset, self._line, self._seam(self.offset), copy.deepcopy(self.reader.state))
+        state = copy.deepcopy(self.reader.state)
+        return Bookmark(
+            self.offset, self._line, self._seam(self.offset), state, self._had_bad_lines or bool(self.bad_lines)
+        )
 
     def _seam(self, offset: int) -> str:
         start = max(offset - SEAM_BYTES, 0)
@@ -112,7 +117,7 @@ class Transcript:
         return hashlib.sha256(self._file.read(offset - start)).hexdigest()[:16]
 
     def _records(self) -> Iterator[Record]:
-        while line := self._file.readline(LONGEST_LINE):
+        while line := self._next_line():
             is_whole = line.endswith(b"\n")
             if not is_whole and len(line) == LONGEST_LINE:
                 self._pass_over_long_line()
@@ -127,6 +132,14 @@ class Transcript:
                 self.bad_lines.append(BadLine(self._line, cause))
             elif record:
                 yield record
+
+    def _next_line(self) -> bytes:
+        try:
+            return self._file.readline(LONGEST_LINE)
+        except (EOFError, zstd.ZstdError):
+            self.bad_lines.append(BadLine(self._line + 1, "the compressed data is cut off or damaged from here on"))
+            self._ends_mid_line = True
+            return b""
 
     def _pass_over_long_line(self) -> None:
         while (rest := self._file.readline(1 << 20)) and not rest.endswith(b"\n"):
