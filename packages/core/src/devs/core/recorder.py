@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from devs.core.search.service import TextIndex
     from devs.core.status import Status
     from devs.core.upkeep.service import Upkeep
+    from devs.core.work.briefings import Briefings
+    from devs.core.work.notes import Notes
+    from devs.core.work.plans import Plans
+    from devs.core.work.sessions import Sessions
+    from devs.core.work.state import State
 
 
 class Recorder:
@@ -163,6 +168,41 @@ class Recorder:
         from devs.core.insight.service import Insight
 
         return Insight(self._store)
+
+    @cached_property
+    def sessions(self) -> Sessions:
+        """current, start, end, update, show, list"""
+        from devs.core.work.sessions import Sessions
+
+        return Sessions(self._store)
+
+    @cached_property
+    def plans(self) -> Plans:
+        """new, add, edit, approve, start, done, todo"""
+        from devs.core.work.plans import Plans
+
+        return Plans(self._store)
+
+    @cached_property
+    def notes(self) -> Notes:
+        """add, list"""
+        from devs.core.work.notes import Notes
+
+        return Notes(self._store)
+
+    @cached_property
+    def state(self) -> State:
+        """get, set, unset, list"""
+        from devs.core.work.state import State
+
+        return State(self._store)
+
+    @cached_property
+    def briefing(self) -> Briefings:
+        """read, carry_on, discard, at_step"""
+        from devs.core.work.briefings import Briefings
+
+        return Briefings(self._store)
 
     @cached_property
     def upkeep(self) -> Upkeep:

@@ -41,9 +41,24 @@ def process_facts(process: Process | None) -> Json:
 def end(store: Store, session: str, status: str, payload: Json | None = None, at: str | None = None) -> None:
     """End a session and the subagents that it left running."""
     for member in reversed(with_subagents(store, session)):
-        if store.value("SELECT status FROM session_rows WHERE id = ?", member) == "active":
+        was, plan = store.row("SELECT status, plan_id FROM session_rows WHERE id = ?", member) or (None, None)
+        if was == "active" or (was == "interrupted" and status == "completed" and member == session):
             details = payload if member == session else None
             log.append(store, "session.end", details, session=member, facts={"status": status}, at=at)
+            if plan and status == "interrupted":
+                _interrupt_plan(store, member, plan)
+
+
+def _interrupt_plan(store: Store, session: str, plan: int) -> None:
+    """Unless it is another session that runs the plan, or a person's, which has no process to lose."""
+    running = store.value(
+        "SELECT 1 FROM plan_rows p JOIN session_rows s ON s.id = p.session_id"
+        " WHERE p.id = ? AND p.status = 'running' AND s.id = ? AND s.agent != 'cli'",
+        plan,
+        session,
+    )
+    if running:
+        log.append(store, "plan.update", facts={"plan": plan, "status_now": "interrupted"})
 
 
 def with_subagents(store: Store, session: str) -> list[str]:

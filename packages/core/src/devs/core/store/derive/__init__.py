@@ -14,9 +14,15 @@ from devs.core.store.rows import Event
 
 # For an event kind up to its dot, the module of this package whose `apply(db, event)` it needs.
 _MODULES = {
+    "erase": "drops",
     "git": "workspaces",
+    "prune": "drops",
+    "recover": "drops",
+    "notice": "notices",
+    "plan": "plans",
     "session": "sessions",
     "snapshot": "snapshots",
+    "state": "state",
     "usage": "sessions",
     "workspace": "workspaces",
     "write": "reversals",

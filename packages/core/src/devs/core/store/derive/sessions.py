@@ -5,7 +5,7 @@ import apsw
 from devs.core.store.rows import Event
 
 _TEXTS = ("name", "description", "host")
-_FACTS = ("mode", "parent_id", "pid", "process_started")
+_FACTS = ("mode", "parent_id", "pid", "process_started", "plan_id", "continues", "discarded_event_id")
 
 
 def apply(db: apsw.Connection, event: Event) -> None:
@@ -34,6 +34,8 @@ def apply(db: apsw.Connection, event: Event) -> None:
             "UPDATE session_rows SET status = ?, ended_at = ? WHERE id = ?",
             (facts["status"], event.at, event.session_id),
         )
+        if facts["status"] == "completed":  # an interrupted session may yet reconnect
+            db.execute("DELETE FROM state_rows WHERE owner = ?", (event.session_id,))
     updates = {
         name: given[name] for given, names in ((payload, _TEXTS), (facts, _FACTS)) for name in names if name in given
     }

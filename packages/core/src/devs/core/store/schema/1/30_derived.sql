@@ -36,7 +36,10 @@ CREATE TABLE session_rows (
     ended_at        TEXT,
     event_id        INTEGER NOT NULL, -- the event that last began or reopened it
     pid             INTEGER,          -- the agent's process, if known
-    process_started INTEGER           -- that process's start, in clock ticks since boot
+    process_started INTEGER,          -- that process's start, in clock ticks since boot
+    plan_id         INTEGER,          -- the plan that it last changed or was briefed on
+    continues       INTEGER,          -- 1 if it took over from its parent on purpose, 0 if it was only briefed
+    discarded_event_id INTEGER        -- up to here, it is not offered for resuming
 ) WITHOUT ROWID;
 CREATE INDEX active_sessions ON session_rows (workspace_id) WHERE status = 'active';
 CREATE INDEX sessions_by_parent ON session_rows (parent_id) WHERE parent_id IS NOT NULL;

@@ -13,9 +13,21 @@ SELECT -- The timeline. `gap` is 1 where the files were not captured.
 FROM step_rows s LEFT JOIN workspace_rows w ON w.id = s.workspace_id ORDER BY s.id;
 
 CREATE VIEW sessions AS
-SELECT -- Conversations with an agent or subagent.
+SELECT -- Conversations with an agent or subagent. Unless it was set, `mode` follows the plan and the permission mode.
     s.id, s.agent, s.external_id, s.parent_id, w.name AS workspace, s.host, s.name, s.description,
-    coalesce(s.mode, 'chat') AS mode, s.status, s.started_at, s.ended_at,
+    coalesce(s.mode, (
+        SELECT CASE
+            WHEN permission = 'plan' OR progress = 'draft' THEN 'plan'
+            WHEN progress IN ('approved', 'running', 'interrupted')
+                OR permission IN ('acceptEdits', 'auto', 'bypassPermissions', 'dontAsk') THEN 'act'
+            ELSE 'chat'
+        END
+        FROM (SELECT (SELECT status FROM plan_rows WHERE id = s.plan_id) AS progress, (
+            SELECT json_extract(body, '$.permission_mode') FROM step_rows JOIN event_payloads ON event_id = id
+            WHERE session_id = s.id AND +kind IN ('prompt', 'tool') ORDER BY seq DESC LIMIT 1
+        ) AS permission)
+    )) AS mode,
+    s.status, s.started_at, s.ended_at,
     coalesce((SELECT max(seq) FROM step_rows WHERE session_id = s.id), 0) AS steps
 FROM session_rows s LEFT JOIN workspace_rows w ON w.id = s.workspace_id;
 

@@ -1,0 +1,249 @@
+"""Gathering what a briefing says. Every query is indexed and bounded, so a long record costs no more than a short."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from devs.core.base import names
+from devs.core.history import states
+from devs.core.history.lookup import STEP_ROWS, StepRow
+from devs.core.history.undone import Undone
+from devs.core.store import log
+from devs.core.store.derive.plans import PlanRow
+from devs.core.store.store import Store
+from devs.core.work import statelog
+
+NOW = 2**62
+OPENING = "<devs-history>"
+_MOST_STEPS = 300
+_MOST_CHANGES = 200  # of one step
+_MOST_SESSIONS = 4
+
+
+class NoteRow(NamedTuple):
+    step: int
+    kind: str
+    text: str
+    at: str
+    session_id: str | None
+
+
+class FileRow(NamedTuple):
+    path: str
+    change: str
+    certain: bool
+    by: str | None = None
+
+
+class CallRow(NamedTuple):
+    step: int
+    call: str
+    status: str | None
+    output: str
+    files: list[FileRow]
+
+
+class Recollection(NamedTuple):
+    heading: str
+    plan: PlanRow | None
+    goal: str | None
+    latest_request: str | None
+    last_reply: str | None
+    notes: list[NoteRow]
+    files: list[FileRow]
+    last_failure: CallRow | None
+    in_flight: list[CallRow]
+    changed_since: list[FileRow]
+    recent: list[StepRow]  # the newest first
+    state: dict[str, Any]
+
+
+def recollect(store: Store, session: str | None, plan: PlanRow | None, until: int = NOW) -> Recollection:
+    """Where a session and a plan stood at the event `until`."""
+    line = _lineage(store, session)
+    family = [*line, *(helper for one in line for helper in _subagents(store, one))]
+    steps = sorted((step for one in family for step in last_steps(store, one, _MOST_STEPS, until)), reverse=True)
+    steps = steps[:_MOST_STEPS]
+    own = [step for step in steps if step.session_id in line]
+    work = [step for step in steps if step.kind in ("tool", "prompt", "message")]
+    request = store.value("SELECT prompt_id FROM step_rows WHERE id = ?", work[0].id) if work else None
+    reply = next((s for s in own if s.kind == "message" and log.facts_of(store, s.id).get("role") == "assistant"), None)
+    began = store.value("SELECT id FROM step_rows WHERE session_id = ? AND seq = 1", line[-1]) if line else None
+    began = min(began or NOW, plan.first_event_id if plan else NOW) if began or plan else 0
+    undone = Undone(store) if until == NOW else None
+    calls = [step for step in steps if step.kind == "tool"]
+    since = work[0].id if work else plan.event_id if plan else NOW
+    return Recollection(
+        heading=_heading(store, session, until),
+        plan=plan,
+        goal=next(filter(None, (_goal(store, one, until) for one in reversed(line))), None),
+        latest_request=_request(store, request),
+        last_reply=log.payload_of(store, reply.id).get("text") if reply and reply.id > (request or 0) else None,
+        notes=[note for note in recent_notes(store, until=until) if note.kind == "decision" or note.step >= began],
+        files=_files(store, calls, undone, until),
+        last_failure=_last_failure(store, calls, until),
+        in_flight=[
+            _call(store, step, _files(store, [step], undone, until), until)
+            for step in _in_flight(steps, request, until)
+        ],
+        changed_since=_changed_since(store, since, family) if until == NOW else [],
+        recent=steps[:40],
+        state=_state(store, until),
+    )
+
+
+def last_steps(store: Store, session: str, limit: int, until: int = NOW) -> list[StepRow]:
+    select = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE session_id = ? AND id <= ? ORDER BY seq DESC LIMIT ?"
+    return [StepRow._make(row) for row in store.rows(select, session, until, limit)]
+
+
+def recent_notes(store: Store, *, limit: int = 100, until: int = NOW) -> list[NoteRow]:
+    rows = store.rows(
+        "SELECT s.id, json_extract(e.facts, '$.note'), json_extract(p.body, '$.text'), s.at, s.session_id"
+        " FROM step_rows s INDEXED BY steps_by_kind JOIN event_log e ON e.id = s.id"
+        " JOIN event_payloads p ON p.event_id = s.id"
+        " WHERE s.kind = 'note' AND s.workspace_id = ? AND s.id <= ? ORDER BY s.id DESC LIMIT ?",
+        store.workspace_id,
+        until,
+        limit,
+    )
+    return [NoteRow._make(row) for row in rows]
+
+
+def turn_error(store: Store, session: str) -> str | None:
+    """Why the agent stopped, such as a rate limit, if it said so and has done nothing since."""
+    last = next((step for step in last_steps(store, session, 20) if step.kind in ("tool", "prompt", "message")), None)
+    if last is None:
+        return None
+    # The end of a turn is no step, so it has no index. It follows the last step closely.
+    ending = store.value(
+        "SELECT max(id) FROM event_log WHERE id BETWEEN ?1 AND ?2 + 200 AND session_id = ?3 AND kind = 'turn.end'",
+        last.id,
+        last.end_event_id,
+        session,
+    )
+    return None if ending is None else str(log.payload_of(store, ending).get("error") or "")
+
+
+def output_text(store: Store, step: int) -> str:
+    result = store.value("SELECT result_event_id FROM step_rows WHERE id = ?", step)
+    output = log.payload_of(store, result).get("output")
+    if isinstance(output, dict):
+        output = "\n".join(value for value in output.values() if isinstance(value, str) and value) or output
+    return output if isinstance(output, str) else "" if output is None else json.dumps(output)
+
+
+def _lineage(store: Store, session: str | None) -> list[str]:
+    """The session, and those that it carries on from while they are about the same work."""
+    line = [session] if session else []
+    while 0 < len(line) < _MOST_SESSIONS:
+        row = store.row(
+            "SELECT parent.id, parent.plan_id = s.plan_id OR s.continues FROM session_rows s"
+            " JOIN session_rows parent ON parent.id = s.parent_id WHERE s.id = ? AND NOT s.is_subagent",
+            line[-1],
+        )
+        if row is None or row[0] in line:
+            break
+        if not row[1] and any(step.changed for step in last_steps(store, line[-1], _MOST_STEPS)):
+            break
+        line.append(row[0])
+    return line
+
+
+def _subagents(store: Store, session: str) -> list[str]:
+    newest = "SELECT id FROM session_rows WHERE parent_id = ? AND is_subagent ORDER BY event_id DESC LIMIT 8"
+    return store.column(newest, session)
+
+
+def _heading(store: Store, session: str | None, until: int) -> str:
+    if session is None:
+        return ""
+    agent, name, status = store.row("SELECT agent, name, status FROM session_rows WHERE id = ?", session)
+    heading = f"Session {session[:8]} of {agent[:40]}" + (f' ("{name[:80]}")' if name else "")
+    if until != NOW:
+        return heading
+    heading += {"active": ", still open", "completed": ", ended", "interrupted": ", interrupted"}[status]
+    if at := store.value("SELECT at FROM step_rows WHERE session_id = ? ORDER BY seq DESC LIMIT 1", session):
+        heading += f"; last step at {at[:16].replace('T', ' ')} UTC"
+    error = turn_error(store, session)
+    return heading + (f"; it stopped on an error: {error[:120]}" if error else "")
+
+
+def _goal(store: Store, session: str, until: int) -> str | None:
+    first = "SELECT min(id) FROM step_rows WHERE session_id = ? AND seq <= 50 AND +kind = 'prompt' AND id <= ?"
+    described = store.value("SELECT description FROM session_rows WHERE id = ?", session)
+    return described or _request(store, store.value(first, session, until))
+
+
+def _request(store: Store, prompt: int | None) -> str | None:
+    text: str | None = log.payload_of(store, prompt).get("text")
+    return None if text and OPENING in text[:1000] else text  # a launched agent's first prompt is itself a briefing
+
+
+def _files(store: Store, steps: Iterable[StepRow], undone: Undone | None, until: int = NOW) -> list[FileRow]:
+    """The net changes that still stand, the latest first."""
+    observed = [
+        one
+        for step in steps
+        if step.changed
+        for one in states.changes_of_step(store, step, _MOST_CHANGES)
+        if one.event_id <= until and one.change.alters_disk and not (undone and undone.change(one))
+    ]
+    observed.sort(key=lambda one: one.event_id)
+    last = {one.change.path: one.event_id for one in observed}
+    changes = states.without_implied_folders(states.net(one.change for one in observed))
+    changes.sort(key=lambda change: -last[change.path])
+    return [FileRow(names.escape(change.path), change.change, change.certain) for change in changes]
+
+
+def _call(store: Store, step: StepRow, files: list[FileRow], until: int) -> CallRow:
+    command = log.payload_of(store, step.id).get("command")
+    if step.end_event_id > until:
+        return CallRow(step.id, command or step.summary, "running", "", files)
+    return CallRow(step.id, command or step.summary, step.status, output_text(store, step.id), files)
+
+
+def _last_failure(store: Store, calls: list[StepRow], until: int) -> CallRow | None:
+    """Unless the same command has succeeded since."""
+    passed = set()
+    for step in calls:
+        if step.end_event_id > until:
+            continue
+        if step.status == "ok":
+            passed.add(step.summary)
+        elif step.status == "error" and step.summary not in passed and log.payload_of(store, step.id).get("command"):
+            return _call(store, step, [], until)
+    return None
+
+
+def _in_flight(steps: list[StepRow], request: int | None, until: int) -> list[StepRow]:
+    """The calls without a result in the last turn that made any."""
+    calls = [step for step in steps if step.kind == "tool"]
+    if request and calls and calls[0].id < request:
+        request = next((step.id for step in steps if step.kind == "prompt" and step.id < calls[0].id), 0)
+    lost = (step for step in calls if step.status in ("running", "interrupted") or step.end_event_id > until)
+    return [step for step in lost if step.id > (request or 0) and "devs resume" not in step.summary][:5]
+
+
+def _changed_since(store: Store, since: int, family: list[str]) -> list[FileRow]:
+    found: dict[str, FileRow] = {}
+    select = f"{STEP_ROWS} INDEXED BY changing_steps WHERE workspace_id = ? AND changed AND id > ? ORDER BY id DESC"
+    for step in map(StepRow._make, store.rows(f"{select} LIMIT 100", store.workspace_id, since)):
+        if step.kind == "plan" or (step.kind == "tool" and step.session_id in family):
+            continue
+        agent = store.value("SELECT agent FROM step_rows WHERE id = ?", step.id)
+        who = {"tool": agent, "outside": "outside any agent"}.get(step.kind, step.kind)
+        for file in _files(store, [step], None):
+            found.setdefault(file.path, file._replace(by=f"{who}, step {step.id}"))
+    return list(found.values())
+
+
+def _state(store: Store, until: int) -> dict[str, Any]:
+    owner, values = str(store.workspace_id), {}
+    for slot in statelog.slots(store, owner)[:50]:
+        try:
+            if found := statelog.entry(store, owner, slot, until):
+                values[found["key"]] = found["value"]
+        except (ValueError, TypeError, KeyError):
+            continue  # `devs state list` and `devs verify` report it
+    return dict(sorted(values.items()))

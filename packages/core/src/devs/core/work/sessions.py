@@ -1,0 +1,221 @@
+"""Looking at sessions, and giving each client its own."""
+
+import os
+from contextlib import suppress
+
+import apsw
+
+from devs.core.base import processes
+from devs.core.base.errors import BusyError, DevsError, NotFoundError
+from devs.core.capture import calls, sessions
+from devs.core.capture.observe import observe, observing
+from devs.core.history import lookup
+from devs.core.store import log
+from devs.core.store.rows import Json
+from devs.core.store.store import Store
+from devs.core.work.models import Message, Session
+
+MODES = ("chat", "plan", "act")
+_COLUMNS = "id agent external_id parent_id workspace host name description mode status started_at ended_at steps"
+
+
+def settle(store: Store) -> None:
+    """Record the end of sessions whose agent has gone, if the recorder can be written just now."""
+    if sessions.departed(store):
+        with suppress(BusyError, apsw.BusyError, apsw.ReadOnlyError, PermissionError), store.impatient(1):
+            observe(store)
+
+
+def describe(store: Store, session: str) -> Session:
+    names = _COLUMNS.split()
+    fields = dict(zip(names, store.row(f"SELECT {', '.join(names)} FROM sessions WHERE id = ?", session), strict=True))
+    plan_id, is_subagent = store.row("SELECT plan_id, is_subagent FROM session_rows WHERE id = ?", session)
+    return Session(**fields, last_heard=sessions.last_heard(store, session), plan_id=plan_id, is_subagent=is_subagent)
+
+
+def client_session(store: Store, client: str, process: sessions.Process | None = None) -> str | None:
+    """The last session that was made for this client, unless it was ended or another live process has it."""
+    for session, status, *holder in store.rows(
+        "SELECT id, status, pid, process_started FROM session_rows WHERE workspace_id = ? AND agent = ?"
+        " AND external_id IS NULL AND NOT is_subagent ORDER BY event_id DESC LIMIT 20",
+        store.workspace_id,
+        client,
+    ):
+        if status == "completed":
+            return None
+        if not holder[0] or tuple(holder) == process or not processes.is_alive(*holder):
+            return str(session)
+    return None
+
+
+def make(store: Store, client: str, texts: Json | None = None, process: sessions.Process | None = None) -> str:
+    session = os.urandom(8).hex()
+    sessions.begin(store, session, {"agent": client, **(texts or {})}, process=process)
+    return session
+
+
+class Sessions:
+    """`current`, `use`, `attach` and `start` choose the session that is credited with what this recorder does next."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @property
+    def acting(self) -> str | None:
+        return self._store.acting_session
+
+    def current(self, client: str = "api", external_id: str | None = None, *, pid: int | None = None) -> Session:
+        """The client's session in this workspace, made or reopened if need be.
+
+        With the agent's own `external_id`, or the `pid` of its process, it is the session that its hooks report to.
+        """
+        store, client = self._store, lookup.as_text(client)
+        process = processes.identify(pid) if pid else None
+        session = self._known(client, external_id, process)
+        if store.value("SELECT status FROM session_rows WHERE id = ?", session) != "active":
+            with store.transaction():
+                if session := self._known(client, external_id, process):
+                    sessions.begin(store, session, {"agent": client, "external_id": external_id}, process=process)
+                else:
+                    session = make(store, client, process=process)
+        assert session
+        store.acting_session = session
+        return describe(store, session)
+
+    def use(self, session: str | None) -> Session | None:
+        """Act as this session, or as none."""
+        store = self._store
+        store.acting_session = None if session is None else lookup.find_session(store, session)
+        return describe(store, store.acting_session) if store.acting_session else None
+
+    def attach(self, client: str = "cli") -> str | None:
+        """Act as the agent whose shell command is running devs, or else as the client's session. Makes none."""
+        store = self._store
+        asking = {
+            call.session_id for call in calls.open_calls(store) if "devs" in call.command.replace("/", " ").split()
+        }
+        asking -= {member for one in sessions.departed(store) for member in sessions.with_subagents(store, one)}
+        store.acting_session = asking.pop() if len(asking) == 1 else client_session(store, client)
+        return store.acting_session
+
+    def start(
+        self,
+        name: str | None = None,
+        *,
+        description: str | None = None,
+        mode: str | None = None,
+        client: str = "api",
+        parent: str | None = None,
+        pid: int | None = None,
+    ) -> Session:
+        """Begin a new session for the client, and end the one that it had."""
+        store, client = self._store, lookup.as_text(client)
+        facts = _mode_facts(mode) | ({"parent_id": lookup.find_session(store, parent)} if parent else {})
+        process = processes.identify(pid) if pid else None
+        with store.transaction():
+            if earlier := client_session(store, client, process):
+                sessions.end(store, earlier, "completed")
+            session = make(store, client, {"name": name, "description": description}, process)
+            if facts:
+                log.append(store, "session.update", session=session, facts=facts)
+        store.acting_session = session
+        return describe(store, session)
+
+    def end(self, session: str | None = None) -> Session:
+        """Mark a session as completed, which clears its saved state."""
+        store = self._store
+        chosen = self._chosen(session)
+        if store.value("SELECT status FROM session_rows WHERE id = ?", chosen) == "completed":
+            raise DevsError(f"session {chosen[:8]} has already ended", "devs session list")
+        family = sessions.with_subagents(store, chosen)
+        with observing(store) as observation:
+            observation.attribute()
+            for call in calls.open_calls(store):
+                if call.session_id in family:
+                    calls.interrupt(store, call)
+            sessions.end(store, chosen, "completed")
+        if store.acting_session == chosen:
+            store.acting_session = None
+        return describe(store, chosen)
+
+    def update(
+        self,
+        session: str | None = None,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        mode: str | None = None,
+    ) -> Session:
+        """`mode` is chat, plan or act; or auto, to follow the plan and the agent's permission mode again."""
+        store, facts = self._store, _mode_facts(mode)
+        chosen = self._chosen(session)
+        texts = {field: text for field, text in (("name", name), ("description", description)) if text is not None}
+        if facts or texts:
+            with store.transaction():
+                log.append(store, "session.update", texts, session=chosen, facts=facts)
+        return describe(store, chosen)
+
+    def show(self, session: str | None = None, *, messages: int = 20) -> Session:
+        """A session with its last messages; by default the acting one, or else the latest."""
+        store = self._store
+        settle(store)
+        chosen = lookup.find_session(store, session) if session else store.acting_session
+        if chosen is None and not (chosen := next((one.id for one in self.list(limit=1)), None)):
+            raise NotFoundError("no session has been recorded in this workspace", "devs session start")
+        found = describe(store, chosen)
+        rows = store.rows(
+            "SELECT step_id, at, role, text FROM messages WHERE step_id IN (SELECT id FROM step_rows"
+            " WHERE session_id = ? AND +kind IN ('prompt', 'message') ORDER BY seq DESC LIMIT ?) ORDER BY step_id",
+            chosen,
+            min(messages, 2**62),
+        )
+        found.messages = [Message(step=step, at=at, role=role, text=text) for step, at, role, text in rows]
+        return found
+
+    def list(self, *, limit: int = 20, workspace: str | None = None, subagents: bool = False) -> list[Session]:
+        """The newest first."""
+        store = self._store
+        settle(store)
+        found = store.column(
+            "SELECT id FROM session_rows WHERE coalesce(?, workspace_id) = workspace_id AND (? OR NOT is_subagent)"
+            " ORDER BY started_at DESC, event_id DESC LIMIT ?",
+            lookup.find_workspace(store, workspace),
+            subagents,
+            min(limit, 2**62),
+        )
+        return [describe(store, session) for session in found]
+
+    def _known(self, client: str, external_id: str | None, process: sessions.Process | None) -> str | None:
+        store = self._store
+        if external_id:
+            return sessions.session_id(client, external_id)
+        hooked = process and store.value(
+            "SELECT id FROM session_rows INDEXED BY active_sessions WHERE workspace_id = ? AND status = 'active'"
+            " AND NOT is_subagent AND pid = ? AND process_started = ? AND (external_id IS NOT NULL OR agent = ?)"
+            " ORDER BY external_id IS NULL, event_id DESC",
+            store.workspace_id,
+            *process,
+            client,
+        )
+        return hooked or client_session(store, client, process)
+
+    def _chosen(self, session: str | None) -> str:
+        store = self._store
+        if session is not None:
+            return lookup.find_session(store, session)
+        if store.acting_session:
+            return store.acting_session
+        settle(store)
+        live = "SELECT id FROM session_rows WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent"
+        found = store.column(live, store.workspace_id)
+        if len(found) > 1:
+            raise DevsError(f"{len(found)} sessions are active, so name one", "devs session list")
+        if not found:
+            raise NotFoundError("no session is active in this workspace", "devs session start")
+        return str(found[0])
+
+
+def _mode_facts(mode: str | None) -> Json:
+    if mode is not None and mode not in (*MODES, "auto"):
+        raise DevsError(f"{mode!r} is not a mode", "use chat, plan, act or auto")
+    return {} if mode is None else {"mode": None if mode == "auto" else mode}

@@ -1,0 +1,147 @@
+"""Which work is there to be picked up, and linking the session that picks it up."""
+
+from typing import NamedTuple
+
+from devs.core.capture import sessions
+from devs.core.store import log
+from devs.core.store.derive.plans import PlanRow
+from devs.core.store.rows import Json
+from devs.core.store.store import Store
+from devs.core.work import planlog, recall
+
+_MOST_CANDIDATES = 20
+_WORK = ("prompt", "tool", "message", "note")
+
+
+class Work(NamedTuple):
+    session: str | None
+    plan: PlanRow | None
+
+
+def of_session(store: Store, session: str) -> Work:
+    """With its own plan, or else one that is waiting and that no other agent has taken."""
+    own = planlog.load(store, store.value("SELECT plan_id FROM session_rows WHERE id = ?", session))
+    if own and own.status not in planlog.FINISHED:
+        return Work(session, own)
+    waiting = planlog.unfinished(store)
+    if waiting and not waiting.mirrored:
+        return Work(session, waiting)
+    return Work(session, own if own and own.status == "completed" else None)
+
+
+def latest(store: Store) -> Work | None:
+    """The latest unfinished session, alive or not; or an unfinished plan alone. The acting session comes last."""
+    acting = store.acting_session
+    if acting and any(step.changed and step.kind == "tool" for step in recall.last_steps(store, acting, 50)):
+        return of_session(store, acting)
+    for session in recent_sessions(store, but=acting):
+        status = store.value("SELECT status FROM session_rows WHERE id = ?", session)
+        if not _is_dropped(store, session, but=acting) and (status != "completed" or was_cut_short(store, session)):
+            return of_session(store, session)
+    if plan := planlog.unfinished(store):
+        return Work(plan.session_id, plan)
+    if note := _waiting_handoff(store):
+        return Work(note.session_id, None)
+    return Work(acting, None) if acting and _has_worked(store, acting) else None
+
+
+def for_newcomer(store: Store, newcomer: str) -> Work | None:
+    """What a new session should hear of unasked: less than `latest` finds, since old work would only distract it."""
+    last = next(iter(recent_sessions(store, but=newcomer)), None)
+    status = store.value("SELECT status FROM session_rows WHERE id = ?", last)
+    if last and _is_dropped(store, last, but=newcomer):
+        last = None
+    if plan := planlog.unfinished(store, last):
+        began = store.value("SELECT id FROM step_rows WHERE session_id = ? AND seq = 1", last) or 0
+        # Agents leave lists unticked. Once a whole later session has passed one by, it is no longer pressed on them.
+        if not (plan.mirrored and status == "completed" and plan.event_id < began):
+            follows = store.value("SELECT plan_id FROM session_rows WHERE id = ?", last) == plan.id
+            return Work(last if follows or not plan.mirrored else plan.session_id, plan)
+    if last and (status == "interrupted" or _stopped_early(store, last)):
+        return Work(last, None)
+    note = _waiting_handoff(store)
+    return Work(note.session_id or last, None) if note else None
+
+
+def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
+    """Those that did some work, by their last step. Transcripts are history, and are picked up only by name."""
+    usual = "workspace_id = ? AND origin != 'import' AND NOT is_subagent AND agent != 'run'"
+    found = {
+        *store.column(
+            f"SELECT id FROM session_rows INDEXED BY live_sessions_by_start WHERE {usual} ORDER BY event_id DESC LIMIT ?",
+            store.workspace_id,
+            _MOST_CANDIDATES,
+        ),
+        *store.column(
+            f"SELECT id FROM session_rows INDEXED BY active_sessions WHERE {usual} AND status = 'active'",
+            store.workspace_id,
+        ),
+    }
+    last = "SELECT at, id FROM step_rows WHERE session_id = ? ORDER BY seq DESC LIMIT 1"
+    working = [session for session in found if session != but and _has_worked(store, session)]
+    return sorted(working, key=lambda session: store.row(last, session), reverse=True)
+
+
+def was_cut_short(store: Store, session: str) -> bool:
+    """Whether it has an unfinished plan, or stopped before it had answered."""
+    plan = planlog.of_session(store, session)
+    return bool(plan and plan.status not in planlog.FINISHED) or _stopped_early(store, session)
+
+
+def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
+    """Record that `session` carries on from `work`."""
+    facts: Json = {"plan_id": work.plan.id} if work.plan and work.plan.status not in planlog.FINISHED else {}
+    ancestors = store.column(
+        "WITH RECURSIVE line(id) AS (VALUES (?) UNION SELECT parent_id FROM session_rows JOIN line USING (id))"
+        " SELECT id FROM line",
+        work.session,
+    )
+    is_subagent = store.value("SELECT is_subagent FROM session_rows WHERE id = ?", session)
+    if work.session and session not in ancestors and not is_subagent:
+        facts |= {"parent_id": work.session, "continues": on_purpose}
+    if facts:
+        log.append(store, "session.update", session=session, facts=facts)
+
+
+def _has_worked(store: Store, session: str) -> bool:
+    return any(step.kind in _WORK for step in recall.last_steps(store, session, 50))
+
+
+def _stopped_early(store: Store, session: str) -> bool:
+    if error := recall.turn_error(store, session):
+        return True
+    last = next((step for step in recall.last_steps(store, session, 20) if step.kind in _WORK[:3]), None)
+    if last is None or last.kind == "message":
+        return False
+    if last.status == "interrupted":
+        return True
+    # Some clients never report the end of a turn, so a session that ended in good order has the benefit of the doubt.
+    return error is None and store.value("SELECT status FROM session_rows WHERE id = ?", session) != "completed"
+
+
+def _is_dropped(store: Store, session: str, *, but: str | None) -> bool:
+    """Whether it was discarded, or another session has carried on from it, since its last step."""
+    last = store.value("SELECT id FROM step_rows WHERE session_id = ? ORDER BY seq DESC LIMIT 1", session) or 0
+    if (store.value("SELECT discarded_event_id FROM session_rows WHERE id = ?", session) or 0) > last:
+        return True
+    successors = "SELECT id FROM session_rows WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?"
+    return any(
+        _has_worked(store, one) and sessions.last_heard(store, one) >= sessions.last_heard(store, session)
+        for one in store.column(successors, session, but)
+    )
+
+
+def _waiting_handoff(store: Store) -> recall.NoteRow | None:
+    """The last handoff note, unless another session has been prompted, or the work was discarded, since."""
+    note = next((note for note in recall.recent_notes(store, limit=20) if note.kind == "handoff"), None)
+    if note is None:
+        return None
+    answered = store.value(
+        "SELECT 1 FROM step_rows WHERE kind IN ('prompt', 'resume') AND id > ? AND +workspace_id = ? AND NOT imported"
+        " AND (kind = 'resume' OR session_id IS NOT ?) AND session_id IS NOT coalesce(?, '') LIMIT 1",
+        note.step,
+        store.workspace_id,
+        note.session_id,
+        store.acting_session,
+    )
+    return None if answered else note
