@@ -83,6 +83,6 @@ if __name__ == "__main__":
         tree = copy_tree(folder / "tree", large=is_large)
         keyword(tree, large=is_large)
         if not is_large:
-            subprocess.run(["cp", "-a", tree / "perf", folder / "perf"], check=True)
-            run(DEVS, "init", "--no-hooks", cwd=folder / "perf")
-            hybrid(folder / "perf")
+            subprocess.run(["cp", "-a", tree / "testing", folder / "testing"], check=True)
+            run(DEVS, "init", "--no-hooks", cwd=folder / "testing")
+            hybrid(folder / "testing")

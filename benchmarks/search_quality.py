@@ -126,16 +126,19 @@ def history() -> None:
         rare = {word for word, count in counts.items() if count <= RARE_SHARE * len(texts)}
 
         found: dict[tuple[str, str], list[bool]] = {}
+        faults = []
         for sort, question, *answers in table("history_questions.tsv"):
             steps = answering_steps(texts, answers)
             shared = rare & set(map(stem, split_words(question))) & set().union(*(stems[step] for step in steps))
-            if not steps or (sort == "paraphrase" and shared):
-                sys.exit(f"bad label for {question!r}: steps {sorted(steps)}, shared rare words {sorted(shared)}")
+            if not steps or (sort.endswith("paraphrase") and shared):
+                faults.append(f"bad label for {question!r}: steps {sorted(steps)}, shared rare words {sorted(shared)}")
             for mode in MODES:
                 hits = memory.search(question, scope="history", mode=mode, limit=5).hits
                 for group in (sort, "all"):
                     found.setdefault((group, mode), []).append(any(hit.step in steps for hit in hits))
-    for group in ("direct", "paraphrase", "all"):
+    if faults:
+        sys.exit("\n".join(faults))
+    for group in ("direct", "paraphrase", "later direct", "later paraphrase", "all"):
         means = ", ".join(f"{mode} {statistics.mean(found[group, mode]):.3f}" for mode in MODES)
         title = f"recall@5 in {len(texts)} steps, {len(found[group, 'hybrid'])} model-labelled questions ({group})"
         print(f"{title}: {means}{'  target 0.9' * (group == 'all')}")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from devs.core import MARK, Document, Entry, Masker, StepText, escape
+from devs.core import MARK, Document, Entry, FileUpdate, Masker, StepText, escape
 from devs.memory.text.chunks import Chunk, chunk_text
 from devs.memory.text.decoding import decode
 from devs.memory.text.languages import is_machine_written, language_of
@@ -25,7 +25,21 @@ _BOOKKEEPING = frozenset(
 )
 # A search repeats its query and quotes its hits, so it would be the best answer to every later one like it.
 _OWN_SEARCH = re.compile(r"^(?:mcp\W*_*)?devs[\W_]+search$|(?:^|[\s;&|(/])devs (?:search|find) ")
+# Spelled out, a long path is dozens of tokens that drown what a step was about.
+_LEADING_FOLDERS = re.compile(r"(?<![\w/:.@~-])[\w.@~-]*+/(?:[\w.@-]++/){3,}")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+# Files for one transaction, each with its content if it needs a new document.
+Job = list[tuple[FileUpdate, bytes | None]]
+Outcome = list[FileUpdate]
+
+
+def work_on(job: Job, masker: Masker) -> Outcome:
+    return [
+        update if content is None else update._replace(document=file_document(update.path, content, masker))
+        for update, content in job
+    ]
 
 
 def file_document(path: bytes, content: bytes, masker: Masker) -> Document:
@@ -48,7 +62,9 @@ def step_document(source: StepText) -> Document:
             return Document.of([])
         outcome = "" if step.status in ("ok", "running") else "failed" if step.status == "error" else step.status
         within = (f"{tool} {outcome}".strip(), *map(posixpath.basename, list(touched)[:3]))
-        parts = [_flatten(opening.get("input") or opening.get("command")), _flatten(result.get("output"))]
+        given = dict.fromkeys(_texts_in(opening.get("input") or opening.get("command")))
+        returned = dict.fromkeys(text for text in _texts_in(result.get("output")) if text not in given)
+        parts = ["\n".join(given), "\n".join(returned)]
     else:
         within = () if step.kind in ("prompt", "message") else (step.kind,)
         parts = [str(opening["text"]) if within == () and "text" in opening else _flatten(opening)]
@@ -56,7 +72,8 @@ def step_document(source: StepText) -> Document:
 
     limit = _MAX_INJECTED_CHARS if step.role == "system" else _MAX_PART_CHARS
     parts = [_shortened(_COLOUR_CODE.sub("", part), limit) for part in parts]
-    if sum(map(len, parts)) < 1000:
+    # An error is what people look for, so only a short input may share its chunk.
+    if sum(map(len, parts)) < 1000 and (step.status == "ok" or len(parts[0]) < 200):
         parts = ["\n".join(parts)]
     ends = _EMBEDDED_ENDS_OF_DATA if step.kind == "tool" or step.role == "system" else _EMBEDDED_ENDS_OF_SPEECH
     entries = []
@@ -69,9 +86,10 @@ def step_document(source: StepText) -> Document:
 
 
 def text_to_embed(path: str | None, within: Sequence[str], text: str) -> str:
-    """Of the path it has only the file's name, so that moving a folder costs no new vectors."""
-    file = "" if path is None else posixpath.splitext(posixpath.basename(path))[0]
-    return f"{file} {' '.join(within)}\n{text}"
+    """Of a path it has only the file's name, so that moving a folder costs no new vectors."""
+    if path is None:
+        return f"{' '.join(within)}\n{_LEADING_FOLDERS.sub('', text)}"
+    return f"{posixpath.splitext(posixpath.basename(path))[0]} {' '.join(within)}\n{text}"
 
 
 def masked(text: str, masker: Masker) -> str:

@@ -1,18 +1,23 @@
 """Bringing the text index up to date with the record."""
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
 
 from devs.core import DamagedError, Document, FileUpdate, IndexEmptiedError, IndexWriter, TextIndex
-from devs.memory.documents import LAYOUT, file_document, step_document
+from devs.memory.documents import LAYOUT, Job, step_document, work_on
 
-# One transaction takes about this many chunks, some 15 ms of work, so that a hook hardly ever meets the lock.
+# One transaction takes about this much, some 20 ms of work, so that a hook hardly ever meets the lock.
+_BATCH_BYTES = 300_000
 _BATCH_CHUNKS = 400
-_CHUNKS_PER_REMOVAL = 10
 _BATCH_EVENTS = 400
+_BYTES_PER_FILE = 500
+_BYTES_PER_REMOVAL = 8000
+_FILES_WORTH_PROCESSES = 1000
 
 
-def follow_record(index: TextIndex, *, workspace_ids: Collection[int], history: bool) -> list[bytes]:
+def follow_record(
+    index: TextIndex, *, workspace_ids: Collection[int], history: bool, processes: int = 1
+) -> list[bytes]:
     """Take in what was recorded since last time. Returns the files whose content could not be read."""
     while True:
         with suppress(IndexEmptiedError):
@@ -20,30 +25,51 @@ def follow_record(index: TextIndex, *, workspace_ids: Collection[int], history: 
             writer.drop_removed_workspaces()
             if history:
                 _follow_steps(index, writer)
-            return [path for workspace_id in workspace_ids for path in _follow_files(index, writer, workspace_id)]
+            unreadable: list[bytes] = []
+            for workspace_id in workspace_ids:
+                _follow_files(index, writer, workspace_id, processes, unreadable)
+            return unreadable
 
 
-def _follow_files(index: TextIndex, writer: IndexWriter, workspace_id: int) -> list[bytes]:
+def _follow_files(
+    index: TextIndex, writer: IndexWriter, workspace_id: int, processes: int, unreadable: list[bytes]
+) -> None:
     stale, through = writer.stale_files(workspace_id)
-    unreadable = []
-    batch: list[FileUpdate] = []
-    size = 0
-    for done, (path, sha256, document) in enumerate(stale, 1):
-        if sha256 and not writer.has_version(path, sha256):
-            try:
-                document = file_document(path, index.sources.content(sha256), index.masker)
-            except DamagedError:
-                document = Document.of([])
-                unreadable.append(path)
-        batch.append(FileUpdate(path, sha256, document))
-        size += len(document.entries) + 1 if document else _CHUNKS_PER_REMOVAL
-        if size >= _BATCH_CHUNKS or done == len(stale):
-            writer.put_files(workspace_id, batch)
-            batch, size = [], 0
+    jobs = _jobs(index, writer, stale, unreadable)
+    if processes > 1 and len(stale) >= _FILES_WORTH_PROCESSES:
+        from devs.memory.workers import in_processes
+
+        outcomes = in_processes(jobs, index.masker, processes)
+    else:
+        outcomes = (work_on(job, index.masker) for job in jobs)
+    done = 0
+    with closing(outcomes):
+        for updates in outcomes:
+            writer.put_files(workspace_id, updates)
+            done += len(updates)
             index.show_progress("Indexing files", done, len(stale))
     if through is not None:
         writer.finish_files(workspace_id, through)
-    return unreadable
+
+
+def _jobs(index: TextIndex, writer: IndexWriter, stale: list[FileUpdate], unreadable: list[bytes]) -> Iterator[Job]:
+    job: Job = []
+    size = 0
+    for update in stale:
+        content = None
+        if update.sha256 and not writer.has_version(update.path, update.sha256):
+            try:
+                content = index.sources.content(update.sha256)
+            except DamagedError:
+                content = b""
+                unreadable.append(update.path)
+        job.append((update, content))
+        size += _BYTES_PER_REMOVAL if content is None else len(content) + _BYTES_PER_FILE
+        if size >= _BATCH_BYTES:
+            yield job
+            job, size = [], 0
+    if job:
+        yield job
 
 
 def _follow_steps(index: TextIndex, writer: IndexWriter) -> None:

@@ -21,6 +21,7 @@ from devs.memory.vectors.state import indexing_lock, is_being_indexed, read_stat
 FindKind = Literal["files", "text", "todo", "changed"]
 
 _MOST_HITS = 1000
+_MOST_PROCESSES = 4  # more would only wait for the one writer
 _LOCK_WAIT_SECONDS = 0.5
 
 
@@ -28,15 +29,22 @@ class Memory:
     """Search for the workspace at or above `directory`.
 
     Each call opens the recorder afresh, while the model and the vector store stay loaded. One instance may therefore
-    live long and serve many threads at once.
+    live long and serve many threads at once. `use_processes` spreads a large backlog of files over the cores; it
+    needs a main module that is safe to import, as `multiprocessing` does.
     """
 
     def __init__(
-        self, directory: str | os.PathLike[str] = ".", *, origin: str = "api", progress: Progress | None = None
+        self,
+        directory: str | os.PathLike[str] = ".",
+        *,
+        origin: str = "api",
+        progress: Progress | None = None,
+        use_processes: bool = False,
     ) -> None:
         self._directory = os.path.abspath(directory)
         self._origin = origin
         self._progress = progress
+        self._processes = min(os.cpu_count() or 1, _MOST_PROCESSES) if use_processes else 1
         self._vectors = VectorIndex()
         self._wake_keeper: threading.Event | None = None
 
@@ -67,7 +75,7 @@ class Memory:
                     hits=[],
                     notices=[notice if parsed.text else "the query is empty"],
                 )
-            notices = _take_in(index, places)
+            notices = _take_in(index, places, self._processes)
             meanings = None
             if mode != "keyword":
                 asker = readiness.Asker(index, self._vectors, notices, self._catch_up_later)
@@ -117,7 +125,7 @@ class Memory:
                 if fresh:
                     index.clear()
                 index.sources.look_at_disk()
-                _follow_everything(index)
+                _follow_everything(index, self._processes)
                 while not self._vectors.update(index, Effort(), fresh=fresh):
                     fresh = False
                     _follow_everything(index)
@@ -180,19 +188,21 @@ def _places(index: TextIndex, scope: Scope | None, session: str | None, workspac
     return [history] if session_id or scope == "history" else [code] if scope == "code" else [code, history]
 
 
-def _take_in(index: TextIndex, places: list[Among]) -> list[str]:
+def _take_in(index: TextIndex, places: list[Among], processes: int) -> list[str]:
     """Bring these places up to date with the disk and the record, and return what the user should be told."""
     workspace_ids: list[int] = []
     if places[0].scope == "code":
         index.sources.look_at_disk()
         only = places[0].workspace_id
         workspace_ids = [only] if only else index.sources.workspace_ids()
-    unreadable = follow_record(index, workspace_ids=workspace_ids, history=places[-1].scope == "history")
+    unreadable = follow_record(
+        index, workspace_ids=workspace_ids, history=places[-1].scope == "history", processes=processes
+    )
     return [f"{escape(path)} was left out, as its content is damaged; see devs verify" for path in unreadable]
 
 
-def _follow_everything(index: TextIndex) -> None:
-    follow_record(index, workspace_ids=[index.workspace_id], history=True)
+def _follow_everything(index: TextIndex, processes: int = 1) -> None:
+    follow_record(index, workspace_ids=[index.workspace_id], history=True, processes=processes)
 
 
 def _status(index: TextIndex) -> IndexStatus:

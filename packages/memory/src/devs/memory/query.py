@@ -57,6 +57,8 @@ class Query(NamedTuple):
             if stem(spell_out_names(token[0])) in wanted:
                 spans.append(token.span())
                 continue
+            if token[0].isascii() and token[0].islower():
+                continue
             start = token.start()
             for word in split_words(token[0]):
                 if stem(word) in wanted:

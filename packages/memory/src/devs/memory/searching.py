@@ -1,6 +1,5 @@
 """One search, in an index that is already up to date."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from devs.core import Among, Entry, Match, StepFacts, TextIndex, escape
@@ -42,22 +41,20 @@ def search_among(
 ) -> list[Hit]:
     """Hits, best first. Scores run from 0 to 1, and those of code and of history can be compared."""
     with index.reading():
-        by_word = _by_word(index, query, among, candidates_for(limit)) if words or query.required else []
+        by_word = _by_word(index, query, among, candidates_for(limit)) if words or query.required else {}
         similar = {key: cosine for key, cosine in meaning.similarities.items() if cosine >= _LEAST_SIMILARITY}
         by_meaning = sorted(index.reader.by_keys(among, similar), key=lambda match: -similar[match.key or 0])
+        del by_meaning[candidates_for(limit) :]
         if query.required:
-            allowed = set(by_word)
-            by_meaning = [match for match in by_meaning if match in allowed]
-        by_word = by_word if words else []
+            by_meaning = [match for match in by_meaning if match in by_word]
+        full_score = index.reader.full_score(among.scope, query.words) if words and by_meaning else 1
+        by_word = {match: min(1, score / full_score) for match, score in by_word.items() if words}
 
         steps = index.sources.steps({match.step_id for match in (*by_word, *by_meaning) if match.step_id})
         if among.scope == "code":
             ranked = rank_code(query, fuse(query, by_word, by_meaning, meaning.embedded_through))[:limit]
         else:
-            chosen: dict[int | None, Match] = {}
-            fused = fuse(
-                query, one_per_step(by_word, chosen), one_per_step(by_meaning, chosen), meaning.embedded_through
-            )
+            fused = fuse(query, *one_per_step(by_word, by_meaning), meaning.embedded_through)
             ranked = rank_history(fused, steps, current_session or index.sources.current_session())[:limit]
         entries = index.reader.entries_of([match for _, match in ranked])
     if not ranked:
@@ -73,15 +70,15 @@ def search_among(
     ]
 
 
-def _by_word(index: TextIndex, query: Query, among: Among, limit: int) -> Sequence[Match]:
+def _by_word(index: TextIndex, query: Query, among: Among, limit: int) -> dict[Match, float]:
     found = index.reader.by_words(among, query.phrases, limit, all_of=query.required)
     if len(found) == limit and query.symbols and among.scope == "code":
         # A name's many uses can crowd out its one definition.
         symbols = [split_words(symbol) for symbol in query.symbols]
-        found += index.reader.by_words(among, symbols, _DEFINITIONS, all_of=query.required, names_only=True)
+        found |= index.reader.by_words(among, symbols, _DEFINITIONS, all_of=query.required, names_only=True)
     if not found and not query.required and len(query.words) == 1 and len(query.words[0]) >= 3:
         found = index.reader.by_words(among, [query.words], limit, as_prefixes=True)
-    return list(dict.fromkeys(found))
+    return found
 
 
 def _hit(index: TextIndex, query: Query, match: Match, entry: Entry, step: StepFacts | None, score: float) -> Hit:

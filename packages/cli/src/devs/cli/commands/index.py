@@ -31,7 +31,7 @@ def index(context: Context, fresh: bool, only_status: bool) -> None:
 
     if fresh and only_status:
         raise click.UsageError("give --fresh or --status, not both")
-    memory = Memory(context.cwd, origin="cli", progress=context.progress)
+    memory = Memory(context.cwd, origin="cli", progress=context.progress, use_processes=True)
     context.render(memory.status() if only_status else memory.index(fresh=fresh), _lines)
 
 

@@ -42,7 +42,7 @@ def search(
 
     if not words and not resume:
         raise click.UsageError("give a QUERY, or --resume")
-    memory = Memory(context.cwd, origin="cli", progress=context.progress)
+    memory = Memory(context.cwd, origin="cli", progress=context.progress, use_processes=True)
     saved = memory.saved_queries(context.warn)
     query = " ".join(words)
     if resume and not query:

@@ -67,7 +67,7 @@ def _step_title(hit: HistoryHit) -> Iterator[str]:
     call = f"  {cut(safe(hit.summary), room)}" if hit.kind == "tool" else ""
     yield f"{style(f'step {hit.step}', fg='yellow', bold=True)}  {dim(facts)}{call}{status and style(status, fg='red')}"
     if hit.prompt and hit.prompt_step != hit.step:
-        yield f"{style('❯', fg='green'):>{_GUTTER + 8}} {dim(cut(safe(hit.prompt), width() - _GUTTER))}"
+        yield f"{style('❯', fg='green'):>{_GUTTER + 8}} {dim(cut(safe(hit.prompt), min(width(), 120) - _GUTTER))}"
 
 
 def _excerpt(hit: Hit) -> Iterator[tuple[int, str]]:

@@ -1,18 +1,19 @@
 """Reading the text index."""
 
 import json
+import math
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from devs.core.search.entries import Among, Entry, Match, unpack
+from devs.core.search.entries import Among, Entry, Match, Scope, unpack
 from devs.core.store.store import Store
 
 Phrase = Sequence[str]
 
-_MATCHES = (
-    "SELECT c.id, c.key, c.document_id, c.position, c.names, d.path, d.step_id"
-    " FROM search_chunks c JOIN search_documents d ON d.id = c.document_id"
-)
+_COLUMNS = "c.id, c.key, c.document_id, c.position, c.names, d.path, d.step_id"
+_CHUNKS = "search_chunks c JOIN search_documents d ON d.id = c.document_id"
+_MATCHES = f"SELECT {_COLUMNS} FROM {_CHUNKS}"
+_LEAST_RARITY = 1e-6  # what FTS5 gives a word that half the chunks have
 _FAMILY = (
     "WITH RECURSIVE family (id) AS (SELECT :session UNION"
     " SELECT s.id FROM session_rows s JOIN family ON s.parent_id = family.id WHERE s.is_subagent) SELECT id FROM family"
@@ -38,10 +39,10 @@ class IndexReader:
         all_of: Sequence[Phrase] = (),
         names_only: bool = False,
         as_prefixes: bool = False,
-    ) -> list[Match]:
-        """The chunks that have one phrase of `any_of` and each of `all_of`, best first by BM25."""
+    ) -> dict[Match, float]:
+        """The chunks that have one phrase of `any_of` and each of `all_of`, with their BM25 scores, best first."""
         if not any_of:
-            return []
+            return {}
         wanted = " OR ".join(_quoted(phrase) + ("*" if as_prefixes else "") for phrase in any_of)
         expression = " AND ".join((f"{'names: ' if names_only else ''}({wanted})", *map(_quoted, all_of)))
         table = f"search_{among.scope}"
@@ -52,8 +53,16 @@ class IndexReader:
             f"SELECT rowid AS id, bm25({table}, 2, 1, 1) AS score FROM {table}"
             f" WHERE {table} MATCH :expression {within} ORDER BY score, rowid DESC LIMIT :limit"
         )
-        sql = f"{_MATCHES} JOIN ({best}) best ON best.id = c.id ORDER BY best.score, c.id DESC"
-        return self._matches(sql, among, expression=expression, limit=limit)
+        sql = f"SELECT {_COLUMNS}, -score FROM {_CHUNKS} JOIN ({best}) best ON best.id = c.id ORDER BY score, c.id DESC"
+        rows = self._rows(sql, among, expression=expression, limit=limit)
+        return {Match._make(row[:-1]): row[-1] for row in rows}
+
+    def full_score(self, scope: Scope, words: Sequence[str]) -> float:
+        """The BM25 score of a chunk of average length that has each of these words once."""
+        table = f"search_{scope}"
+        chunks = self._store.value(f"SELECT count(*) FROM {table}_docsize")
+        counts = [self._store.value(f"SELECT count(*) FROM {table} WHERE {table} MATCH ?", _quoted([w])) for w in words]
+        return sum(max(_LEAST_RARITY, math.log((chunks - count + 0.5) / (count + 0.5))) for count in counts)
 
     def by_keys(self, among: Among, keys: Collection[int]) -> list[Match]:
         """The chunks that have these keys, the newest first."""
@@ -113,8 +122,11 @@ class IndexReader:
         return f"AND EXISTS (SELECT 1 FROM step_rows WHERE id = d.step_id{conditions})" if conditions else ""
 
     def _matches(self, sql: str, among: Among, **arguments: Any) -> list[Match]:
+        return [Match._make(row) for row in self._rows(sql, among, **arguments)]
+
+    def _rows(self, sql: str, among: Among, **arguments: Any) -> list[Any]:
         arguments |= {"workspace": among.workspace_id, "session": among.session_id}
-        return [Match._make(row) for row in self._store.db.execute(sql, arguments)]
+        return self._store.db.execute(sql, arguments).fetchall()
 
 
 def _quoted(phrase: Phrase) -> str:

@@ -94,15 +94,19 @@ def _overlap(query: Query, name: str) -> float:
         return 0
     if len(query.words) > 1 and stem("".join(query.words)) == stems[0]:
         return 1 / len(stems)
-    asked = [forms for forms in query.forms if any(_is_form_of(word, forms) for word in stems)]
-    return min(1, len(asked) / len(stems)) * (len(asked) / len(query.forms)) ** 0.25 if asked else 0
+    asked = len({position for word in stems for position in _places_in_query(word, query.forms)})
+    return min(1, asked / len(stems)) * float((asked / len(query.forms)) ** 0.25)
 
 
-def _is_form_of(word: str, forms: frozenset[str]) -> bool:
-    """Stems alone miss pairs such as `compose` and `composition`."""
-    if word in forms:
-        return True
-    return len(word) >= 4 and any(len(form) >= 4 and (form.startswith(word) or word.startswith(form)) for form in forms)
+@functools.lru_cache(maxsize=5000)
+def _places_in_query(word: str, query_forms: tuple[frozenset[str], ...]) -> tuple[int, ...]:
+    """A shared start counts too, since stems alone miss pairs such as `compose` and `composition`."""
+    return tuple(
+        position
+        for position, forms in enumerate(query_forms)
+        if word in forms
+        or any(form.startswith(word) or word.startswith(form) for form in forms if min(len(form), len(word)) >= 4)
+    )
 
 
 @functools.lru_cache(maxsize=20_000)

@@ -1,6 +1,6 @@
-"""Reciprocal rank fusion."""
+"""Reciprocal rank fusion, in which a keyword hit counts by how much of the query it has."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from devs.core import Match
@@ -21,15 +21,21 @@ def best_first(scored: Iterable[Scored]) -> list[Scored]:
     return sorted(scored, key=lambda entry: -entry.score)
 
 
-def fuse(query: Query, by_word: Sequence[Match], by_meaning: Sequence[Match], embedded_through: int) -> list[Scored]:
-    """Scaled so that first place in each list that has any gives 1."""
+def fuse(
+    query: Query, by_word: Mapping[Match, float], by_meaning: Sequence[Match], embedded_through: int
+) -> list[Scored]:
+    """Scaled so that the best gets 1. Both come best first; `by_word` has each hit's strength, from 0 to 1.
+
+    Ranks alone would let a chunk that merely shares one common word with a paraphrase beat the one that it describes.
+    """
     share = _SHARE_OF_MEANING_FOR_A_NAME if query.is_symbol else _SHARE_OF_MEANING
-    share = 0 if not by_meaning else 1 if not by_word else share
     scores: dict[Match, float] = {}
-    for rank, match in enumerate(by_word):
+    for rank, (match, strength) in enumerate(by_word.items()):
         # A chunk without a vector must not lose for that.
         has_vector = match.key is not None and match.chunk_id <= embedded_through
-        scores[match] = (1 - share if has_vector else 1) * _DAMPING / (_DAMPING + rank)
+        weight = (1 - share if has_vector else 1) * strength if by_meaning else 1
+        scores[match] = weight / (_DAMPING + rank)
     for rank, match in enumerate(by_meaning):
-        scores[match] = scores.get(match, 0) + share * _DAMPING / (_DAMPING + rank)
-    return [Scored(score, match) for match, score in scores.items()]
+        scores[match] = scores.get(match, 0) + share / (_DAMPING + rank)
+    best = max(scores.values(), default=1)
+    return [Scored(score / best, match) for match, score in scores.items()]

@@ -58,7 +58,7 @@ def _outline(text: str, lines: list[str], language: str) -> Outline:
 
 
 def _spans(lines: list[str], cuts: dict[int, int]) -> Iterator[tuple[int, int]]:
-    offsets = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
+    offsets = [0, *itertools.accumulate([len(line) + 1 for line in lines])]
     rows = sorted(cuts)
     start = 0
     while start < len(lines):
