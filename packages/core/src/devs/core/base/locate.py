@@ -103,6 +103,10 @@ def find_project(start: str) -> Location | None:
 def require_recorder(start: str) -> Location:
     if found := find_recorder(start):
         return found
+    from devs.core.base.survivors import nearest_bereft
+
+    if bereft := nearest_bereft(start):
+        raise NoRecorderError(f"no recorder in {bereft}: it was deleted, but it has a survivor", "devs recover")
     raise NoRecorderError(f"no recorder in {os.path.abspath(start)} or above it", "devs init")
 
 
@@ -124,8 +128,11 @@ def refuse_as_root(folder: str) -> None:
 def project_id(root: str) -> str:
     import hashlib
 
-    name = "".join(c if c.isascii() and c.isalnum() else "_" for c in os.path.basename(root))[:20]
-    return f"{name}_{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+    return f"{project_name(root)}_{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+
+
+def project_name(root: str) -> str:
+    return "".join(c if c.isascii() and c.isalnum() else "_" for c in os.path.basename(root))[:20]
 
 
 def candidates(start: str) -> list[str]:

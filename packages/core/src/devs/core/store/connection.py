@@ -41,12 +41,18 @@ def close_database() -> None:
 
 
 def connect(path: str, *, create: bool = False, busy_seconds: float = BUSY_SECONDS) -> apsw.Connection:
+    # SQLite would take it for a new database and delete its WAL, which may be all that is left.
+    with suppress(OSError):
+        if not create and os.stat(path).st_size == 0:
+            raise DamagedError(f"{path} is empty", "devs recover")
     db = None
     try:
         db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=256)
         # First, because even reading the version or switching to WAL can meet a lock.
         db.set_busy_timeout(int(busy_seconds * 1000))
         version = _checked_version(db, path, create)
+        if version == 0:
+            db.pragma("auto_vacuum", "incremental")  # so that space is given back in short transactions
         _choose_journal(db, path)
         db.execute("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
         if version < FORMAT_VERSION:
@@ -68,6 +74,8 @@ def explain(error: BaseException) -> DevsError | None:
         return DamagedError(f"the recorder is damaged: {error}", "devs recover")
     if isinstance(error, apsw.FullError):
         return DevsError("the disk is full", "make room, then run the command again")
+    if isinstance(error, apsw.IOError):
+        return DevsError(f"the disk is full or failing: {error}", "make room, then run the command again")
     if isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError | apsw.PermissionsError):
         return DevsError(f"cannot write to the recorder: {error}", "ls -la .devs")
     if isinstance(error, apsw.Error):

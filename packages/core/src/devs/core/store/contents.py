@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from devs.core.base import clock
 from devs.core.base.errors import BusyError, DamagedError
@@ -69,7 +69,7 @@ def decode(codec: str, data: bytes, base: bytes | None, size: int) -> bytes:
     try:
         prefix = zstd.ZstdDict(base, is_raw=True).as_prefix if base is not None else None
         return bytes(zstd.ZstdDecompressor(prefix).decompress(data, max(0, min(size, PIECE_SIZE))))
-    except (zstd.ZstdError, TypeError) as error:
+    except (zstd.ZstdError, TypeError, MemoryError) as error:
         raise ValueError(str(error)) from error
 
 
@@ -85,7 +85,10 @@ def stream(store: Store, digest: bytes) -> Iterator[bytes]:
     """A version, piece by piece. Raises DamagedError, at the latest after the last piece, if it is not sound."""
     found = store.row("SELECT id, codec FROM contents WHERE sha256 = ?", digest)
     if found is None:
-        raise DamagedError(f"content {digest.hex()[:12]} is missing: it was pruned, erased or lost", "devs verify")
+        raise DamagedError(
+            f"content {digest.hex()[:12]} is missing: it was pruned, erased or lost",
+            "pick a step that `devs log` does not mark as pruned; if it marks none: devs verify",
+        )
     check = sha256()
     for piece_id in _piece_ids(store, found[0]) if found[1] == "pieces" else [found[0]]:
         try:
@@ -101,6 +104,47 @@ def stream(store: Store, digest: bytes) -> Iterator[bytes]:
 def check(store: Store, digest: bytes) -> None:
     for _ in stream(store, digest):
         pass
+
+
+def walk(store: Store) -> Iterator[tuple[bytes, bytes | None]]:
+    """The hash and plain bytes of each row but the lists of pieces; None if it is damaged. Call it while `reading`.
+
+    Each base is decoded once for all that is stored against it.
+    """
+    select = "SELECT id, sha256, codec, data, size FROM contents c WHERE"
+
+    def descend(rows: Iterator[Any], base: bytes | None, depth: int) -> Iterator[tuple[bytes, bytes | None]]:
+        for content_id, digest, codec, data, size in rows:
+            try:
+                plain = decode(codec, data, base, size) if depth <= MAX_DEPTH else None
+            except (ValueError, TypeError):
+                plain = None
+            yield digest, plain if isinstance(plain, bytes) and sha256(plain).digest() == digest else None
+            if depth <= MAX_DEPTH:
+                yield from descend(store.stream(f"{select} base_id = ?1 AND id > ?1", content_id), plain, depth + 1)
+
+    # A base is always older than what is stored against it, so any other link is broken.
+    has_base = "EXISTS (SELECT 1 FROM contents base WHERE base.id = c.base_id AND base.id < c.id)"
+    yield from descend(store.stream(f"{select} codec != 'pieces' AND NOT {has_base}"), None, 0)
+
+
+def drop(store: Store, content_id: int) -> None:
+    """Delete a row, inside a transaction. What was stored against it then stands alone, so drop the newest first."""
+    for dependent, digest in store.rows("SELECT id, sha256 FROM contents WHERE base_id = ?", content_id):
+        try:
+            alone = encode(digest, _decode_chain(store, dependent))
+        except ValueError:  # it was beyond reading already, and stays so for `verify` to report
+            store.db.execute("UPDATE contents SET base_id = NULL WHERE id = ?", (dependent,))
+            continue
+        store.db.execute(
+            "UPDATE contents SET codec = ?, data = ?, base_id = NULL, depth = 0 WHERE id = ?",
+            (alone.codec, alone.data, dependent),
+        )
+    store.db.execute("DELETE FROM contents WHERE id = ?", (content_id,))
+
+
+def is_piece(store: Store, content_id: int) -> bool:
+    return store.value("SELECT 1 FROM content_pieces WHERE piece_id = ?", content_id) is not None
 
 
 def _piece_ids(store: Store, content_id: int) -> list[int]:

@@ -31,7 +31,7 @@ CREATE TABLE event_payloads (
 );
 
 CREATE TABLE erased_payloads (
-    -- Record: which event accounts for each missing payload.
+    -- Record: the event that first erased each payload, in whole or in part.
     event_id     INTEGER PRIMARY KEY REFERENCES event_log,
     tombstone_id INTEGER NOT NULL REFERENCES event_log
 );
@@ -72,7 +72,11 @@ CREATE TRIGGER event_payloads_no_delete BEFORE DELETE ON event_payloads
 WHEN NOT EXISTS (SELECT 1 FROM erased_payloads WHERE event_id = OLD.event_id)
 BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;
 CREATE TRIGGER event_payloads_no_replace BEFORE INSERT ON event_payloads
-WHEN NEW.event_id <= (SELECT max(event_id) FROM event_payloads)
+-- An erasure may leave a redacted payload in place of the one that it deleted. Its tombstone holds the new digest.
+WHEN NEW.event_id <= (SELECT max(event_id) FROM event_payloads) AND (
+    EXISTS (SELECT 1 FROM event_payloads WHERE event_id = NEW.event_id)
+    OR NOT EXISTS (SELECT 1 FROM erased_payloads WHERE event_id = NEW.event_id)
+)
 BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;
 
 CREATE TRIGGER erased_payloads_no_update BEFORE UPDATE ON erased_payloads

@@ -1,0 +1,151 @@
+"""Keeping the survivor current: hard links to the database and its WAL, and the chain's head. Every commit does it."""
+
+import fcntl
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+import apsw
+
+from devs.core.base import survivors
+from devs.core.base.locate import Location
+from devs.core.base.settings import settings_path
+
+_GET_INODE_GENERATION = 0x80087601  # Linux's FS_IOC_GETVERSION
+
+
+class Head(NamedTuple):
+    event_id: int
+    hash: bytes
+
+    def line(self) -> bytes:
+        """Of fixed length, so that one write replaces it. The last field tells a torn line from a whole one."""
+        check = (self.event_id + int.from_bytes(self.hash)) % 999_983
+        return b"%019d %s %06d\n" % (self.event_id, self.hash.hex().encode(), check)
+
+    def is_in(self, db: apsw.Connection) -> bool:
+        return bool(db.execute("SELECT 1 FROM event_log WHERE id = ? AND hash = ?", self).fetchall())
+
+
+def parse_head(line: bytes) -> Head | None:
+    try:
+        head = Head(int(line[:19]), bytes.fromhex(line[20:84].decode()))
+    except ValueError:
+        return None
+    return head if head.line() == line else None
+
+
+def noted_heads(folder: str) -> list[Head]:
+    """Those that the record must hold."""
+    lines = (survivors.read_note(folder, name) for name in (survivors.MISSED_HEAD, survivors.HEAD))
+    return [head for head in map(parse_head, lines) if head]
+
+
+def folder_identity(path: str) -> bytes:
+    """Tells a folder from another that was made in its place, which often gets the same inode number."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        status, generation = os.fstat(descriptor), b""
+        if os.uname().sysname == "Linux":
+            with suppress(OSError):
+                generation = fcntl.ioctl(descriptor, _GET_INODE_GENERATION, bytes(8))
+        return f"{status.st_ino} {generation.hex()} {getattr(status, 'st_birthtime', '')}".encode()
+    finally:
+        os.close(descriptor)
+
+
+def is_same_file(one: str, other: str) -> bool:
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return False
+
+
+class Keeper:
+    """Serves one connection. Trouble in the user's state directory never stops a commit; `devs status` reports it."""
+
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        self._folder = ""
+        self._head_file: int | None = None
+        self._head: Head | None = None
+
+    def before_commit(self, db: apsw.Connection) -> None:
+        """Under the write lock, so keepers take turns, and no commit goes to a WAL that has no link."""
+        try:
+            # A WAL is deleted only by the last connection to close, so the links hold for as long as this one is open.
+            if self._head_file is None or not os.fstat(self._head_file).st_nlink:
+                self._attach(db)
+            assert self._head_file is not None
+            line = os.pread(self._head_file, 128, 0)
+            if (noted := parse_head(line)) and not noted.is_in(db):
+                with suppress(FileExistsError), open(os.path.join(self._folder, survivors.MISSED_HEAD), "xb") as file:
+                    file.write(line)
+        except OSError:
+            return
+        last = db.execute("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1").fetchall()
+        self._head = Head(*last[0]) if last and last[0] != noted else None
+
+    def after_commit(self) -> None:
+        """A slower writer may put an older head over this one. That only makes the check a little weaker."""
+        head, self._head = self._head, None
+        if head and self._head_file is not None:
+            with suppress(OSError):
+                os.pwrite(self._head_file, head.line(), 0)
+
+    def close(self) -> None:
+        if self._head_file is not None:
+            os.close(self._head_file)
+            self._head_file = None
+
+    def _attach(self, db: apsw.Connection) -> None:
+        self.close()
+        location = self._location
+        recorder_id = db.execute("SELECT value FROM recorder_info WHERE name = 'id'").get
+        folder = self._folder = survivors.folder_of(location.project, str(recorder_id))
+        if not is_same_file(os.path.join(folder, survivors.DATABASE), location.state_path):
+            self._settle_in(db)
+        for source, name in (
+            (location.state_path, survivors.DATABASE),
+            (location.state_path + "-wal", survivors.WAL),
+            (settings_path(location.recorder_dir), survivors.SETTINGS),
+        ):
+            _link(source, os.path.join(folder, name))
+        self._head_file = os.open(os.path.join(folder, survivors.HEAD), os.O_RDWR | os.O_CREAT, 0o600)
+
+    def _settle_in(self, db: apsw.Connection) -> None:
+        """The recorder is new here: just made, moved, copied or put back. Or it is on another file system."""
+        folder, project = self._folder, self._location.project
+        if not os.path.isdir(folder):
+            os.makedirs(survivors.survivors_dir(), 0o700, exist_ok=True)
+            os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
+            self._follow_move()
+            os.makedirs(folder, 0o700, exist_ok=True)
+        elif not all(head.is_in(db) for head in noted_heads(folder)):
+            for name in (survivors.DATABASE, survivors.WAL):
+                with suppress(FileNotFoundError):
+                    os.replace(os.path.join(folder, name), os.path.join(folder, survivors.EARLIER + name))
+        for name, note in ((survivors.ROOT, os.fsencode(project)), (survivors.IDENTITY, folder_identity(project))):
+            if survivors.read_note(folder, name) != note:
+                with open(os.path.join(folder, name), "wb") as file:
+                    file.write(note)
+
+    def _follow_move(self) -> None:
+        everyone = survivors.survivors_dir()
+        for project in survivors.listed(everyone):
+            former = os.path.join(everyone, project, os.path.basename(self._folder))
+            if is_same_file(os.path.join(former, survivors.DATABASE), self._location.state_path):
+                os.rename(former, self._folder)
+                with suppress(OSError):
+                    os.rmdir(os.path.dirname(former))
+                return
+
+
+def _link(source: str, link: str) -> None:
+    """Make `link` name what `source` names, or nothing if that cannot be: a stale link is worse than none."""
+    if is_same_file(source, link):
+        return
+    with suppress(FileNotFoundError):
+        os.unlink(link)
+    with suppress(OSError):
+        os.link(source, link)
