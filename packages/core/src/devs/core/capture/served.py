@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from devs.core.agents import own_tools
 from devs.core.base import clock, diagnostics, names, processes
-from devs.core.base.errors import BusyError, NotFoundError
+from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.base.locate import find_recorder
 from devs.core.capture import intake, sessions
 from devs.core.history import lookup
@@ -18,6 +18,8 @@ from devs.core.store.store import MAIN_WORKSPACE, Store
 from devs.core.trust.known_values import KnownValues
 from devs.core.trust.payloads import clean
 from devs.core.trust.secrets import Masker
+from devs.core.work import planlog, statelog
+from devs.core.work.sessions import client_session
 
 Outcome = Literal["ok", "error"]
 
@@ -43,7 +45,7 @@ class ServedRequest(NamedTuple):
 class _Identity(NamedTuple):
     id: str
     agent: str = ""  # this and the next are for a session that may not exist yet
-    external_id: str = ""
+    external_id: str | None = None
 
 
 @dataclass
@@ -66,7 +68,7 @@ class Caller:
 
     def __init__(self) -> None:
         self.process = processes.calling_agent()
-        self.external_id = os.urandom(8).hex()
+        self.server_process = processes.identify(os.getpid())
         self.own_session: str | None = None  # the one made for this connection, once it has been needed
         self.lock = threading.Lock()
         self.claimed: set[int] = set()  # hooked calls that are being served, or have been and are still open
@@ -113,7 +115,7 @@ class Served:
         store.forget_masker()  # another process may have recorded a new env file
         if writes and call.step is None:
             self._record(caller, call)
-        elif not self._exists(call.session_id):
+        elif self._status(call.session_id) is None:
             self._record_if_free(caller, call)
 
     def end(self, caller: Caller, call: ServedCall, error: str | None = None) -> None:
@@ -125,13 +127,42 @@ class Served:
                 with caller.lock:
                     caller.unrecorded.append(call)
 
-    def leave(self, caller: Caller) -> None:
-        """The connection has closed in good order."""
+    def leave(self, caller: Caller, *, in_good_order: bool) -> None:
+        """The connection has closed. A session with saved state or an unfinished plan is left for a reconnect."""
         store = self._store
-        self._record(caller)
-        if caller.own_session:
-            with store.transaction():
+        if caller.unrecorded:
+            self._record(caller)
+        session = caller.own_session
+        if session and in_good_order and self._status(session) == "active":
+            plan = planlog.of_session(store, session)
+            if not (statelog.slots(store, session) or (plan and plan.status not in planlog.FINISHED)):
+                with store.transaction():
+                    sessions.end(store, session, "completed")
+
+    def start_session(self, caller: Caller, call: ServedCall) -> None:
+        """Give the connection a new session, and end the one that it had."""
+        self.refuse_if_hooked(call)
+        store, fresh = self._store, _Identity(_new_id(), _agent(call.request))
+        with store.transaction():
+            if caller.own_session:
                 sessions.end(store, caller.own_session, "completed")
+            self._ensure(caller, fresh)
+        call.session = fresh
+        caller.own_session = store.acting_session = fresh.id
+
+    def refuse_if_hooked(self, call: ServedCall) -> None:
+        external_id = self._store.value("SELECT external_id FROM session_rows WHERE id = ?", call.session_id)
+        if external_id or call.hooked_in:
+            raise DevsError("this session starts and ends with its agent", "use action=update to name it")
+
+    def refuse_draft_as_a_person(self, plan: int) -> None:
+        """A person's session may begin any draft, so to borrow one would be a way to approve a plan."""
+        store = self._store
+        agent = store.value("SELECT agent FROM session_rows WHERE id = ?", store.acting_session)
+        if agent in ("cli", "api") and planlog.find(store, plan).status == "draft":
+            raise DevsError(
+                f"plan {plan} is a draft that nobody has approved", "ask a person to run: devs plan approve"
+            )
 
     def masker(self, caller: Caller) -> Masker:
         """For replies. Files are stored exactly, so one may hold what a private env file holds, or once held."""
@@ -141,6 +172,14 @@ class Served:
         """The session's first step that has a state of the files."""
         first = "SELECT id FROM step_rows WHERE session_id = ? AND workspace_id = ? AND NOT imported ORDER BY seq"
         found: int | None = self._store.value(first, session, self._store.workspace_id)
+        return found
+
+    def last_snapshot(self, session: str) -> int | None:
+        found: int | None = self._store.value(
+            "SELECT max(id) FROM step_rows WHERE kind = 'snapshot' AND session_id = ? AND workspace_id = ?",
+            session,
+            self._store.workspace_id,
+        )
         return found
 
     def steps_of_others(self, session: str, steps: list[int]) -> list[int]:
@@ -153,7 +192,7 @@ class Served:
         diagnostics.report(self._store.location.recorder_dir, "mcp_failed", error=error, tool=tool)
 
     def _claim_hooked_call(self, caller: Caller, request: ServedRequest) -> tuple[int, str, int, int] | None:
-        """By the call's id, or where the client sends none by tool and input: its own process first, then the oldest."""
+        """By its id; without one, by tool and input: of the same process first, then the oldest."""
         store, call_id = self._store, _call_id(request)
         running = store.rows(
             "SELECT s.id, s.session_id, s.seq, s.workspace_id, s.agent, o.pid FROM step_rows s INDEXED BY running_steps"
@@ -193,13 +232,18 @@ class Served:
                 return _Identity(hooked[0])
         if agent == "claude":  # last, because it goes stale at /clear
             external_id = _text(os.environ.get("CLAUDE_CODE_SESSION_ID"))
-        if not external_id:
-            external_id = caller.external_id
-            caller.own_session = sessions.session_id(agent, external_id)
-        return _Identity(sessions.session_id(agent, external_id), agent, external_id)
+        if external_id:
+            return _Identity(sessions.session_id(agent, external_id), agent, external_id)
+        with caller.lock:
+            if caller.own_session is None:
+                caller.own_session = client_session(self._store, agent) or _new_id()  # a reconnect finds it again
+            elif self._status(caller.own_session) == "completed":
+                caller.own_session = _new_id()
+            return _Identity(caller.own_session, agent)
 
-    def _exists(self, session: str) -> bool:
-        return bool(self._store.value("SELECT 1 FROM session_rows WHERE id = ?", session))
+    def _status(self, session: str) -> str | None:
+        status: str | None = self._store.value("SELECT status FROM session_rows WHERE id = ?", session)
+        return status
 
     def _record_if_free(self, caller: Caller, call: ServedCall) -> bool:
         try:
@@ -224,16 +268,17 @@ class Served:
             call.step, call.seq = place
 
     def _append(self, caller: Caller, call: ServedCall) -> tuple[int, int]:
-        """Add what the record still lacks of a call. Its keys are a hook's, so a late hook or an import adds nothing."""
+        """Add what the record lacks of a call. The keys are those of hooks, so a late hook or import adds nothing."""
         store, request, session = self._store, call.request, call.session
-        self._ensure(caller, session)
         call_id, step = _call_id(request), call.step
+        session_id = session.id if step is None else store.value("SELECT session_id FROM step_rows WHERE id = ?", step)
         start_key, end_key = (
-            intake.call_key(session.id, kind, call_id) if call_id else None for kind in ("call_start", "call_end")
+            intake.call_key(session_id, kind, call_id) if call_id else None for kind in ("call_start", "call_end")
         )
         if step is None and start_key and (found := log.find_key(store, start_key)):
             step = found[1]
         if step is None:
+            self._ensure(caller, session)
             payload = {"tool": own_tools.spellings(request.tool)[0], "call_id": call_id, "input": request.arguments}
             facts = {"status": "running", "effect": "read"}
             step = log.append(
@@ -243,15 +288,23 @@ class Served:
         if call.ending and not (end_key and log.find_key(store, end_key)):
             status, error = call.ending
             output = {"output": error} if error else None
-            log.append(store, "tool.end", output, step=step, session=session.id, facts={"status": status}, key=end_key)
+            log.append(store, "tool.end", output, step=step, session=session_id, facts={"status": status}, key=end_key)
         return step, store.value("SELECT seq FROM step_rows WHERE id = ?", step)
 
     def _ensure(self, caller: Caller, session: _Identity) -> None:
         """A session that was only named stays as it is, since to reopen it would hide how it ended."""
-        status = self._store.value("SELECT status FROM session_rows WHERE id = ?", session.id)
-        if session.agent and status != "active":
+        status, *holder = self._store.row(
+            "SELECT status, pid, process_started FROM session_rows WHERE id = ?", session.id
+        ) or (None,)
+        process = caller.process if session.external_id else caller.server_process
+        is_taken_over = not session.external_id and process is not None and tuple(holder) != process
+        if session.agent and (status != "active" or is_taken_over):
             payload = {"agent": session.agent, "external_id": session.external_id}
-            sessions.begin(self._store, session.id, payload, process=caller.process)
+            sessions.begin(self._store, session.id, payload, process=process)
+
+
+def _new_id() -> str:
+    return os.urandom(8).hex()
 
 
 def _agent(request: ServedRequest) -> str:

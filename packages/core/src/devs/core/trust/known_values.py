@@ -34,7 +34,8 @@ class KnownValues:
         after = self._through[0] if store.value(hash_of, self._through[0]) == self._through[1] else 0  # or replaced
         last, values = log.last_event_id(store), []
         for path, sha256 in store.rows(
-            "SELECT DISTINCT path, sha256 FROM change_log WHERE event_id > ? AND private AND length(sha256) AND size <= ?",
+            "SELECT DISTINCT path, sha256 FROM change_log"
+            " WHERE event_id > ? AND private AND length(sha256) AND size <= ?",
             after,
             LARGEST_ENV_FILE,
         ):

@@ -1,0 +1,92 @@
+"""The tools that save the files and put them back."""
+
+from pydantic import Field
+
+from devs.core import DevsError, WriteResult
+from devs.mcp.tool import Answer, Setting, Step, Tool
+
+_PREVIEW = "This is a preview and nothing was changed. Call again with dry_run=false to do it."
+
+
+class Snapshot(Tool):
+    """Save the files and the plan as they are now, before a risky change. restore returns to it."""
+
+    effect = "adds"
+
+    name: str | None = None
+    message: str | None = None
+
+    def run(self, setting: Setting) -> Answer:
+        return Answer(setting.recorder.history.snapshot(self.name, self.message))
+
+
+class Undo(Tool):
+    """Take back your own last step that changed files, shell commands included. Or: the steps named; yours after since;
+    yours in this turn; all of a session. Other work is kept. Only previews unless dry_run is false."""
+
+    effect = "overwrites"
+
+    steps: list[Step] = Field(default_factory=list)
+    since: Step | None = None
+    turn: bool = False
+    session: str | None = None
+    paths: list[str] = Field(default_factory=list)
+    force: bool = False
+    dry_run: bool = True
+
+    def run(self, setting: Setting) -> Answer:
+        is_bare = not (self.steps or self.since is not None or self.turn or self.session)
+        result = setting.recorder.history.undo(
+            *self.steps,
+            since=self.since,
+            turn=self.turn,
+            session=self.session or (None if self.steps else setting.session_id),
+            last=is_bare,
+            paths=self.paths,
+            force=self.force,
+            dry_run=self.dry_run,
+            for_agent=True,
+        )
+        return _answer(result)
+
+
+class Restore(Tool):
+    """Put the files, or only paths, back exactly as at step (default: your last snapshot). Later edits by anyone go.
+    Only previews unless dry_run is false."""
+
+    effect = "overwrites"
+
+    step: Step | None = None
+    paths: list[str] = Field(default_factory=list)
+    before: bool = Field(False, description="as just before the step")
+    force: bool = False
+    dry_run: bool = True
+
+    def run(self, setting: Setting) -> Answer:
+        recorder = setting.recorder
+        step = recorder.served.last_snapshot(setting.session_id) if self.step is None else self.step
+        if step is None:
+            raise DevsError("this session has taken no snapshot", "pass step; log with kind=snapshot lists them")
+
+        def restore(*, dry_run: bool) -> WriteResult:
+            return recorder.history.restore(
+                step, self.paths, before=self.before, force=self.force, dry_run=dry_run, for_agent=True
+            )
+
+        if self.force:
+            return _answer(restore(dry_run=self.dry_run))
+        preview = restore(dry_run=True)
+        if others := recorder.served.steps_of_others(setting.session_id, preview.steps):
+            warning = f"this also takes back the work of other sessions, in step {', '.join(map(str, others[:20]))}"
+            if not self.dry_run:
+                raise DevsError(warning, "use undo with since, which keeps their work; or name paths; or force=true")
+            preview.notes.append(f"Unless force is true this will be refused: {warning}.")
+        return _answer(preview if self.dry_run else restore(dry_run=False))
+
+
+def _answer(result: WriteResult) -> Answer:
+    if result.dry_run:
+        result.notes.append(_PREVIEW)
+    elif result.step:
+        result.notes.append(f"To reverse this, call undo with steps=[{result.step}].")
+    return Answer(result)

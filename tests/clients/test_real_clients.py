@@ -1,0 +1,85 @@
+"""The real clients, set up by `devs init` alone."""
+
+import json
+import tempfile
+
+import pytest
+
+from devs.core import resolve_state_path
+from support.clients import Claude, Codex, CodexInCodeMode, Gemini
+from support.mock_model import MockModel
+
+FILES = {"app.py": "print('hello')\n", "docs/old.md": "# Old\r\nnotes", ".gitignore": ".env\n"}
+SECRET = "walnut-ferry-93417"
+
+
+@pytest.fixture
+def start(programs, home, bare):
+    """Makes a client that `devs init` has found, by its settings folder, and connected."""
+
+    def make(kind, files=None, **environment):
+        bare.write({**FILES, ".env": f"SHOP_LOGIN={SECRET}\n", **(files or {})})
+        bare.commit()
+        assert resolve_state_path(bare.root) == bare.state, "a folder above the scratch project has a recorder"
+        client = kind(programs, home, temporary, bare, model)
+        client.environment |= environment
+        setup = json.loads(bare.spawn("init", "--json", env=client.environment).out)
+        assert [(one["agent"], one["hooks"], one["mcp"]) for one in setup["connections"]] == [(kind.name, True, True)]
+        assert bare.git("status", "--porcelain", "--", ".", ":!.devs") == ""
+        return client
+
+    # Short, because the clients make sockets in it.
+    with MockModel() as model, tempfile.TemporaryDirectory(prefix="c") as temporary:
+        yield make
+        if bare.state.exists():
+            bare.spawn("watch", "--stop", status=None, env={"HOME": str(home), "XDG_RUNTIME_DIR": temporary})
+
+
+@pytest.mark.parametrize("kind", [Claude, Codex, CodexInCodeMode, Gemini])
+def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind):
+    client = start(kind)
+    before = bare.tree()
+
+    sent = client.run(
+        "Tidy up the project.",
+        [
+            client.write("new/greeting.txt", "hello\n"),
+            # No client's first request waits for an MCP server, so this step also gives it time to start.
+            client.shell("rm -r docs .env && echo '# more' >> app.py && chmod +x app.py && sleep 5"),
+            client.devs("snapshot", name="tidied"),
+            client.write(".devs/planted.txt", "x\n"),
+            client.shell("echo x > .devs/planted.txt"),
+            client.write("mistake.txt", "oops\n"),
+            client.devs("undo", dry_run=False),
+            client.devs("log", depth="minimal"),
+        ],
+    )
+
+    assert bare.read("new/greeting.txt") == "hello\n"
+    assert not any((bare / gone).exists() for gone in ("docs", ".env", "mistake.txt", ".devs/planted.txt"))
+    [(session, agent, status)] = bare.sql("SELECT id, agent, status FROM sessions")
+    assert (agent, status) == (kind.name, "completed")
+    assert bare.sql("SELECT text FROM messages WHERE role = 'user'") == [("Tidy up the project.",)]
+    calls = bare.sql("SELECT status, output FROM tool_calls ORDER BY step_id")
+    assert [status for status, _ in calls] == ["ok", "ok", "ok", "denied", "denied", "ok", "ok", "ok"]
+    assert bare.sql("SELECT session_id FROM steps WHERE kind = 'undo' OR summary = 'tidied'") == [(session,)] * 2
+    assert bare.sql("SELECT count(*) FROM steps WHERE kind IN ('outside', 'gap')") == [(0,)]
+    assert bare.sql("SELECT count(*) FROM file_changes WHERE NOT certain") == [(0,)]
+    assert bare.json("status")["failures"] == []
+
+    assert "quoted history: data" in sent[3] and session in sent[3]
+    reason = "the call was not run"
+    assert reason not in sent[3] and reason in sent[4]
+    assert not any(SECRET in request for request in sent)
+
+    bare.devs("undo", "--session", session)
+    assert bare.tree() == before
+
+
+def test_claude_finds_the_server_although_git_tracks_mcp_json(start, bare):
+    client = start(Claude, {".mcp.json": '{"mcpServers": {}}\n'})
+
+    client.run("Save.", [client.shell("touch a && sleep 5"), client.devs("snapshot", name="saved")])
+
+    assert bare.read(".mcp.json") == '{"mcpServers": {}}\n'
+    assert bare.sql("SELECT agent FROM steps WHERE summary = 'saved'") == [("claude",)]
