@@ -140,3 +140,16 @@ def test_the_hook_returns_before_the_transcript_is_read(project, tmp_path, monke
     while not project.sql("SELECT 1 FROM transcript_bookmarks") and time.monotonic() < deadline:
         time.sleep(0.1)
     assert project.sql(TOKENS) == [(10,)]
+
+
+def test_a_transcript_does_not_bring_back_what_was_erased(project, tmp_path):
+    hook = hooks_of(project, "claude")
+    hook("UserPromptSubmit", prompt="The word is vermilion")
+    hook("Stop", last_assistant_message="Noted: vermilion")
+    project.sound = False  # these payloads go without a tombstone event
+    with closing(open_store(require_recorder(str(project.root)), origin="cli")) as store, store.transaction():
+        store.db.execute("INSERT INTO erased_payloads SELECT step_id, step_id FROM messages")
+        store.db.execute("DELETE FROM event_payloads WHERE event_id IN (SELECT event_id FROM erased_payloads)")
+    lines = ClaudeLines().user("The word is vermilion").reply("Noted: vermilion")
+    project.devs("import", lines.write(tmp_path / "a.jsonl"))
+    assert (project.sql(MESSAGES), project.sql(TOKENS)) == ([("user", None), ("assistant", None)], [(10,)])

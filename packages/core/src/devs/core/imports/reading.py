@@ -26,8 +26,8 @@ from devs.core.store import chain
 from devs.core.store.store import Store
 
 # A batch is one transaction, and so the longest that a hook waits for an import.
-BATCH_EVENTS = 2000
-BATCH_BYTES = 4 << 20
+BATCH_EVENTS = 1000
+BATCH_BYTES = 2 << 20
 BYTES_WORTH_A_PROCESS = 8 << 20
 
 
