@@ -95,3 +95,11 @@ from devs.core.work.notes import Notes as Notes
 from devs.core.work.plans import Plans as Plans
 from devs.core.work.sessions import Sessions as Sessions
 from devs.core.work.state import State as State
+from devs.core.workspaces.models import CreatedWorkspace as CreatedWorkspace
+from devs.core.workspaces.models import Drift as Drift
+from devs.core.workspaces.models import DriftedFile as DriftedFile
+from devs.core.workspaces.models import ExportedCommit as ExportedCommit
+from devs.core.workspaces.models import GitExport as GitExport
+from devs.core.workspaces.models import RemovedWorkspace as RemovedWorkspace
+from devs.core.workspaces.models import Workspace as Workspace
+from devs.core.workspaces.service import Workspaces as Workspaces

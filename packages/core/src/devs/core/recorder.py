@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from devs.core.work.plans import Plans
     from devs.core.work.sessions import Sessions
     from devs.core.work.state import State
+    from devs.core.workspaces.service import Workspaces
 
 
 class Recorder:
@@ -47,8 +48,7 @@ class Recorder:
         cls, path: str | os.PathLike[str] | None = None, *, origin: str = "api", progress: Progress | None = None
     ) -> Self:
         """The recorder at or above `path`, by default the current directory; or NoRecorderError."""
-        store = open_store(require_recorder(os.fspath(path or os.getcwd())), origin=origin)
-        store.progress = progress
+        store = open_store(require_recorder(os.fspath(path or os.getcwd())), origin=origin, progress=progress)
         recorder = cls(store)
         try:
             recorder.catch_up()
@@ -224,6 +224,13 @@ class Recorder:
         from devs.core.capture.served import Served
 
         return Served(self._store)
+
+    @cached_property
+    def workspaces(self) -> Workspaces:
+        """create, list, remove, drift, merge, export_to_git"""
+        from devs.core.workspaces.service import Workspaces
+
+        return Workspaces(self._store)
 
     @cached_property
     def connections(self) -> Connections:

@@ -85,10 +85,9 @@ def write_lines(result: WriteResult) -> Iterator[str]:
     else:
         yield f"{bold(f'Step {result.step}')}: {safe(result.summary)}, {files} changed"
     listed = result.files if result.dry_run else result.files[:_MOST_WRITES]
+    combined = "edits of both sides" if result.kind == "merge" else "later edits kept"
     for file in listed:
-        remarks = [
-            word for word, holds in (("later edits kept", file.merged), ("uncertain", not file.certain)) if holds
-        ]
+        remarks = [word for word, holds in ((combined, file.merged), ("uncertain", not file.certain)) if holds]
         yield f"  {_marked(file.action, file.path, file.is_folder)}" + (
             dim(f"  ({', '.join(remarks)})") if remarks else ""
         )

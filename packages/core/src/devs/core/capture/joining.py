@@ -1,6 +1,7 @@
 """Making a directory known to the recorder: a new git worktree, or a workspace or project that was moved or copied."""
 
 import os
+import zlib
 from contextlib import suppress
 
 from devs.core.base import locate, names
@@ -39,7 +40,9 @@ def worktree_stamp(root: str, project: str) -> int | None:
     """None unless `root` is a linked worktree of the project. Git writes `commondir` once, as it makes one."""
     if locate.main_checkout(root) != project:
         return None
-    return os.stat(f"{locate.worktree_git_dir(root)}/commondir").st_mtime_ns
+    git_dir = os.fsencode(locate.worktree_git_dir(root) or "")
+    # The name too, since worktrees made at once can share a tick of the clock.
+    return os.stat(git_dir + b"/commondir").st_mtime_ns ^ zlib.crc32(os.path.basename(git_dir))
 
 
 def follow_project(store: Store, old: str) -> None:
@@ -68,7 +71,8 @@ def join(store: Store) -> tuple[int, str]:
         # The stamp finds a worktree whose link was cleaned away, or that another hook has just joined.
         known = store.rows(
             "SELECT id, uid, path FROM workspace_rows LEFT JOIN worktree_rows ON workspace_id = id"
-            " WHERE removed_at IS NULL AND id != ?4 AND (uid = ?1 OR stamp = ?2) ORDER BY path = ?3 DESC, uid = ?1 DESC",
+            " WHERE removed_at IS NULL AND id != ?4 AND (uid = ?1 OR stamp = ?2)"
+            " ORDER BY path = ?3 DESC, uid = ?1 DESC",
             *(link[0] if link else None, stamp, to_stored(root), MAIN_WORKSPACE),
         )
         for workspace, uid, path in known:

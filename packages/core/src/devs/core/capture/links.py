@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from devs.core.base.atomic import write_atomically
 from devs.core.base.errors import DevsError
-from devs.core.base.locate import DEVS_DIR, LINK_FILE_PATH, SPARE_LINK, read_link, workspace_at
+from devs.core.base.locate import DEVS_DIR, LINK_FILE_PATH, SPARE_LINK, main_checkout, read_link, workspace_at
 
 
 def write_link(root: str, uid: str, project: str) -> None:
@@ -20,7 +20,7 @@ def write_link(root: str, uid: str, project: str) -> None:
         write_atomically(ignore, b"*\n")
     text = os.fsencode("".join(f"{line}\n" for line in lines))
     write_atomically(link, text)
-    if hasattr(os, "setxattr"):
+    if hasattr(os, "setxattr") and main_checkout(root) is None:  # git itself says whose a worktree is
         with suppress(OSError):  # not every file system has them
             os.setxattr(root, SPARE_LINK, text)
 

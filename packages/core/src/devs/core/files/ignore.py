@@ -5,6 +5,7 @@ import os
 from enum import IntEnum
 from typing import NamedTuple
 
+from devs.core.base.locate import read_link
 from devs.core.files.gitconfig import is_true, read_settings, user_git_folder
 from devs.core.files.gitdirs import git_dirs, read_quietly
 from devs.core.files.gitindex import Tracked
@@ -63,7 +64,7 @@ class _Folder(NamedTuple):
 class Rules:
     """The ignore rules of the workspace at `root`. It remembers what it has read, so make a new one for each scan."""
 
-    def __init__(self, root: bytes) -> None:
+    def __init__(self, root: bytes, *, gitignore_only: bool = False) -> None:
         self._root = root
         self.tracked = Tracked(root)
         directories = git_dirs(root)
@@ -74,7 +75,8 @@ class Rules:
             read_quietly(directories[1] + b"/info/exclude") if directories else b"",
             read_quietly(os.path.join(root, excludes_file)),
         )
-        devsignore = read_quietly(root + b"/.devsignore")
+        devsignore = b"" if gitignore_only else read_quietly(root + b"/.devsignore")
+        self.has_devsignore = bool(devsignore)
         self._devsignore = pattern_list(devsignore, self._ignore_case) if devsignore else None
         parts = (_BUILT_INS, bytes([self._ignore_case]), devsignore, *self._shared_contents)
         self.stamp = hashlib.sha256(b"".join(b"%d:%s" % (len(part), part) for part in parts)).digest()[:8]
@@ -84,7 +86,7 @@ class Rules:
     def verdict(self, path: bytes, is_dir: bool) -> Verdict:
         """What to do with an entry whose parent folder is in view. A symlink is never a folder."""
         parent, _, name = path.rpartition(b"/")
-        if name in _NEVER_RECORDED or (is_dir and self._is_version_control(path, name)):
+        if name in _NEVER_RECORDED or (is_dir and (self._is_version_control(path, name) or self._is_workspace(path))):
             return Verdict.EXCLUDED
         if self._devsignore is not None:
             excluded = self._devsignore.ignores(path, name, is_dir)
@@ -120,6 +122,9 @@ class Rules:
             return True
         directories = git_dirs(self._root + b"/" + path)
         return directories is not None and directories[0] != directories[1]
+
+    def _is_workspace(self, path: bytes) -> bool:
+        return read_link(os.fsdecode(self._root + b"/" + path)) is not None
 
     def _is_rebuildable(self, path: bytes, name: bytes) -> bool:
         return name in _REBUILDABLE_FOLDERS or os.access(self._root + b"/" + path + b"/pyvenv.cfg", os.F_OK)

@@ -61,17 +61,17 @@ def last_prompt(store: Store, session: str | None) -> StepRow:
 
 
 def last_agent_step(store: Store, undone: Undone, paths: PathFilter, session: str | None, force: bool) -> StepRow:
-    """What a bare undo takes back."""
+    """What a bare undo takes back. A merge counts: it is the work of an agent elsewhere."""
     family = with_subagents(store, session) if session else None
-    standing = (step for step in _newest_first(store, ("tool", "gap")) if _stands(undone, step, paths))
+    standing = (step for step in _newest_first(store, ("tool", "merge", "gap")) if _stands(undone, step, paths))
     for step in standing:
         if step.kind == "gap" and not force:
             raise DevsError(
                 f"recording was held up, so the changes of step {step.id} cannot be put down to any one call",
                 f"devs show {step.id}, then devs undo {step.id}; or devs undo --force to pass over it",
             )
-        if step.kind == "tool" and (family is None or step.session_id in family):
-            if family is None and not force:
+        if step.kind != "gap" and (family is None or step.session_id in family):
+            if family is None and not force and step.kind == "tool":
                 _refuse_if_shared(store, undone, step)
             return step
     raise DevsError("no agent step is left to undo" + (f" in {paths}" if paths.paths else ""), "devs log")

@@ -11,7 +11,8 @@ _TELLING = ("pattern", "query", "url", "description", "subject", "prompt", "path
 
 def apply(db: apsw.Connection, event: Event, family: str) -> None:
     facts = event.facts
-    changed = bool(facts.get("elsewhere")) or any(change.alters_disk for change in event.changes)
+    # A merge that changes no file still moves the base of the next one, so there is something to undo.
+    changed = family == "merge" or bool(facts.get("elsewhere")) or any(change.alters_disk for change in event.changes)
     imported = event.origin == "import"
     if event.step_id == event.id:
         _begin(db, event, family, changed and not facts.get("first"), imported)

@@ -3,7 +3,7 @@
 CREATE TABLE worktree_rows (
     -- Derived: a workspace that is a linked git worktree.
     workspace_id INTEGER PRIMARY KEY,
-    stamp        INTEGER NOT NULL, -- when git made it, in ns: tells it from an earlier worktree at the same path
+    stamp        INTEGER NOT NULL, -- from its name and when git made it: tells it from an earlier one at the same path
     base_commit  TEXT              -- the commit that it was checked out from
 );
 

@@ -1,0 +1,129 @@
+"""Keeping a git tree in step with the record, as commands for `git fast-import`."""
+
+import hashlib
+import os
+import re
+from collections.abc import Container, Iterator
+
+from devs.core.base import names
+from devs.core.base.errors import DamagedError
+from devs.core.files.gitindex import Tracked
+from devs.core.files.ignore import Rules
+from devs.core.history import states
+from devs.core.history.models import Omission
+from devs.core.store import contents
+from devs.core.store.rows import Change, is_known
+from devs.core.store.store import Store
+from devs.core.workspaces.git import LINK, SUBMODULE, Git
+from devs.core.workspaces.registry import WorkspaceRow
+
+# What `git fsck` refuses, since some file system would take it for .git. HFS+ passes over the invisible characters.
+_INVISIBLE = re.compile(rb"\xe2\x80[\x8c-\x8f\xaa-\xae]|\xe2\x81[\xaa-\xaf]|\xef\xbb\xbf")
+_LIKE_GIT = re.compile(rb"(?i)(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])")
+_LIKE_GITMODULES = re.compile(rb"(?i)(^|[/\\])(\.gitmodules|gitmod~[1-4]|gi7eba~[1-9])[. ]*($|[/\\:])")
+
+
+class ExportedTree:
+    """Starts as the tree of `commit`. A path that the recorder cannot speak for keeps whatever git had there."""
+
+    def __init__(self, store: Store, git: Git, workspace: WorkspaceRow, commit: str | None, event_id: int) -> None:
+        self._store = store
+        self._workspace = workspace
+        self._git = git
+        self._entries = git.tree(commit)
+        self._submodules = {path for path, (mode, _) in self._entries.items() if mode == SUBMODULE}
+        self._algorithm = git.ask("rev-parse", "--show-object-format") or "sha1"
+        root = os.fsencode(workspace.root if os.path.isdir(workspace.root) else git.root)
+        self._rules, self._git_rules = Rules(root), Rules(root, gitignore_only=True)
+        self._tracked = Tracked(os.fsencode(git.root))
+        self._event_id = event_id  # 0 before the first commit
+        self._pending: dict[bytes, Change] = {}  # whose contents are missing, until a later change replaces them
+        self._updates: dict[bytes, tuple[int, str] | None] = {}
+        self.omitted: dict[bytes, str] = {}
+        self.missing: Omission | None = None  # why the last `advance` could not be finished
+
+    def advance(self, event_id: int) -> Iterator[bytes]:
+        """Take in the changes up to an event, and give the blobs that are new. Then call `commands`."""
+        store, workspace = self._store, self._workspace.id
+        if self._event_id:
+            for observed in states.changes_between(store, workspace, self._event_id, event_id):
+                self._pending[observed.change.path] = observed.change
+        else:
+            self._pending = states.files_at(store, workspace, event_id)
+            self._pending |= self._deleted_before_recording(self._pending)
+        self._event_id, self.missing = event_id, None
+        for path, change in list(self._pending.items()):
+            try:
+                yield from self._take(change)
+            except DamagedError as error:
+                self.missing = Omission(path=names.escape(path), reason=f"the export stops short of it: {error}")
+            else:
+                del self._pending[path]
+
+    def commands(self) -> bytes:
+        """The file commands of the next commit. Empty if it would change nothing, or if a content is missing."""
+        if self.missing:
+            return b""
+        deletions, additions = [], []
+        for path, entry in self._updates.items():
+            if entry is None and self._entries.pop(path, None):
+                deletions.append(b"D %s\n" % _quoted(path))
+            elif entry and entry != self._entries.get(path):
+                self._entries[path] = entry
+                additions.append(b"M %o %s %s\n" % (entry[0], entry[1].encode(), _quoted(path)))
+        self._updates.clear()
+        return b"".join(deletions + additions)  # a file may take the place of a folder
+
+    def _deleted_before_recording(self, recorded: Container[bytes]) -> dict[bytes, Change]:
+        root, git_root = self._workspace.root, self._git.root
+        sparse = Git(root if os.path.lexists(os.path.join(root, ".git")) else git_root).sparse_paths()
+        absent = (path for path in self._entries if path not in recorded and path not in sparse)
+        seen = (path for path in absent if self._rules.in_view(path, False))
+        return {path: Change(path, "deleted", None, None) for path in seen if not self._was_not_copied(path)}
+
+    def _was_not_copied(self, path: bytes) -> bool:
+        parent, event = self._workspace.parent_id, self._workspace.base_event_id
+        last = states.last_change(self._store, parent, path, event) if parent and event else None
+        return last is not None and not is_known(last.new)
+
+    def _take(self, change: Change) -> Iterator[bytes]:
+        path, version = change.path, change.new
+        if self._submodules and not self._submodules.isdisjoint((path, *names.ancestors(path))):
+            return
+        self.omitted.pop(path, None)
+        if version is None or version.is_folder:
+            self._updates[path] = None
+            return
+        if change.reason == "ignored" or self._is_withheld(change):
+            if not self._tracked.has(path):
+                self._updates[path] = None
+            return
+        visible = _INVISIBLE.sub(b"", path)
+        if version.sha256 is None:
+            self.omitted[path] = f"it was not captured: {change.reason}".replace("_", " ")
+        elif _LIKE_GIT.search(visible) or (not version.is_file and _LIKE_GITMODULES.search(visible)):
+            self.omitted[path] = "git does not allow its name"
+        else:
+            data = contents.read(self._store, version.sha256)
+            blob = hashlib.new(self._algorithm, b"blob %d\0" % len(data))
+            blob.update(data)
+            mode = LINK if not version.is_file else 0o100755 if version.mode & 0o100 else 0o100644
+            self._updates[path] = (mode, blob.hexdigest())
+            if self._entries.get(path, (0, ""))[1] != blob.hexdigest():
+                yield from (b"blob\ndata %d\n" % len(data), data, b"\n")
+
+    def _is_withheld(self, change: Change) -> bool:
+        if change.private:
+            # A workspace without a repository of its own cannot see that git tracks a file which it also ignores.
+            return not (change.reason == "named" and self._tracked.has(change.path))
+        # A `!` in .devsignore has an ignored file recorded, which is not to say committed.
+        return (
+            self._rules.has_devsignore
+            and not self._git_rules.in_view(change.path, False)
+            and self._rules.in_view(change.path, False)
+            and not self._tracked.has(change.path)
+        )
+
+
+def _quoted(path: bytes) -> bytes:
+    return b'"%s"' % path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
