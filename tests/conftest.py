@@ -30,6 +30,12 @@ def bare(tmp_path):
     project.finish()
 
 
+@pytest.fixture(params=["alone", "resident"])
+def both_ways(request, bare):
+    """Run a test without a resident recorder, and again with one. It must come before `project`."""
+    bare.with_resident = request.param == "resident"
+
+
 @pytest.fixture
 def project(bare):
     """An empty project with a recorder."""

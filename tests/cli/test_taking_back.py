@@ -9,6 +9,7 @@ import pytest
 
 from support import Project, tree
 
+pytestmark = pytest.mark.usefixtures("both_ways")
 LINES = "".join(f"line {number}\n" for number in range(1, 61))
 
 

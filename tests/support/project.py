@@ -5,12 +5,13 @@ import json
 import os
 import stat
 import subprocess
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
 from devs.cli.app import run
 from support.agent import DEVS, Agent
+from support.resident import DirectAgent, watching
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"  # optional: tests that read it skip without it
@@ -55,6 +56,8 @@ class Project:
         self.root.mkdir(parents=True, exist_ok=True)
         self.state = self.root / ".devs" / "state.sqlite"
         self.sound = True  # a test that damages the recorder for good sets this to False
+        self.with_resident = False  # whether `init` starts one, through which agents then record
+        self._running = ExitStack()
 
     def __truediv__(self, path):
         return self.root / path
@@ -62,6 +65,8 @@ class Project:
     def init(self, files=None):
         self.write(files or {})
         self.devs("init", "--no-hooks")
+        if self.with_resident:
+            self._running.enter_context(watching(self.root))
         return self
 
     def write(self, files):
@@ -113,9 +118,10 @@ class Project:
         return self.sql(f"SELECT max(id) FROM steps WHERE kind = '{kind}'")[0][0]
 
     def agent(self, session="session-1"):
-        return Agent(self, session)
+        return (DirectAgent if self.with_resident else Agent)(self, session)
 
     def finish(self):
+        self._running.close()
         if self.sound and self.state.exists():
             self.devs("verify")
 

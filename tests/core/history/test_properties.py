@@ -10,6 +10,7 @@ import pytest
 from devs.core import Recorder
 from support import tree
 
+pytestmark = pytest.mark.usefixtures("both_ways")
 NAMES = ["a", "b", "c.txt", "d e", "é", os.fsdecode(b"\xff"), "a.b", "a0"]
 
 
@@ -65,10 +66,10 @@ def play(project, seed, steps, plain_modes=False):
     rng, trees = random.Random(seed), {2: project.tree()}
     with Recorder.open(project.root) as recorder, recorder.session("test") as session:
         for _ in range(steps):
-            with session.tool("shell") as call:
+            with project.agent().call() if project.with_resident else session.tool("shell"):
                 for _ in range(rng.randint(1, 5)):
                     change_something(rng, project.root, plain_modes)
-            trees[call.step] = project.tree()
+            trees[recorder.timeline.log(limit=1, kind="tool", files=0)[0].id] = project.tree()
     return rng, trees
 
 

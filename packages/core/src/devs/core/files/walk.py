@@ -95,6 +95,8 @@ class Walk:
     def _visit(self, visit: _Visit) -> list[_Visit]:
         folder = visit.folder
         self._visited.add(folder)
+        if self.store.watcher:
+            self.store.watcher.entering(folder)
         try:
             listed = listing.list_folder(self.store.root + b"/" + folder)
         except OSError as error:

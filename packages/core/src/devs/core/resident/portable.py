@@ -1,4 +1,4 @@
-"""Watching through watchfiles, on any system. It can drop events without a word, so each sign of that means a rescan."""
+"""Watching through watchfiles, on any system. It can drop events silently, so any sign of that means a rescan."""
 
 import os
 import time

@@ -10,7 +10,7 @@ from devs.core.resident import control
 
 
 class Resident:
-    """The resident of the workspace around `path`. This does not open the recorder, so it works beside a damaged one."""
+    """The resident of the workspace around `path`. It does not open the recorder, so it works beside a damaged one."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self._location = require_recorder(os.fspath(path or os.getcwd()))

@@ -1,0 +1,47 @@
+"""Resident recorders for tests, and waiting for what they do."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+
+from devs.core.base.locate import find_recorder
+from devs.core.hook.delivery import Delivery
+from devs.core.resident import wire
+from support.agent import DEVS, Agent
+
+
+@contextmanager
+def watching(root, **variables):
+    """`devs watch`, once it has made its first scan."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([DEVS, "-C", root, "watch"], env=os.environ | variables, **streams) as process:
+        try:
+            assert process.stdout.readline().startswith("Recording"), process.stderr.read()
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(10)
+            finally:
+                process.kill()
+
+
+def eventually(condition, seconds=30):
+    give_up = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < give_up, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+class DirectAgent(Agent):
+    """Talks to the resident as a hook would, but starts no process. It fails unless the resident answers."""
+
+    def hook(self, event, **fields):
+        raw = json.dumps(self.payload(event, **fields)).encode()
+        delivery = Delivery("claude", os.urandom(16).hex(), time.time(), None, raw)
+        reply = wire.deliver(find_recorder(str(self.project.root)), delivery)
+        assert reply is not None
+        return reply
