@@ -4,9 +4,17 @@ import os
 
 import pytest
 
+from devs.core.base.locate import find_project
 from support import Project
 
 _INHERITED = ("DEVS_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI", "CURSOR", "ANTHROPIC", "OPENAI", "NO_COLOR", "FZF_")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_project_above_the_scratch_folders(tmp_path_factory):
+    """Otherwise `devs init` would walk up to it, and the tests would record and undo real files."""
+    if found := find_project(str(tmp_path_factory.getbasetemp())):
+        pytest.exit(f"the temporary folder lies inside the project {found.root}: set TMPDIR to one that does not")
 
 
 @pytest.fixture(autouse=True)
