@@ -20,6 +20,8 @@ from devs.core.resident import control
 from devs.core.store import intents
 from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Store
+from devs.core.work import loops, planlog, plans, unfinished
+from devs.core.work.models import Loop, Plan
 
 _MOST_LISTED = 20
 _RECENT_SECONDS = 7 * 86400
@@ -35,6 +37,7 @@ class LiveSession(Result):
     id: str
     agent: str
     name: str | None
+    mode: str
     steps: int
     last_heard: str
 
@@ -54,6 +57,9 @@ class Status(Result):
     journal: str  # wal; or delete, on a mount where WAL is unsafe
     agents: list[AgentStatus]
     sessions: list[LiveSession]
+    plan: Plan | None = None  # the unfinished one
+    loops: list[Loop] = Field(default_factory=list)
+    interrupted_session: str | None = None  # the latest session, if it never ended
     last_step: Step | None
     change_count: int = 0
     changes: list[FileChange] = Field(default_factory=list)  # on disk and not recorded yet
@@ -97,6 +103,7 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
             disk_bytes=folder_size(location.recorder_dir),
             warnings=warnings,
         )
+        _add_work(store, status)
         if look_at_disk:
             _add_changes(store, status)
     _advise(status)
@@ -141,11 +148,31 @@ def _sessions(store: Store) -> list[LiveSession]:
         " FROM session_rows s WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent ORDER BY event_id",
         store.workspace_id,
     )
+    mode = "SELECT mode FROM sessions WHERE id = ?"
     return [
-        LiveSession(id=session, agent=agent, name=name, steps=steps, last_heard=sessions.last_heard(store, session))
+        LiveSession(
+            id=session,
+            agent=agent,
+            name=name,
+            mode=store.value(mode, session),
+            steps=steps,
+            last_heard=sessions.last_heard(store, session),
+        )
         for session, agent, name, steps in rows
         if session not in gone
     ]
+
+
+def _add_work(store: Store, status: Status) -> None:
+    live, gone = [session.id for session in status.sessions], sessions.departed(store)
+    if plan := planlog.unfinished(store):
+        is_orphaned = plan.status == "running" and plan.session_id in gone
+        status.plan = plans.describe(plan._replace(status="interrupted") if is_orphaned else plan)
+    found = (loops.find(store, member) for session in live for member in sessions.with_subagents(store, session))
+    status.loops = [Loop(**loop._asdict()) for loop in found if loop]
+    if (work := unfinished.latest(store)) and work.session not in live:
+        ended = store.value("SELECT status FROM session_rows WHERE id = ?", work.session) == "completed"
+        status.interrupted_session = None if ended else work.session
 
 
 def _gaps(store: Store) -> list[int]:
@@ -188,6 +215,8 @@ def _add_changes(store: Store, status: Status) -> None:
 def _advise(status: Status) -> None:
     if status.unfinished_write:
         status.next.append("devs recover")
+    if status.interrupted_session or (status.plan and not status.sessions):
+        status.next.append("devs resume")
     if not status.recording:
         status.next.append("devs connect claude")
     if status.change_count:

@@ -4,6 +4,7 @@ from click import style
 
 from devs.cli.context import Context, command
 from devs.cli.text.changes import change_lines
+from devs.cli.text.plans import progress
 from devs.cli.text.terminal import ago, bold, cut, dim, plural, safe, size, table
 from devs.core import Status
 
@@ -29,10 +30,13 @@ def _lines(status: Status) -> Iterator[str]:
     ]
     yield from _section("Agents", table(agents))
     sessions = [
-        (s.id[:8], safe(s.agent), plural(s.steps, "step"), ago(s.last_heard), safe(s.name or ""))
+        (s.id[:8], safe(s.agent), s.mode, plural(s.steps, "step"), ago(s.last_heard), safe(s.name or ""))
         for s in status.sessions
     ]
     yield from _section("Active sessions", table(sessions))
+    if plan := status.plan:
+        upcoming = [f"Next: {task.number}. {safe(task.title)}" for task in plan.tasks if task.number == plan.next_task]
+        yield from _section("Plan", iter([f"{safe(plan.title)} {dim(f'({progress(plan)})')}", *upcoming]))
     if last := status.last_step:
         yield from _section("Last step", iter([f"{last.id}  {cut(safe(last.summary), 80)}  {dim(ago(last.at))}"]))
     yield from _section("Changed since", change_lines(status.changes, status.change_count))
@@ -44,6 +48,10 @@ def _lines(status: Status) -> Iterator[str]:
 def _problems(status: Status) -> Iterator[str]:
     if status.unfinished_write:
         yield f"Step {status.unfinished_write} was interrupted while writing files. `devs recover` finishes it."
+    if status.interrupted_session:
+        yield f"Session {status.interrupted_session[:8]} was interrupted. `devs resume` says where it stands."
+    for loop in status.loops:
+        yield f"Session {loop.session_id[:8]} is in a loop: {cut(safe(loop.call), 80)} failed {loop.times} times running."
     if status.spooled:
         yield f"{plural(status.spooled, 'event')} spooled, waiting for the recorder to be writable. That is a gap."
     if status.gaps:

@@ -10,6 +10,7 @@ from devs.cli.writes import markers_option, report_write
 @click.option("--turn", is_flag=True, help="All agent steps since the last prompt.")
 @click.option("--session", metavar="ID", help="All steps of this session; it also narrows the other options.")
 @click.option("--last", is_flag=True, help="With --session, only its last step.")
+@click.option("--task", metavar="N", type=int, help="The steps of this task of the plan, which is reopened.")
 @click.option("--force", is_flag=True, help="Go on past a gap, a change of branch, or doubt over whose change it is.")
 @markers_option
 @dry_run_option
@@ -20,6 +21,7 @@ def undo(
     turn: bool,
     session: str | None,
     last: bool,
+    task: int | None,
     force: bool,
     markers: bool,
     dry_run: bool,
@@ -34,6 +36,7 @@ def undo(
         turn=turn,
         session=session,
         last=last,
+        task=task,
         paths=context.paths(context.after_dashes),
         force=force,
         markers=markers,

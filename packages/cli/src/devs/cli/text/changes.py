@@ -98,3 +98,5 @@ def write_lines(result: WriteResult) -> Iterator[str]:
     yield from map(safe, result.notes)
     if result.step and result.files and result.kind in ("undo", "restore"):
         yield dim("`devs redo` reverses this.")
+    if result.briefing:
+        yield from ("", *safe_lines(result.briefing))

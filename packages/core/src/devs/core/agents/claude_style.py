@@ -73,6 +73,6 @@ def denial(reason: str) -> str:
 
 def context(payload: Payload, text: str, limit: int) -> str | None:
     name = payload.get("hook_event_name")
-    if name not in ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse"):
+    if name not in ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"):
         return None
     return json.dumps({"hookSpecificOutput": {"hookEventName": name, "additionalContext": fitted(text, limit)}})

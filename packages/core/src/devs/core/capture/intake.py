@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
+from devs.core.agents.plan_tools import PLAN_TOOLS
 from devs.core.base import clock, names
 from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
@@ -175,6 +176,11 @@ class _Intake:
             store, "tool.end", payload, step=step, session=self.session, facts=facts, changes=changes, key=self.key,
             at=event.at,
         )  # fmt: skip
+        # A transcript's lists are history. As plans, they would push aside the work that is going on now.
+        if event.tool in PLAN_TOOLS and event.status == "ok" and not self.imported:
+            from devs.core.work import mirror
+
+            mirror.follow(store, event, self.top, step)
         return step
 
     def _turn_boundary(self) -> None:

@@ -104,6 +104,7 @@ class WriteResult(Result):
     files: list[FileWrite]
     omitted: list[Omission]  # if there are any, it was done only in part
     notes: list[str]
+    briefing: str | None = None  # after a restore, where the work stood at that step
 
 
 class Snapshot(Result):

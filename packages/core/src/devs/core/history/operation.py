@@ -95,6 +95,10 @@ def _end(store: Store, intent: Intent, status: str, left: Collection[bytes]) -> 
             whole.append(int(step))
         elif done := [path for path in paths if path not in unwritten]:
             parts[step] = done
+    if status == "ok":
+        from devs.core.work import rewind
+
+        rewind.finish_write(store, intent.step_id, whole)
     payload = {"reversed_paths": parts} if parts else None
     log.append(
         store, "write.end", payload, step=intent.step_id, facts={"status": status, "reversed": whole}, verbatim=True

@@ -1,6 +1,6 @@
 """Saving the files, and taking steps back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from devs.core.base.errors import DevsError
 from devs.core.history import lookup, operation, selection
@@ -11,7 +11,9 @@ from devs.core.history.restore import plan_restore
 from devs.core.history.snapshots import take_snapshot
 from devs.core.history.undo import plan_reversal
 from devs.core.history.undone import Undone
+from devs.core.store import log
 from devs.core.store.store import Store
+from devs.core.work import rewind, todo
 
 
 class History:
@@ -34,6 +36,7 @@ class History:
         turn: bool = False,
         session: str | None = None,
         last: bool = False,
+        task: int | None = None,
         paths: Iterable[PathRef] = (),
         force: bool = False,
         markers: bool = False,
@@ -43,13 +46,18 @@ class History:
         """Take back these steps; or the agent steps after `since`, of this `turn`, or of a `session`; or the last one.
 
         `session` also narrows `since`, `turn` and `last`. Other work is kept by three-way merge.
+        `task` takes back the steps of that task of the current plan, and reopens it.
         """
         store = self._store
         if sum((bool(steps), since is not None, turn, last)) > 1 or (steps and session):
             raise DevsError("give step numbers, --since, --turn or --last, but only one of them", "devs undo --help")
+        if task is not None and (steps or since is not None or turn or last or session):
+            raise DevsError("--task cannot go with another choice of steps", f"devs undo --task {task}")
         wanted = PathFilter(store, paths)
 
         def make_plan() -> Plan:
+            if task is not None:
+                return rewind.undo_task(Plan(store, wanted, for_agent=for_agent), task, force=force, markers=markers)
             undone, session_id = Undone(store), lookup.find_session(store, session) if session else None
             is_range = since is not None or turn or (session_id is not None and not last)
             if steps:
@@ -66,8 +74,8 @@ class History:
             plan = Plan(store, wanted, for_agent=for_agent)
             return plan_reversal(plan, undone, chosen, force=force, markers=markers, cautious=is_range)
 
-        request = (steps, since, turn, session, last, wanted.paths, for_agent)
-        return operation.perform(store, "undo", request, make_plan, dry_run=dry_run)
+        request = (steps, since, turn, session, last, task, wanted.paths, for_agent)
+        return self._perform("undo", request, make_plan, dry_run)
 
     def redo(
         self, *, force: bool = False, markers: bool = False, dry_run: bool = False, for_agent: bool = False
@@ -82,7 +90,7 @@ class History:
                 Plan(store, for_agent=for_agent), undone, chosen, verb="redo", force=force, markers=markers
             )
 
-        return operation.perform(store, "redo", for_agent, make_plan, dry_run=dry_run)
+        return self._perform("redo", for_agent, make_plan, dry_run)
 
     def restore(
         self,
@@ -90,17 +98,37 @@ class History:
         paths: Iterable[PathRef] = (),
         *,
         before: bool = False,
+        files_only: bool = False,
         force: bool = False,
         dry_run: bool = False,
         for_agent: bool = False,
     ) -> WriteResult:
-        """Put the files back exactly as they were after a step, or `before` it."""
+        """Put the files back exactly as they were after a step, or `before` it.
+
+        Without `paths` or `files_only`, the plan and the workspace's state go back too, and the result has a briefing.
+        """
         store, wanted = self._store, PathFilter(self._store, paths)
 
-        def make_plan() -> Plan:
-            plan = Plan(store, wanted, for_agent=for_agent)
-            return plan_restore(plan, lookup.find_step(store, step), before=before, force=force)
+        with_work = wanted.is_whole and not files_only
 
-        return operation.perform(
-            store, "restore", (str(step), before, wanted.paths, for_agent), make_plan, dry_run=dry_run
-        )
+        def make_plan() -> Plan:
+            target = lookup.find_step(store, step)
+            plan = plan_restore(Plan(store, wanted, for_agent=for_agent), target, before=before, force=force)
+            if with_work:
+                rewind.add_to_restore(plan, target.workspace_id)
+            return plan
+
+        result = self._perform("restore", (str(step), before, files_only, wanted.paths, for_agent), make_plan, dry_run)
+        if with_work and result.step:
+            from devs.core.work.briefings import Briefings
+
+            briefing = Briefings(store).at_step(log.facts_of(store, result.step)["target_step"], before=before)
+            result.briefing = briefing.text if briefing.found else None
+        return result
+
+    def _perform(self, kind: str, request: object, make_plan: Callable[[], Plan], dry_run: bool) -> WriteResult:
+        store = self._store
+        result = operation.perform(store, kind, request, make_plan, dry_run=dry_run)
+        if result.step and not any(file.path == todo.NAME and file.action == "modified" for file in result.files):
+            result.notes += todo.refresh(store)
+        return result

@@ -8,7 +8,10 @@ from devs.core.store.store import Store
 
 # Each module has `after_hook(store, events, can_inject) -> str | None`, which may return text for the agent to read.
 # It is imported only for the kinds of event listed beside it, and must leave slow work to another process.
-_FOLLOWUPS: tuple[tuple[str, tuple[str, ...]], ...] = (("devs.core.imports.after_turn", ("turn_end", "session_end")),)
+_FOLLOWUPS: tuple[tuple[str, tuple[str, ...]], ...] = (
+    ("devs.core.work.after_hook", ("session_start", "prompt", "call_end", "turn_end", "compaction")),
+    ("devs.core.imports.after_turn", ("turn_end", "session_end")),
+)
 
 
 def run(store: Store, events: list[AgentEvent], can_inject: bool) -> str:

@@ -76,7 +76,7 @@ class Loop(Result):
 
     session_id: str
     call: str
-    count: int
+    times: int
     first_step: int
     last_step: int
 

@@ -7,7 +7,6 @@ from devs.core.store.derive.plans import PlanRow, TaskRow
 
 MOST_TASKS = 1000
 SETTLED = ("done", "skipped")
-MARKS = {"pending": " ", "running": ">", "done": "x", "failed": "!", "skipped": "-"}
 
 
 def numbered(plan: PlanRow, number: int) -> TaskRow:

@@ -68,7 +68,8 @@ def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
     usual = "workspace_id = ? AND origin != 'import' AND NOT is_subagent AND agent != 'run'"
     found = {
         *store.column(
-            f"SELECT id FROM session_rows INDEXED BY live_sessions_by_start WHERE {usual} ORDER BY event_id DESC LIMIT ?",
+            f"SELECT id FROM session_rows INDEXED BY live_sessions_by_start WHERE {usual}"
+            " ORDER BY event_id DESC LIMIT ?",
             store.workspace_id,
             _MOST_CANDIDATES,
         ),

@@ -1,0 +1,55 @@
+import os
+import sys
+
+import click
+
+from devs.cli.context import Context, command
+from devs.cli.text.terminal import safe_lines
+
+
+@command("devs resume", "devs resume --continue --launch codex", "devs resume 3fa9 --depth comprehensive")
+@click.argument("session", required=False)
+@click.option(
+    "--depth",
+    type=click.Choice(("minimal", "standard", "comprehensive")),
+    default="standard",
+    help="At most 1,500, 6,000 or 20,000 characters.",
+)
+@click.option("--continue", "carry_on", is_flag=True, help="Start the next task, in a session linked to that one.")
+@click.option("--discard", is_flag=True, help="Stop offering this work. Its history stays.")
+@click.option(
+    "--launch",
+    metavar="[AGENT]",
+    is_flag=False,
+    flag_value="",
+    help="Start claude, codex, gemini or cursor with the briefing; by default the preferred_agent setting.",
+)
+def resume(
+    context: Context, session: str | None, depth: str, carry_on: bool, discard: bool, launch: str | None
+) -> None:
+    """Say where unfinished work stands, and pick it up."""
+    if discard and (carry_on or launch is not None):
+        raise click.UsageError("--discard cannot go with --continue or --launch")
+    if context.as_json and launch is not None:
+        raise click.UsageError("--json cannot go with --launch")
+    recorder = context.recorder
+    launcher = None if launch is None else recorder.briefing.launcher(launch)
+    recorder.sessions.attach()
+    action = (
+        recorder.briefing.carry_on if carry_on else recorder.briefing.discard if discard else recorder.briefing.read
+    )
+    briefing = action(session, depth=depth)
+    for warning in briefing.warnings:
+        context.warn(f"warning: {warning}")
+    if launcher is None:
+        context.render(briefing, lambda found: safe_lines(found.text))
+    elif not briefing.found:
+        from devs.core import NotFoundError
+
+        raise NotFoundError("nothing is unfinished, so no agent was started", "devs session list")
+    else:
+        # The agent takes this process's place, so that it gets the terminal and its signals.
+        os.chdir(recorder.root)
+        context.close()
+        sys.stdout.flush()
+        os.execv(launcher[0], [*launcher, briefing.text])

@@ -1,0 +1,51 @@
+"""Deciding whether an agent has anything to be told. Most hooks cost one query here, and load nothing more."""
+
+import os
+
+from devs.core.agents.events import AgentEvent
+from devs.core.agents.plan_tools import PLAN_TOOLS
+from devs.core.capture.sessions import session_id
+from devs.core.store.store import Store
+
+# The writes that a session has yet to hear of, and whether it is owed a briefing.
+_OWED = """
+SELECT id FROM step_rows INDEXED BY steps_by_kind
+WHERE kind IN ('undo', 'redo', 'restore') AND workspace_id = ?2 AND session_id IS NOT ?1 AND status != 'running'
+    AND id > coalesce(
+        (SELECT step_id FROM notice_rows WHERE session_id = ?1 AND about = 'undo'),
+        (SELECT id FROM step_rows WHERE session_id = ?1 AND seq = 1)
+    )
+UNION ALL SELECT 0 FROM notice_rows WHERE session_id = ?1 AND about = 'compaction'
+"""
+_RESTART_AFTER_COMPACTION = ("claude", "codex")  # these report it as a session's start too, where they can be told
+
+
+def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str | None:
+    event, settings = events[-1], store.settings
+    session = session_id(event.agent, event.session, event.subagent)
+    # The turn's end makes up for a plan that changed by way of the spool.
+    may_be_stale = event.kind == "turn_end" or (event.tool in PLAN_TOOLS and not event.late)
+    if may_be_stale and os.path.exists(store.root + b"/TODO.md"):
+        from devs.core.work import todo
+
+        todo.refresh(store)
+
+    owed = store.column(_OWED, session, store.workspace_id) if can_inject else []
+    writes = sorted(filter(None, owed)) if settings.notify_undo else []
+    may_brief = settings.brief_on_start and not event.subagent
+    is_briefed = may_brief and can_inject and (event.kind == "session_start" or 0 in owed)
+    is_compacted = may_brief and event.kind == "compaction" and event.agent not in _RESTART_AFTER_COMPACTION
+    may_loop = settings.notify_loops and can_inject and (event.status == "error" or event.kind == "prompt")
+    if not (writes or is_briefed or is_compacted or may_loop):
+        return None
+
+    from devs.core.work import notices
+
+    if is_compacted:
+        notices.owe_briefing(store, session)
+    texts = (
+        notices.briefing(store, session, event, is_owed=0 in owed) if is_briefed else None,
+        notices.taken_back(store, session, writes) if writes else None,
+        notices.loop(store, session) if may_loop else None,
+    )
+    return "\n\n".join(filter(None, texts)) or None
