@@ -15,6 +15,8 @@ DEVS_DIR = os.path.dirname(STATE_FILE_PATH)
 # In a workspace other than the first, three lines: its random id, then the root of the project that holds the
 # recorder, absolute and relative.
 LINK_FILE_PATH = f"{DEVS_DIR}/workspace"
+# Anyone may leave a `.git` or a `.devs` in these, and it must not capture the projects beneath.
+_SHARED_FOLDERS = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp")
 # The same text as an extended attribute of the workspace's folder, where `git clean` cannot reach it.
 SPARE_LINK = "user.devs.workspace"
 
@@ -141,7 +143,7 @@ def candidates(start: str) -> list[str]:
     while (above := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(above)
     home = _home()
-    return [folder for folder in folders[:-1] if folder != home]
+    return [folder for folder in folders[:-1] if folder != home and folder not in _SHARED_FOLDERS]
 
 
 def main_checkout(folder: str) -> str | None:
@@ -178,7 +180,7 @@ def _home() -> str:
 
 
 def _is_refused(folder: str) -> bool:
-    return folder in (os.sep, _home())
+    return folder in (os.sep, _home(), *_SHARED_FOLDERS)
 
 
 def _read(path: str) -> str:
