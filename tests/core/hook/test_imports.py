@@ -1,0 +1,47 @@
+"""Every module that the hook imports is paid for twice in each tool call."""
+
+import json
+import subprocess
+import sys
+
+from support.resident import DirectAgent, watching
+
+LIST_IMPORTS = """
+import os, sys
+before, leave = set(sys.modules), os._exit
+os._exit = lambda _: (print(*sorted(set(sys.modules) - before), file=sys.stderr, flush=True), leave(0))
+sys.argv[1:] = ["hook", "claude"]
+from devs.cli import main
+main()
+"""
+THIN = """
+    __future__ _json _socket select devs devs.cli devs.core devs.core.agents devs.core.agents.replies devs.core.base
+    devs.core.base.errors devs.core.base.locate devs.core.base.processes devs.core.hook devs.core.hook.delivery
+    devs.core.hook.entry devs.core.hook.payload devs.core.resident devs.core.resident.wire
+"""
+HEAVY = """
+    click pydantic structlog rich pathlib dataclasses subprocess logging tempfile shutil inspect threading socket ctypes
+    watchfiles sqlite3 asyncio
+"""
+
+
+def imported_by_a_step(project, agent):
+    call, found = {"tool_name": "Bash", "tool_input": {"command": "touch a"}, "tool_use_id": "1"}, set()
+    for event in ("PreToolUse", "PostToolUse"):
+        payload = json.dumps(agent.payload(event, **call))
+        done = subprocess.run([sys.executable, "-c", LIST_IMPORTS], input=payload, capture_output=True, text=True)
+        found |= set(done.stderr.split())
+        project.write({"a": "1"})
+    assert project.sql("SELECT path FROM file_changes JOIN tool_calls USING (step_id)") == [("a",)]
+    return found
+
+
+def test_with_a_resident_the_hook_imports_only_these(project, agent):
+    with watching(project.root):
+        DirectAgent(project, "s").prompt("ready")
+        assert {"devs.core.resident.wire"} <= imported_by_a_step(project, agent) <= set(THIN.split())
+
+
+def test_alone_the_hook_imports_nothing_heavy(project, agent):
+    found = imported_by_a_step(project, agent)
+    assert "apsw" in found and not found & set(HEAVY.split())
