@@ -1,12 +1,11 @@
-import csv
-import io
 import sys
 from collections.abc import Iterator
 
 import click
 
 from devs.cli.context import Context, command
-from devs.cli.text.terminal import cut, safe, safe_lines, table
+from devs.cli.text import spreadsheet
+from devs.cli.text.terminal import cut, safe, table
 from devs.core import QueryResult
 
 
@@ -17,9 +16,7 @@ def sql(context: Context, query: str, as_csv: bool) -> None:
     """Query the recorder, read-only."""
     result = context.recorder.sql(query)
     if as_csv and not context.as_json:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([map(_csv_cell, row) for row in (result.columns, *result.rows)])
-        context.write(text.getvalue().encode())
+        context.write(spreadsheet.as_csv([result.columns, *result.rows]))
     else:
         names = [name if name not in result.columns[:i] else f"{name}:{i}" for i, name in enumerate(result.columns)]
         context.render(
@@ -31,10 +28,3 @@ def _lines(result: QueryResult) -> Iterator[str]:
     longest = 100 if sys.stdout.isatty() and len(result.columns) > 1 else sys.maxsize
     rows = [["" if value is None else cut(safe(value), longest) for value in row] for row in result.rows]
     return table(rows, [safe(name) for name in result.columns])
-
-
-def _csv_cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = "\n".join(safe_lines(value + "\n"))
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

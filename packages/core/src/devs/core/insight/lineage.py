@@ -15,7 +15,7 @@ from devs.core.store.store import Store
 _REVERSALS = ("undo", "redo", "restore")
 _UNATTENDED = ("outside", "gap")
 # These bring old lines back without moving HEAD, or move it in a way that reads as a plain commit.
-_GIT_REPLAY = re.compile(r"\bgit\s+(-C\s+\S+\s+)?(stash|checkout|restore|switch|revert|reset|cherry-pick|merge|rebase)")
+_GIT_REPLAY = re.compile(r"\bgit\b[^;&|\n]{0,200}?\s(stash|checkout|restore|switch|revert|reset|cherry-pick|merge)\b")
 _MOST_RENAME_CANDIDATES = 50
 _MOST_BRANCH_TIPS = 50
 

@@ -1,0 +1,133 @@
+"""Small pages of the record, for a viewer. The newest page costs the same however long the record is."""
+
+from devs.core.base.errors import DevsError
+from devs.core.base.models import Result
+from devs.core.capture.sessions import with_subagents
+from devs.core.history import lookup
+from devs.core.history.models import Step
+from devs.core.history.timeline import Timeline
+from devs.core.insight.stats import session_title
+from devs.core.store import log
+from devs.core.store.store import Store
+
+_FILES_PER_STEP = 4
+_ONLY = {
+    "": "1",
+    "changes": "changed",
+    "problems": "(status IN ('error', 'denied', 'interrupted') OR gap OR kind = 'gap')",
+}
+
+
+class SessionCard(Result):
+    id: str
+    agent: str
+    title: str | None
+    status: str
+    workspace: str
+    last_at: str
+    steps: int
+
+
+class StepPage(Result):
+    position: int  # the last event, for asking what changed since
+    steps: list[Step]  # oldest first
+    prompts: list[Step]  # those that the steps answer, if they are not among them
+    is_full: bool  # there may be more in that direction
+
+
+class TaskCard(Result):
+    number: int
+    title: str | None
+    status: str
+    step_id: int | None
+
+
+class PlanCard(Result):
+    id: int | str
+    title: str | None
+    status: str
+    tasks: list[TaskCard]
+
+
+class Browsing:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def sessions(self, limit: int) -> list[SessionCard]:
+        """Those begun or reopened most recently, without subagents, by the time of their last step."""
+        store = self._store
+        with store.reading():
+            rows = store.rows(
+                "SELECT x.id, x.agent, x.status, w.name, coalesce(s.at, x.started_at) AS last_at, coalesce(s.seq, 0)"
+                " FROM (SELECT id, agent, status, workspace_id, started_at FROM session_rows WHERE NOT is_subagent"
+                " ORDER BY iif(origin = 'import', 0, event_id) DESC, started_at DESC LIMIT ?) x"
+                " JOIN workspace_rows w ON w.id = x.workspace_id LEFT JOIN step_rows s"
+                " ON s.id = (SELECT id FROM step_rows WHERE session_id = x.id ORDER BY seq DESC LIMIT 1)"
+                " ORDER BY last_at DESC",
+                limit,
+            )
+            fields = ("id", "agent", "status", "workspace", "last_at", "steps")
+            return [
+                SessionCard(title=session_title(store, row[0]), **dict(zip(fields, row, strict=True))) for row in rows
+            ]
+
+    def steps(
+        self,
+        *,
+        limit: int,
+        session: str | None = None,
+        only: str = "",
+        before: int | None = None,
+        after: int | None = None,
+        grown_since: int | None = None,
+    ) -> StepPage:
+        """The last steps of any workspace `before` one, the first `after` one, or those grown since a position."""
+        store = self._store
+        if only not in _ONLY:
+            raise DevsError(f"cannot show only {only!r}", "choose changes or problems")
+        with store.reading():
+            tests: list[str] = [_ONLY[only], "id > ?", "id < ?"]
+            arguments: list[object] = [after or 0, 2**62 if before is None else before]
+            if session:
+                family = with_subagents(store, lookup.find_session(store, session))
+                tests.append(f"session_id IN ({','.join('?' * len(family))})")
+                arguments += family
+            if grown_since is not None:
+                tests.append("id IN (SELECT step_id FROM event_log WHERE id > ?)")
+                arguments.append(grown_since)
+            rows = store.rows(
+                f"SELECT id, prompt_id FROM step_rows WHERE {' AND '.join(tests)}"
+                f" ORDER BY id {'DESC' if after is None else 'ASC'} LIMIT ?",
+                *(*arguments, limit),
+            )
+            ids = {step_id for step_id, _ in rows}
+            return StepPage(
+                position=log.last_event_id(store),
+                steps=self._described(ids),
+                prompts=self._described({prompt_id for _, prompt_id in rows if prompt_id} - ids),
+                is_full=len(rows) == limit,
+            )
+
+    def text_of(self, step_id: int | None) -> str | None:
+        """The whole text of a prompt or message."""
+        return log.payload_of(self._store, step_id).get("text")
+
+    def plans(self, limit: int) -> list[PlanCard]:
+        """Newest first."""
+        store, fields = self._store, list(TaskCard.model_fields)
+        tasks = f"SELECT {', '.join(fields)} FROM tasks WHERE plan_id = ? ORDER BY number"
+        with store.reading():
+            return [
+                PlanCard(
+                    id=plan_id,
+                    title=title,
+                    status=status,
+                    tasks=[TaskCard(**dict(zip(fields, row, strict=True))) for row in store.rows(tasks, plan_id)],
+                )
+                for plan_id, title, status in store.rows(
+                    "SELECT id, title, status FROM plans ORDER BY id DESC LIMIT ?", limit
+                )
+            ]
+
+    def _described(self, ids: set[int]) -> list[Step]:
+        return Timeline(self._store).log(limit=None, workspace="all", files=_FILES_PER_STEP, among=ids) if ids else []
