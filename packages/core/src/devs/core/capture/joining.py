@@ -70,7 +70,7 @@ def join(store: Store) -> tuple[int, str]:
     with store.transaction():
         # The stamp finds a worktree whose link was cleaned away, or that another hook has just joined.
         known = store.rows(
-            "SELECT id, uid, path FROM workspace_rows LEFT JOIN worktree_rows ON workspace_id = id"
+            "SELECT id, uid, path FROM workspace_rows LEFT JOIN workspace_origins ON workspace_id = id"
             " WHERE removed_at IS NULL AND id != ?4 AND (uid = ?1 OR stamp = ?2)"
             " ORDER BY path = ?3 DESC, uid = ?1 DESC",
             *(link[0] if link else None, stamp, to_stored(root), MAIN_WORKSPACE),
@@ -86,8 +86,12 @@ def join(store: Store) -> tuple[int, str]:
             facts: Json = {"parent": MAIN_WORKSPACE, "worktree": stamp, "base_commit": _checked_out_from(root)}
         elif known:
             # Nothing says when the copy was made, so it can only be taken to begin where its original began.
-            origin = "SELECT parent_id, base_event_id, base_step_id FROM workspace_rows WHERE id = ?"
-            facts = dict(zip(("parent", "base_event", "base_step"), store.row(origin, known[0][0]), strict=True))
+            origin = store.row(
+                "SELECT parent_id, base_event_id, base_step_id, base_commit FROM workspace_rows"
+                " LEFT JOIN workspace_origins ON workspace_id = id WHERE id = ?",
+                known[0][0],
+            )
+            facts = dict(zip(("parent", "base_event", "base_step", "base_commit"), origin, strict=True))
         else:
             drop_spare_link(root)
             raise NotFoundError(
@@ -107,8 +111,11 @@ def _is_still_at(root: str, uid: str, project: str, stamp: int | None) -> bool:
 
 def _retire_others(store: Store, root: str) -> None:
     """A worktree that git removed leaves its path and its name to the next."""
-    gone = "SELECT id FROM workspace_rows JOIN worktree_rows ON workspace_id = id WHERE path = ? AND removed_at IS NULL"
-    for workspace in store.column(gone, to_stored(root)):
+    for workspace in store.column(
+        "SELECT id FROM workspace_rows JOIN workspace_origins ON workspace_id = id"
+        " WHERE path = ? AND removed_at IS NULL AND stamp IS NOT NULL",
+        to_stored(root),
+    ):
         log.append(store, "workspace.remove", workspace=workspace)
 
 

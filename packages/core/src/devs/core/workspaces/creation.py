@@ -12,7 +12,7 @@ from devs.core.capture import joining, links
 from devs.core.capture.observe import observing
 from devs.core.connect import Connection, Connections
 from devs.core.history import lookup, states
-from devs.core.history.lookup import StepRef
+from devs.core.history.lookup import StepRef, StepRow
 from devs.core.history.models import Omission
 from devs.core.store import log
 from devs.core.store.rows import Version
@@ -36,6 +36,7 @@ def create(
         step = lookup.last_step(store) if start is None else lookup.find_step(store, start)
         event = log.last_event_id(store) if start is None else lookup.point_of(store, step)
         state = states.files_at(store, step.workspace_id, event)
+        commit = _commit_under(store, step, now=start is None)
     if step.gap and start is not None:
         raise DevsError(f"recording was held up at step {step.id}, so its files were not captured", "devs log")
 
@@ -75,6 +76,7 @@ def create(
             raise DamagedError(f"cannot start from step {step.id}: {error}", hint) from error
         result.connections = _connect_agents(store, root, result.notes) if connect else []
         facts = {"uid": uid, "parent": step.workspace_id, "base_event": event, "base_step": step.id}
+        facts["base_commit"] = commit
         with store.transaction():
             _check_name(store, name)
             child.workspace_id = joining.register(store, name, root, facts)
@@ -86,6 +88,17 @@ def create(
                 log.append(child, "workspace.remove")
             raise
     return result
+
+
+def _commit_under(store: Store, step: StepRow, *, now: bool) -> str | None:
+    """Git's commit as the step ended, or `now`. A created workspace has no git of its own, and passes its base's on."""
+    row = registry.by_id(store, step.workspace_id)
+    if row.base_event_id:
+        return row.base_commit
+    next_move = "SELECT old_commit FROM head_moves WHERE event_id > ? AND workspace_id = ? ORDER BY event_id"
+    later = None if now else store.row(next_move, step.end_event_id, row.id)
+    commit: str | None = later[0] if later else row.git_commit
+    return commit
 
 
 def _check_name(store: Store, name: str) -> None:

@@ -16,7 +16,7 @@ class Workspace(Result):
     is_worktree: bool
     parent: str | None
     base_step_id: int | None
-    base_commit: str | None  # for a git worktree
+    base_commit: str | None  # that it was checked out from, or that its parent was on
     last_step_id: int | None
     git_branch: str | None
     created_at: str

@@ -1,17 +1,19 @@
 """The workspaces that a recorder knows, and reaching one from another."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from devs.core.base.errors import NotFoundError
-from devs.core.base.locate import Location
+from devs.core.base.locate import Location, workspace_at
 from devs.core.capture import spool
 from devs.core.capture.joining import from_stored, worktree_stamp
 from devs.core.capture.links import is_linked
 from devs.core.capture.observe import observe
 from devs.core.capture.opening import open_store
+from devs.core.connect.checkout import Checkout
 from devs.core.history import lookup
 from devs.core.store.store import MAIN_WORKSPACE, Store
 
@@ -42,7 +44,9 @@ class WorkspaceRow(NamedTuple):
         return shlex.quote(self.name)
 
 
-_SELECT = f"SELECT {', '.join(WorkspaceRow._fields)} FROM workspace_rows LEFT JOIN worktree_rows ON workspace_id = id"
+_SELECT = (
+    f"SELECT {', '.join(WorkspaceRow._fields)} FROM workspace_rows LEFT JOIN workspace_origins ON workspace_id = id"
+)
 
 
 def all_rows(store: Store) -> list[WorkspaceRow]:
@@ -54,6 +58,13 @@ def by_id(store: Store, workspace_id: int) -> WorkspaceRow:
 
 
 def by_name(store: Store, name: str) -> WorkspaceRow:
+    """A git worktree in a folder of this name joins now, if devs has not yet run there."""
+    if not any(row.name == name and is_present(store, row) for row in all_rows(store)):
+        project = store.location.project
+        for root in Checkout(project).worktrees():
+            found = workspace_at(root) if os.path.basename(root) == name else None
+            if found and found.project == project:
+                open_store(found, origin=store.origin, progress=store.progress).close()
     if (found := lookup.find_workspace(store, name)) is None:
         raise NotFoundError("name one workspace", "devs workspace list")
     return by_id(store, found)

@@ -1,4 +1,4 @@
-"""Derives workspace_rows, worktree_rows, head_moves and git_commit_rows."""
+"""Derives workspace_rows, workspace_origins, head_moves and git_commit_rows."""
 
 import apsw
 
@@ -40,8 +40,8 @@ def apply(db: apsw.Connection, event: Event) -> None:
             "UPDATE workspace_rows SET git_branch = ?, git_commit = ?, reflog_size = ? WHERE id = ?",
             (*head, facts.get("reflog_size"), workspace),
         )
-    if "worktree" in facts:
+    if "worktree" in facts or "base_commit" in facts:
         db.execute(
-            "INSERT INTO worktree_rows VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET stamp = ?2",
-            (workspace, facts["worktree"], facts.get("base_commit")),
+            "INSERT INTO workspace_origins VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET stamp = ?2",
+            (workspace, facts.get("worktree"), facts.get("base_commit")),
         )

@@ -129,12 +129,8 @@ class _Export:
     def _starting_commit(self, notes: list[str]) -> str | None:
         """The commit that the work began on. A created workspace began on its parent's."""
         store, row = self._store, registry.by_id(self._store, self._workspace.id)
-        step = row.first_event_id
-        while row.parent_id and row.base_step_id:
-            step, row = row.base_step_id, registry.by_id(store, row.parent_id)
-            if store.value("SELECT git_commit FROM step_rows WHERE id = ?", step):
-                break
-        recorded = store.value("SELECT git_commit FROM step_rows WHERE id = ?", step)
+        first = "SELECT git_commit FROM step_rows WHERE id = ?"
+        recorded = row.base_commit if row.base_event_id else store.value(first, row.first_event_id)
         if recorded and not self._git.commit(recorded):
             notes.append(f"Git no longer has commit {recorded[:12]}, where the work began, so the branch stands alone.")
             return None

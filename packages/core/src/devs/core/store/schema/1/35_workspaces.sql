@@ -1,10 +1,10 @@
--- Git worktrees that have joined, and what has been exported to git.
+-- Where in git each workspace began, and what has been exported to git.
 
-CREATE TABLE worktree_rows (
-    -- Derived: a workspace that is a linked git worktree.
+CREATE TABLE workspace_origins (
+    -- Derived: how a workspace other than the first stands to git.
     workspace_id INTEGER PRIMARY KEY,
-    stamp        INTEGER NOT NULL, -- from its name and when git made it: tells it from an earlier one at the same path
-    base_commit  TEXT              -- the commit that it was checked out from
+    stamp        INTEGER, -- only for a linked worktree: from its name and when git made it, to tell it from an earlier one
+    base_commit  TEXT     -- the commit that it was checked out from, or that its parent was on
 );
 
 CREATE TABLE git_commit_rows (
