@@ -76,6 +76,16 @@ from devs.core.store.connection import get_database as get_database
 from devs.core.store.store import Progress as Progress
 from devs.core.trust.secrets import MARK as MARK
 from devs.core.trust.secrets import Masker as Masker
+from devs.core.upkeep.models import Backup as Backup
+from devs.core.upkeep.models import Collection as Collection
+from devs.core.upkeep.models import Erasure as Erasure
+from devs.core.upkeep.models import KnownProject as KnownProject
+from devs.core.upkeep.models import Recovery as Recovery
+from devs.core.upkeep.models import Removal as Removal
+from devs.core.upkeep.projects import forget_project as forget_project
+from devs.core.upkeep.projects import list_projects as list_projects
+from devs.core.upkeep.projects import uninstall as uninstall
+from devs.core.upkeep.recover import recover as recover
 from devs.core.upkeep.service import Upkeep as Upkeep
 from devs.core.upkeep.verify import Problem as Problem
 from devs.core.upkeep.verify import Verification as Verification

@@ -3,8 +3,11 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import closing, suppress
 
-from devs.core.base import locate
+import apsw
+
+from devs.core.base import locate, survivors
 from devs.core.base.atomic import write_atomically
 from devs.core.base.config import Config
 from devs.core.base.errors import DevsError
@@ -17,7 +20,9 @@ from devs.core.files.walk import Walk
 from devs.core.history.models import Snapshot
 from devs.core.history.snapshots import describe_snapshot
 from devs.core.store.connection import create_database
-from devs.core.store.store import Progress
+from devs.core.store.store import Progress, Store
+from devs.core.upkeep import copies, registry
+from devs.core.upkeep.locks import upkeep_lock
 
 GITIGNORE = "*\n!.gitignore\n!POLICY.md\n"
 POLICY = """\
@@ -41,6 +46,7 @@ class Setup(Result):
     created: bool  # False if the recorder was already there
     connections: list[Connection]
     snapshot: Snapshot
+    earlier: list[str]  # the survivors of recorders that were here before
 
 
 def initialize(
@@ -56,34 +62,43 @@ def initialize(
     if names:
         connections.connect(names, dry_run=True)  # an invalid settings file is refused before anything is made
 
-    created = not os.path.exists(location.state_path)
-    is_new_folder = not os.path.lexists(location.recorder_dir)
     if os.path.islink(location.recorder_dir):
         raise DevsError(f"{location.recorder_dir} is a symbolic link", f"rm {locate.DEVS_DIR} && devs init")
-    if created:
-        create_database(location.state_path).close()
-    store = open_store(location, origin=origin)
-    try:
-        try:
-            if created:
-                Walk(store, 0, first=True).run(None, ())  # refuses a tree past the file limit
-        except BaseException:
-            store.close()
-            if is_new_folder:
-                shutil.rmtree(location.recorder_dir)
-            else:
-                os.unlink(location.state_path)
-            raise
+    created = not os.path.exists(location.state_path) and _create(location, origin)
+    with closing(open_store(location, origin=origin)) as store:
         write_policy(location)
         connected = connections.connect(names) if names else []
         store.progress = progress
         observe(store, full=True)
         first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id)
-        return Setup(
-            root=location.root, created=created, connections=connected, snapshot=describe_snapshot(store, first)
-        )
-    finally:
-        store.close()
+        registry.note(store)
+        if not copies.is_linked(store) and copies.is_backup_due(store):
+            with suppress(DevsError, OSError, apsw.Error), upkeep_lock(location, 0):
+                copies.renew_backup(store)
+        earlier = [one for one in survivors.folders_of(location.project) if created and one != store.survivor_folder]
+        snapshot = describe_snapshot(store, first)
+        return Setup(root=location.root, created=created, connections=connected, snapshot=snapshot, earlier=earlier)
+
+
+def _create(location: Location, origin: str) -> bool:
+    """Under another name first, so that a refusal, a kill or a full disk leaves no half-made recorder."""
+    is_new_folder = not os.path.lexists(location.recorder_dir)
+    os.makedirs(location.recorder_dir, exist_ok=True)
+    with upkeep_lock(location):
+        if os.path.exists(location.state_path):
+            return False
+        try:
+            with copies.staging(copies.staging_path(location)) as staged:
+                create_database(staged).close()
+                with closing(Store(location, origin=origin, copy=staged)) as store:
+                    Walk(store, 0, first=True).run(None, ())  # refuses a tree past the file limit
+                    copies.settle(store)
+                copies.put_in_place(staged, location.state_path)
+        except BaseException:
+            if is_new_folder:
+                shutil.rmtree(location.recorder_dir)
+            raise
+    return True
 
 
 def write_policy(location: Location) -> None:

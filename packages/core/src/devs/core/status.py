@@ -20,6 +20,7 @@ from devs.core.resident import control
 from devs.core.store import intents
 from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Store
+from devs.core.upkeep import health
 from devs.core.work import loops, planlog, plans, unfinished
 from devs.core.work.models import Loop, Plan
 
@@ -81,6 +82,7 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
     agents = _agents(store, warnings)
     if mount := shared_file_system(location.state_path):
         warnings.append(f"The project is on a shared mount ({mount}), so devs uses a rollback journal and no resident.")
+    warnings += health.warnings(store)
     resident = control.running(location) is not None
     with store.reading():
         last = Timeline(store).log(limit=1, files=0)

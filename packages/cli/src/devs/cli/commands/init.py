@@ -41,6 +41,8 @@ def _offer_import(context: Context) -> None:
 def _lines(setup: Setup) -> Iterator[str]:
     verb = "Recording" if setup.created else "Already recording"
     yield f"{verb} {safe(setup.root)}: {plural(setup.snapshot.files, 'file')}"
+    for survivor in setup.earlier:
+        yield f"An earlier recorder here has a survivor. To go back to it: devs recover --from {safe(survivor)}"
     yield from connection_lines(setup.connections, "Connected")
     if setup.connections:
         yield "Start a new agent session here, then see `devs log`. `devs undo` takes a step back."

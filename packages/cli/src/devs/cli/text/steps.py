@@ -84,6 +84,7 @@ def _with_tool_name(summary: str) -> str:
 def marks(step: Step) -> str:
     found = [(step.status, _STATUS_COLORS[step.status])] if step.status in _STATUS_COLORS else []
     found += [("undone", "magenta")] * step.undone + [("partly undone", "magenta")] * step.partly_undone
+    found += [("pruned", "yellow")] * step.pruned
     found += [("gap", "red")] * (step.gap or step.kind == "gap")
     return "".join("  " + style(f"[{word}]", fg=color) for word, color in found)
 

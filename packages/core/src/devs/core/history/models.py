@@ -42,6 +42,7 @@ class Step(Result):
     gap: bool
     undone: bool = False
     partly_undone: bool = False
+    pruned: bool = False  # a file version is gone that restoring or undoing it would need
     file_count: int = 0
     files: list[FileChange] = Field(default_factory=list)  # may be fewer than `file_count`
 

@@ -17,6 +17,7 @@ from devs.core.history.undone import Undone
 from devs.core.store import contents, log
 from devs.core.store.rows import Change
 from devs.core.store.store import Store
+from devs.core.upkeep.health import is_pruned
 
 _MOST_NETTED = 2000  # change rows; a list reads no more of one step than this
 _STEP_FIELDS = ("at", "seq", "prompt_id", "agent", "author", "git_branch", "git_commit")
@@ -195,6 +196,7 @@ class Timeline:
             "workspace": workspace,
             "undone": wholly,
             "partly_undone": partly,
+            "pruned": not row.imported and is_pruned(store, row.workspace_id, row.id, row.end_event_id),
             "file_count": count,
             "files": [describer.file_change(change, count_lines=row.changed) for change in changes],
         }

@@ -20,10 +20,17 @@ def run(agent: str) -> None:
         started, raw = time.time(), read_input()
         payload = parse(raw)
         reply = neutral_reply(agent, payload or {})
-        location = None if os.environ.get("DEVS_DISABLE", "0") not in ("", "0") else _locate(payload or {})
+        starts = _starts(payload or {}) if os.environ.get("DEVS_DISABLE", "0") in ("", "0") else []
+        location = _locate(starts)
+        if revived := (location is None or location.root != location.project) and _revive(starts, location):
+            location = _locate(starts)
         if location:
             delivery = Delivery(agent, os.urandom(16).hex(), started, _agent_process(agent), raw)
             reply = _record(location, delivery, payload)
+        if revived:
+            from devs.core.upkeep.revival import with_notice
+
+            reply = with_notice(agent, payload or {}, reply)
     except BaseException:
         if os.environ.get("DEVS_DEBUG"):
             sys.excepthook(*sys.exc_info())
@@ -48,13 +55,27 @@ def _record(location: Location, delivery: Delivery, payload: dict[str, object] |
     return handle_alone(location, delivery, payload)
 
 
-def _locate(payload: dict[str, object]) -> Location | None:
+def _starts(payload: dict[str, object]) -> list[str]:
     roots = payload.get("workspace_roots")
     starts = [payload.get("cwd"), *(roots if isinstance(roots, list) else ()), *map(os.environ.get, _PROJECT_VARIABLES)]
-    for start in [start for start in starts if isinstance(start, str) and start and "\0" not in start] or ["."]:
-        if found := find_recorder(start):
-            return found
-    return None
+    return [start for start in starts if isinstance(start, str) and start and "\0" not in start] or ["."]
+
+
+def _locate(starts: list[str]) -> Location | None:
+    return next(filter(None, map(find_recorder, starts)), None)
+
+
+def _revive(starts: list[str], workspace: Location | None) -> bool:
+    """Whether a deleted recorder was brought back. Where there never was one, this only lists one folder."""
+    if workspace and os.path.exists(workspace.state_path):
+        return False
+    from devs.core.base.survivors import nearest_bereft
+
+    for project in filter(None, map(nearest_bereft, [workspace.project] if workspace else starts)):
+        from devs.core.upkeep.revival import revive
+
+        return revive(project)
+    return False
 
 
 def _agent_process(agent: str) -> tuple[int, int] | None:

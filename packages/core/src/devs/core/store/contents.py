@@ -140,6 +140,7 @@ def drop(store: Store, content_id: int) -> None:
             "UPDATE contents SET codec = ?, data = ?, base_id = NULL, depth = 0 WHERE id = ?",
             (alone.codec, alone.data, dependent),
         )
+    store.db.execute("DELETE FROM content_pieces WHERE content_id = ?", (content_id,))  # foreign keys may be off
     store.db.execute("DELETE FROM contents WHERE id = ?", (content_id,))
 
 

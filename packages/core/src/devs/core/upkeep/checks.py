@@ -80,7 +80,11 @@ class Chain:
                 self._note(f"event {event_id} or its file changes were altered", step, seen)
             elif held != (digest if redaction is None else bytes.fromhex(redaction) or None):
                 self._note(f"the payload of event {event_id} was altered or removed", step, seen)
-            if kind == "recover" and self._faults and json.loads(facts or "{}").get("faults") == self.digest.hexdigest():
+            if (
+                kind == "recover"
+                and self._faults
+                and json.loads(facts or "{}").get("faults") == self.digest.hexdigest()
+            ):
                 self.excused.append(event_id)
                 self.digest, self._faults = sha256(), []
             previous, expected_id = stored, event_id + 1

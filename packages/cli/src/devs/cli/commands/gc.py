@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from devs.cli.context import Context, command, dry_run_option
+from devs.cli.text.terminal import plural, size
+
+if TYPE_CHECKING:
+    from devs.core import Collection
+
+
+@command("devs gc --dry-run", "devs gc")
+@dry_run_option
+def gc(context: Context, dry_run: bool) -> None:
+    """Drop old file versions, and give the space back.
+
+    The settings retention_days and retention_size say which go. Events stay, and so do current files, named
+    snapshots, checkpoints, merge bases and whatever was replaced in the last 24 hours.
+    """
+    context.render(context.recorder.upkeep.gc(dry_run=dry_run), _lines)
+
+
+def _lines(result: Collection) -> Iterator[str]:
+    if result.versions:
+        verb = "Would drop" if result.dry_run else "Dropped"
+        yield f"{verb} {plural(result.versions, 'old file version')}, {size(result.stored_bytes)}."
+        yield f"Steps up to {result.through_event} that need one are then marked as pruned in `devs log`."
+    else:
+        yield "No file version is old enough to drop."
+    shrank = f", down from {size(result.bytes_before)}" if result.bytes_after < result.bytes_before else ""
+    yield f"The database takes {size(result.bytes_after)}{shrank}."

@@ -1,0 +1,151 @@
+"""Removing something for good. One transaction changes the record; then every other place is scrubbed."""
+
+import json
+import os
+from contextlib import closing, suppress
+
+from devs.core.base import names
+from devs.core.base.errors import DevsError
+from devs.core.capture import spool
+from devs.core.capture.observe import observe
+from devs.core.capture.opening import open_store
+from devs.core.search import writer as search_index
+from devs.core.store import chain, contents, intents, log
+from devs.core.store.rows import Event, Json
+from devs.core.store.store import Store
+from devs.core.upkeep import scrubbing, workspaces
+from devs.core.upkeep.locks import upkeep_lock
+from devs.core.upkeep.models import Erasure
+from devs.core.upkeep.replay import Replay, sibling
+from devs.core.upkeep.targets import Target
+
+_TRANSCRIPTS = "The agents' own transcripts and git's history are not touched."
+
+
+class _Edits:
+    """Shown each event, it notes what is left of its payload."""
+
+    def __init__(self, target: Target) -> None:
+        self.payloads: dict[int, Json | None] = {}
+        self.steps: set[int] = set()
+        self.copies: list[str] = []
+        self._target = target
+
+    def alter(self, event: Event) -> Event:
+        if not event.payload:
+            return event
+        if event.kind in ("export", "backup"):
+            self.copies.append(event.payload.get("path", ""))
+        left = self._target.what_is_left(event, event.payload)
+        if left == event.payload:
+            return event
+        self.payloads[event.id] = left
+        self.steps.update(filter(None, [event.step_id]))
+        return event._replace(payload=left)
+
+
+def erase(store: Store, target: Target, *, dry_run: bool) -> Erasure:
+    edits = _Edits(target)
+    with upkeep_lock(store.location):
+        _catch_up(store)
+        with store.reading():
+            versions = target.versions(store)
+            result = _describe_versions(store, versions, dry_run)
+            for event in log.read(store) if dry_run else ():
+                edits.alter(event)
+        if not dry_run:
+            result.step = _change_record(store, target, edits, versions)
+            # Even with no match: the text may be left in the index or in free pages, or from a run that was killed.
+            result.omitted = scrubbing.scrub(store, target.spellings)
+    result.events, result.steps = len(edits.payloads), sorted(edits.steps)
+    result.copies = list(dict.fromkeys([*filter(None, edits.copies), *scrubbing.kept_files(store)]))
+    result.omitted += target.omitted
+    result.notes = [*target.notes, _TRANSCRIPTS]
+    return result
+
+
+def _catch_up(store: Store) -> None:
+    """What is spooled must be erased too, and a file that was just cleaned up must not count as holding it."""
+    for _, location in workspaces.reachable(store):
+        with closing(open_store(location, origin=store.origin)) as one:
+            spool.drain(one)
+            with suppress(DevsError):
+                observe(one, full=True)
+
+
+def _describe_versions(store: Store, versions: set[bytes], dry_run: bool) -> Erasure:
+    recorded = store.stream("SELECT path, sha256 FROM change_log WHERE length(sha256)") if versions else iter(())
+    found = {(path, digest) for path, digest in recorded if digest in versions}
+    roots = {number: os.fsencode(one.root) + b"/" for number, one in workspaces.reachable(store)}
+    roots[store.workspace_id] = b""
+    on_disk = [roots[number] + path for number, path in workspaces.current_holders(store, versions) if number in roots]
+    return Erasure(
+        dry_run=dry_run,
+        versions=len({digest for _, digest in found}),
+        paths=sorted({names.escape(path) for path, _ in found}),
+        still_on_disk=sorted(map(names.escape, on_disk)),
+    )
+
+
+def _change_record(store: Store, target: Target, edits: _Edits, versions: set[bytes]) -> int | None:
+    with sibling(store) as other:
+        replay = Replay(other, edits.alter)
+        replay.catch_up()
+        with other.transaction(durable=True):
+            replay.catch_up()
+            _refuse_if_needed(other, versions, [event for event in replay.failed if event in edits.payloads])
+            scrubbing.drop_spare_copies(other)
+            search_index.clear(other)
+            if not (edits.payloads or versions):
+                return None
+            bodies = {event_id: _salted(left) for event_id, left in edits.payloads.items()}
+            facts = {
+                "payloads": {n: chain.payload_digest(*body).hex() if body else "" for n, body in bodies.items()},
+                "contents": sorted(digest.hex() for digest in versions),
+            }
+            author = store.author or ""
+            is_itself_erased = any(spelling in os.fsencode(author) for spelling in target.spellings)
+            payload = {"summary": f"erase a {target.word}", "author": None if is_itself_erased else author or None}
+            step = log.append(other, "erase", payload, step=log.NEW_STEP, facts=facts)
+            _replace_payloads(other, bodies, step)
+            _drop_versions(other, versions)
+            replay.install()
+    return step
+
+
+def _refuse_if_needed(store: Store, versions: set[bytes], unusable: list[int]) -> None:
+    if unusable:
+        raise DevsError(f"event {unusable[0]} would make no sense without that text", "give a longer text")
+    for workspace_id in store.column("SELECT id FROM workspace_rows WHERE removed_at IS NULL"):
+        intent = intents.unfinished(store, workspace_id)
+        if intent and any(new and new.sha256 in versions for _, _, new in intent.writes):
+            raise DevsError(f"step {intent.step_id} is unfinished, and needs a version that would go", "devs recover")
+
+
+def _salted(payload: Json | None) -> tuple[bytes, str] | None:
+    if payload is None:
+        return None
+    return os.urandom(16), json.dumps(payload, separators=(",", ":"), ensure_ascii=False)
+
+
+def _replace_payloads(store: Store, bodies: dict[int, tuple[bytes, str] | None], tombstone: int) -> None:
+    for event_id, body in bodies.items():
+        if not store.value("SELECT 1 FROM erased_payloads WHERE event_id = ?", event_id):
+            store.db.execute("INSERT INTO erased_payloads VALUES (?,?)", (event_id, tombstone))
+        store.db.execute("DELETE FROM event_payloads WHERE event_id = ?", (event_id,))
+        if body:
+            store.db.execute("INSERT INTO event_payloads VALUES (?,?,?)", (event_id, *body))
+
+
+def _drop_versions(store: Store, versions: set[bytes]) -> None:
+    """A large version's pieces go with it, but for those that another version has or is."""
+    ids = {found for digest in versions if (found := store.value("SELECT id FROM contents WHERE sha256 = ?", digest))}
+    of_whole = "SELECT sha256, id FROM content_pieces JOIN contents ON id = piece_id WHERE content_id = ?"
+    pieces = dict(row for content_id in ids for row in store.rows(of_whole, content_id))
+    for (digest,) in store.stream("SELECT sha256 FROM change_log") if pieces else ():
+        pieces.pop(digest, None)
+    for content_id in sorted(ids | set(pieces.values()), reverse=True):
+        if not contents.is_piece(store, content_id):
+            contents.drop(store, content_id)
+    for workspace_id, path in workspaces.current_holders(store, versions):
+        workspaces.read_again(store, workspace_id, path)

@@ -1,0 +1,93 @@
+"""After an erasure: the places where deleted bytes linger."""
+
+import os
+import shutil
+from contextlib import suppress
+
+import apsw
+
+from devs.core.base import diagnostics, names, survivors
+from devs.core.base.atomic import locked, write_atomically
+from devs.core.base.errors import DevsError
+from devs.core.resident import control
+from devs.core.store.connection import BUSY_SECONDS, explain
+from devs.core.store.store import Store
+from devs.core.upkeep import copies, retention, workspaces
+from devs.core.upkeep.targets import MARK
+
+READER_SECONDS = 5.0  # for a reader to let go of the WAL
+_INDEXER_SECONDS = 30.0
+_TEXT_FILES = (diagnostics.LOG_NAME, "queries.json", "memory.json")  # and any file whose name starts so
+
+
+def scrub(store: Store, spellings: list[bytes]) -> list[str]:
+    """Returns what could not be done. Running the erasure again tries all of it again."""
+    omitted = []
+    for what, action in (
+        ("the resident recorder", _stop_residents),
+        ("the spool and the diagnostics", lambda store: _redact_files(store, spellings)),
+        ("the vectors", _drop_vectors),
+        ("the database's free pages", _compact),
+    ):
+        try:
+            action(store)
+        except (DevsError, apsw.Error, OSError) as error:
+            omitted.append(f"it may remain in {what}: {explain(error) or error}; run the same command again")
+    try:
+        if os.path.isdir(store.survivor_folder):
+            copies.renew_backup(store)
+    except (DevsError, apsw.Error, OSError) as error:
+        diagnostics.report(store.location.recorder_dir, "upkeep_failed", error=error)
+    return omitted
+
+
+def drop_spare_copies(store: Store) -> None:
+    """Before the erasure commits, so that no recovery can bring back what it took."""
+    folder = store.survivor_folder
+    for name in survivors.listed(folder):
+        if survivors.BACKUP in name or name.startswith(survivors.EARLIER):
+            os.unlink(os.path.join(folder, name))
+    copies.remove_database(copies.staging_path(store.location))
+
+
+def kept_files(store: Store) -> list[str]:
+    """What `recover` set aside, and the survivors of earlier recorders here. Each may be the only copy of something."""
+    earlier = [folder for folder in survivors.folders_of(store.location.project) if folder != store.survivor_folder]
+    return [names.escape(os.fsencode(path)) for path in (*copies.set_aside(store.location), *earlier)]
+
+
+def _stop_residents(store: Store) -> None:
+    for _, location in workspaces.reachable(store):
+        control.stop(location)
+
+
+def _redact_files(store: Store, spellings: list[bytes]) -> None:
+    folder = store.location.recorder_dir
+    paths = [os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(_TEXT_FILES)]
+    for _, location in workspaces.reachable(store):
+        spool = os.path.join(location.devs_dir, "spool")
+        paths += [os.path.join(spool, name) for name in survivors.listed(spool)]
+    for path in paths:
+        if os.path.isfile(path) and not os.path.islink(path):
+            with suppress(FileNotFoundError):
+                with open(path, "rb") as file:
+                    data = left = file.read()
+                for spelling in spellings:
+                    left = left.replace(spelling, MARK.encode())
+                if left != data:
+                    write_atomically(path, left, 0o600)
+
+
+def _drop_vectors(store: Store) -> None:
+    """They hold no text, but a vector says a good deal about it. They are made again from the index."""
+    folder = os.path.join(store.location.recorder_dir, "memory.lance")
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        with locked(os.path.join(store.location.recorder_dir, "memory.lock"), _INDEXER_SECONDS):
+            shutil.rmtree(folder)
+
+
+def _compact(store: Store) -> None:
+    store.db.set_busy_timeout(int(BUSY_SECONDS * 1000))
+    store.db.execute("VACUUM")
+    if not retention.empty_wal(store, wait_seconds=READER_SECONDS):
+        raise DevsError("another program is in the middle of reading the recorder")
