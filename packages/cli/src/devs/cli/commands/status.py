@@ -51,7 +51,8 @@ def _problems(status: Status) -> Iterator[str]:
     if status.interrupted_session:
         yield f"Session {status.interrupted_session[:8]} was interrupted. `devs resume` says where it stands."
     for loop in status.loops:
-        yield f"Session {loop.session_id[:8]} is in a loop: {cut(safe(loop.call), 80)} failed {loop.times} times running."
+        call = cut(safe(loop.call), 80)
+        yield f"Session {loop.session_id[:8]} is in a loop: {call} failed {loop.times} times running."
     if status.spooled:
         yield f"{plural(status.spooled, 'event')} spooled, waiting for the recorder to be writable. That is a gap."
     if status.gaps:
