@@ -12,7 +12,7 @@ _INJECTED_TEXT = 0.6
 _FAR_INTO_A_CALL = 0.7  # mostly a file that was read or written, which says little of what happened
 _EACH_REPEAT = 0.6
 _WRITTEN_TO_BE_FOUND = 1.15
-_CURRENT_SESSION = 0.1
+_CURRENT_SESSION = 0.15
 _JUST_NOW = 0.1
 _HALF_LIFE_DAYS = 3
 

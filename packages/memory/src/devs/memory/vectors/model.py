@@ -30,7 +30,7 @@ def fetch_model(name: str, root: Path) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     def download_if_there(file: str) -> bool:
@@ -44,6 +44,7 @@ def fetch_model(name: str, root: Path) -> Path:
         cached = try_to_load_from_cache(name, "tokenizer.json")
         if isinstance(cached, str) and _weights_in(Path(cached).parent):
             return Path(cached).parent
+        get_hf_file_metadata(hf_hub_url(name, "tokenizer.json"))  # offline, a download retries for half a minute
         # The tokenizer comes last, so that its presence above means a finished download.
         any(download_if_there(file) for file in _WEIGHTS)
         download_if_there(_POOLING)
