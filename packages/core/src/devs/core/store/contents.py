@@ -1,6 +1,7 @@
 """File versions, keyed by SHA-256 and stored as zstd, each against its neighbour where it has one."""
 
 import sys
+from _thread import _local
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from types import ModuleType
@@ -15,6 +16,7 @@ MAX_DEPTH = 32  # bounds the cost of a read
 _BATCH_BYTES = 2 << 20
 _BATCH_ROWS = 1000
 _SMALLEST_BASE = 128
+_per_thread = _local()  # importing `threading` would slow the hook
 
 
 class Encoded(NamedTuple):
@@ -37,7 +39,11 @@ def _zstd() -> ModuleType:
 
 def encode(digest: bytes, data: bytes) -> Encoded:
     """A version that stands alone. Safe to call from any thread."""
-    packed = _zstd().compress(data, 3)
+    try:
+        compressor = _per_thread.compressor  # making one costs as much as compressing a small file
+    except AttributeError:
+        compressor = _per_thread.compressor = _zstd().ZstdCompressor(3)
+    packed = compressor.compress(data, compressor.FLUSH_FRAME)
     if len(packed) < len(data):
         return Encoded(digest, len(data), "zstd", packed)
     return Encoded(digest, len(data), "raw", data)
@@ -209,9 +215,13 @@ class Writer:
             whole.update(piece)
             size += len(piece)
             digests.append(self.put(piece, bases[number] if number < len(bases) else None))
-        digest = whole.digest()
+        return self.join(digests, whole.digest(), size), size
+
+    def join(self, digests: list[bytes], digest: bytes, size: int) -> bytes:
+        """Store the version that these pieces, already put, make up. Returns its hash."""
+        store = self._store
         if len(digests) < 2:
-            return digests[0] if digests else self.put(b""), size
+            return digests[0] if digests else self.put(b"")
         self.flush()
         with store.transaction():
             if self._mend:
@@ -224,7 +234,7 @@ class Writer:
                     "INSERT INTO content_pieces SELECT ?, ?, id FROM contents WHERE sha256 = ?",
                     [(content_id, number, piece) for number, piece in enumerate(digests)],
                 )
-        return digest, size
+        return digest
 
     def flush(self) -> None:
         if not self._batch:
