@@ -3,6 +3,7 @@
 import os
 import stat
 import struct
+from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -31,6 +32,9 @@ def pack(status: os.stat_result) -> bytes:
 
 def made_up(mode: int, size: int) -> bytes:
     return _STAT.pack(mode, size, 0, -1, 0)
+
+
+mode_and_size = struct.Struct("<IQ").unpack_from  # of a packed stat; much quicker than `unpack`
 
 
 def unpack(packed: bytes) -> Stat:
@@ -91,6 +95,18 @@ def list_folder(path: bytes) -> Listing:
     finally:
         os.close(descriptor)
     return Listing(os.fsencode("\0".join(names)), b"".join(stats))
+
+
+def has_more_entries(root: bytes, limit: int) -> bool:
+    """Whether a tree could be past the file limit. Counting needs no stats or rules, and so costs little."""
+    pending, count = [root], 0
+    while pending and count <= limit:
+        with suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                count += 1
+                if entry.is_dir(follow_symlinks=False) and entry.name != b".git":
+                    pending.append(entry.path)
+    return count > limit
 
 
 def stat_or_none(path: str | bytes, folder: int | None = None) -> os.stat_result | None:

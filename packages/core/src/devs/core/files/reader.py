@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from devs.core.files.walk import check_deadline
 from devs.core.store import contents
-from devs.core.store.contents import PIECE_SIZE, Encoded
+from devs.core.store.contents import PIECE_SIZE
 from devs.core.store.rows import Version
 from devs.core.store.store import Store
 
 LINK_MODE = stat.S_IFLNK | 0o777
 _WORTH_THREADS = 200  # files
-_GROUP_BYTES = 4 << 20
-_GROUP_FILES = 200
+_WORTH_THREADS_BYTES = 16 << 20
 
 
 class Wanted(NamedTuple):
@@ -34,12 +33,12 @@ def read_all(store: Store, wanted: Sequence[Wanted], *, keep: bool = True) -> di
     """Hash each file and, with `keep`, store its content."""
     writer = contents.Writer(store) if keep else None
     outcomes: dict[bytes, Outcome] = {}
-    fresh = [file for file in wanted if file.neighbour is None and file.size < PIECE_SIZE] if keep else []
-    if writer and len(fresh) >= _WORTH_THREADS:
-        for group in _encode_in_threads(store.root, fresh):
-            for file, encoded in group:
-                writer.put_encoded(encoded)
-                outcomes[file.path] = Version(encoded.sha256, file.mode, encoded.size)
+    fresh = [file for file in wanted if file.neighbour is None] if keep else []
+    if writer and (len(fresh) >= _WORTH_THREADS or sum(file.size for file in fresh) >= _WORTH_THREADS_BYTES):
+        from devs.core.files.bulk import store_on_all_cores
+
+        for stored in store_on_all_cores(store.root, fresh, writer):
+            outcomes.update(stored)
             _report(store, len(outcomes), len(wanted))
     for file in wanted:
         if file.path not in outcomes:
@@ -96,43 +95,6 @@ def pieces(path: bytes, mode: int, largest: int, folder: int | None = None) -> I
             step = PIECE_SIZE if total != status.st_size else 1
     finally:
         os.close(descriptor)
-
-
-def _encode_in_threads(root: bytes, files: list[Wanted]) -> Iterator[list[tuple[Wanted, Encoded]]]:
-    """Hashing and zstd release the GIL. A file that gives any trouble is left out, for `read_one` to judge."""
-    from collections import deque
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    def encode(group: list[Wanted]) -> list[tuple[Wanted, Encoded]]:
-        done = []
-        for file in group:
-            try:
-                data = b"".join(pieces(root + b"/" + file.path, file.mode, file.size))
-            except OSError:
-                continue
-            done.append((file, contents.encode(sha256(data).digest(), data)))
-        return done
-
-    workers = min(os.cpu_count() or 1, 8)
-    with ThreadPoolExecutor(workers) as pool:
-        running: deque[Future[list[tuple[Wanted, Encoded]]]] = deque()
-        for group in _groups(files):
-            running.append(pool.submit(encode, group))
-            if len(running) > workers * 2:
-                yield running.popleft().result()
-        for future in running:
-            yield future.result()
-
-
-def _groups(files: list[Wanted]) -> Iterator[list[Wanted]]:
-    group, size = [], 0
-    for file in files:
-        group.append(file)
-        size += file.size
-        if size >= _GROUP_BYTES or len(group) >= _GROUP_FILES:
-            yield group
-            group, size = [], 0
-    yield group
 
 
 def _report(store: Store, done: int, total: int) -> None:

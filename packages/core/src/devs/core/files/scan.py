@@ -70,7 +70,7 @@ def _without_reading(store: Store, found: Finding, written: Written | None) -> r
         return None
     if found.reason in ("ignored", "unreadable"):
         return found.reason
-    mode, size, *_ = listing.unpack(found.stat)
+    mode, size = listing.mode_and_size(found.stat)
     old = found.current.version if found.current else None
     if stat.S_ISDIR(mode):
         return Version(b"", mode, 0)
@@ -100,7 +100,7 @@ def _change(walk: Walk, found: Finding, outcome: reader.Outcome, first: bool) ->
         assert found.stat
         if current and current.reason == outcome and not (found.touched and outcome == "too_large"):
             return None
-        mode, size, *_ = listing.unpack(found.stat)
+        mode, size = listing.mode_and_size(found.stat)
         return Change(path, "skipped", old, Version(None, mode, 0 if stat.S_ISDIR(mode) else size), private, outcome)
 
     private = private and not outcome.is_folder

@@ -128,10 +128,11 @@ class Walk:
         recorded = self._current("WHERE workspace_id = ? AND folder = ?", self.store.workspace_id, folder)
         needs_index = bool(cached and same_rules and cached.tracked_stamp)
 
+        prefix, largest = names.join(folder, b""), self.store.settings.max_file_size
         visits, children, stats, in_view = [], [], [], bytearray()
         for name, packed in entries:
-            path = names.join(folder, name)
-            mode, size, *_ = listing.unpack(packed)
+            path = prefix + name
+            mode, size = listing.mode_and_size(packed)
             is_folder = stat.S_ISDIR(mode)
             current = recorded.pop(path, None)
             seen = earlier.pop(name, None) if earlier else None
@@ -154,7 +155,7 @@ class Walk:
                 if visit.deep or touched or new_rules_below or is_new:
                     inside = None if not is_new else before if not current else UNSEEN if current.reason else ABSENT
                     visits.append(_Visit(path, rules_below, visit.deep, inside))
-            is_read = visible and size <= self.store.settings.max_file_size
+            is_read = visible and size <= largest
             stats.append(listing.settled(packed, self._clock_ns) if is_read else packed)
             in_view.append(visible)
 
@@ -171,7 +172,7 @@ class Walk:
     def _arrive(self, finding: Finding) -> None:
         assert finding.stat
         if finding.current is None:
-            self._new_files += not stat.S_ISDIR(listing.unpack(finding.stat).mode)
+            self._new_files += not stat.S_ISDIR(listing.mode_and_size(finding.stat)[0])
             if self._new_files > self.store.settings.max_files:
                 self._refuse_size()
         elif finding.current.version.is_folder and not stat.S_ISDIR(listing.unpack(finding.stat).mode):

@@ -50,6 +50,9 @@ def _record(location: Location, delivery: Delivery, payload: dict[str, object] |
         from devs.core.resident import control
 
         control.kill(location)
+    import gc
+
+    gc.disable()  # the process is about to end, so collections would only make the agent wait
     from devs.core.hook.handle import handle_alone
 
     return handle_alone(location, delivery, payload)

@@ -98,7 +98,7 @@ class InotifyWatcher(BaseWatcher):
                 if mask & _IGNORED:
                     self._forget([folder])
                     self._note(folder, tree=True)
-                elif name and name != b".devs":
+                elif name and (folder or name != b".devs"):
                     self._entry_changed(names.join(folder, name), mask)
 
     def _entry_changed(self, path: bytes, mask: int) -> None:

@@ -9,7 +9,7 @@ from devs.core.base import names
 from devs.core.store.store import Dirty, Store
 
 _MOST_PATHS = 20_000  # past this, a full scan costs no more
-_JUDGED_FROM_ABOVE = (b"pyvenv.cfg", b".git")  # these can take their folder out of view
+_JUDGED_FROM_ABOVE = (b"pyvenv.cfg", b".git", b".devs")  # these can take their folder out of view
 
 
 class BaseWatcher:
