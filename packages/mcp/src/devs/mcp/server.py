@@ -6,14 +6,14 @@ from typing import Any
 
 import anyio
 import anyio.to_thread
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
 
 from devs.core import VERSION, DevsError
 from devs.mcp import replies, resources
 from devs.mcp.connection import Connection, Reply
 from devs.mcp.tools import TOOLS
-from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
-from mcp.server.stdio import stdio_server
 
 Context = ServerRequestContext[Any]
 
@@ -43,7 +43,7 @@ def listed_tools() -> list[types.Tool]:
     return [
         types.Tool(
             name=name,
-            description=tool.description(),
+            description=tool.purpose(),
             input_schema=tool.input_schema(),
             output_schema=_REPLY_SCHEMA,
             annotations=types.ToolAnnotations(

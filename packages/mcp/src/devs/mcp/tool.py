@@ -72,7 +72,7 @@ class Tool(BaseModel):
         return cls.__name__.lower()
 
     @classmethod
-    def description(cls) -> str:
+    def purpose(cls) -> str:
         return " ".join((cls.__doc__ or "").split())
 
     @classmethod
