@@ -167,4 +167,6 @@ def _files(files: list[recall.FileRow]) -> list[BriefedFile]:
 
 
 def _call(call: recall.CallRow) -> BriefedCall:
-    return BriefedCall(**call._asdict() | {"files": _files(call.files), "output": call.output[-2000:]})
+    return BriefedCall(
+        step=call.step, call=call.call, status=call.status, output=call.output[-2000:], files=_files(call.files)
+    )

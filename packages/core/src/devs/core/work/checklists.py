@@ -58,6 +58,8 @@ def _classified(text: str) -> list[_Line]:
     text = re.sub(r"\A---\n(?=[\w-]+:)(?:.*\n){1,50}?---\n", "", text.replace("\xa0", " ").replace("\u200b", ""))
     first, *rest = text.split("<!--")
     text = first + "".join(part.partition("-->")[2] if "-->" in part else f"<!--{part}" for part in rest)
+    if all(line.startswith(">") for line in text.split("\n") if line.strip()):  # pasted from a reply
+        text = re.sub(r"(?m)^> ?", "", text)
     lines: list[_Line] = []
     fence = None
     for raw in (line.expandtabs(4).rstrip() for line in text.split("\n")):
@@ -116,6 +118,8 @@ def _continues(task: _Line, line: _Line, previous: _Line) -> bool:
 
 def _task(line: _Line) -> Json:
     title, status, label = line.text, line.status, line.label
+    if line.kind == "heading" and (step := _STEP_HEADING.fullmatch(title)):
+        title = step[1] or title
     if numbered := re.fullmatch(r"(\d{1,4})[.)] +(.+)", title):
         label, title = numbered[1], numbered[2]
     if remark := _REMARK.search(title):

@@ -1,6 +1,7 @@
 """Looking at sessions, and giving each client its own."""
 
 import os
+import re
 from contextlib import suppress
 
 import apsw
@@ -16,6 +17,7 @@ from devs.core.store.store import Store
 from devs.core.work.models import Message, Session
 
 MODES = ("chat", "plan", "act")
+_RUNS_DEVS = r"(?<![\w.-])devs +(?:-C +\S+ +)?(?:plan|note|state|session|resume)\b"
 _COLUMNS = "id agent external_id parent_id workspace host name description mode status started_at ended_at steps"
 
 
@@ -91,9 +93,7 @@ class Sessions:
     def attach(self, client: str = "cli") -> str | None:
         """Act as the agent whose shell command is running devs, or else as the client's session. Makes none."""
         store = self._store
-        asking = {
-            call.session_id for call in calls.open_calls(store) if "devs" in call.command.replace("/", " ").split()
-        }
+        asking = {call.session_id for call in calls.open_calls(store) if re.search(_RUNS_DEVS, call.command)}
         asking -= {member for one in sessions.departed(store) for member in sessions.with_subagents(store, one)}
         store.acting_session = asking.pop() if len(asking) == 1 else client_session(store, client)
         return store.acting_session
