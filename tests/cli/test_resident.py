@@ -108,6 +108,7 @@ def test_watch_alone_records_settled_edits_and_log_follows_them(project):
             assert json.loads(follower.stdout.readline())["kind"] == "snapshot"
             for draft in range(5):
                 project.write({"notes": f"draft {draft}"})
+            assert [change["path"] for change in project.json("status")["changes"]] == ["notes"]
             step = json.loads(follower.stdout.readline())
             follower.stdout.close()
             assert follower.wait(30) == 0
@@ -188,7 +189,7 @@ def test_it_steps_aside_for_a_replaced_database(project, agent):
 def test_it_steps_aside_for_another_installation(project, monkeypatch):
     with watching(project.root) as resident:
         monkeypatch.setattr(wire, "installation", lambda: ("elsewhere", 1, 1))
-        assert wire.ask(Location(str(project.root)), "dirty") is None
+        assert wire.ask(Location(str(project.root)), "hook") is None
         assert resident.wait(30) == 0
         assert "upgraded" in resident.stderr.read()
 

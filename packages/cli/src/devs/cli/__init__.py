@@ -3,6 +3,9 @@
 import os
 import sys
 
+# A program that devs started would inherit the variable that these set.
+_STARTING_NO_PROGRAM = ("status", "log", "show", "files", "diff", "why", "undo", "redo", "restore", "snapshot", "init")
+
 
 def main() -> None:
     # The hook is on an agent's critical path, so it goes before anything heavy is imported.
@@ -12,6 +15,15 @@ def main() -> None:
         run_hook(sys.argv[2] if len(sys.argv) > 2 else "")
         os._exit(0)  # all is committed and written; tidying up the interpreter would only make the agent wait
 
+    import gc
+
+    # Most of a short command's time is imports, whose objects are never garbage.
+    gc.set_threshold(100_000)
+    if sys.argv[1:2] and sys.argv[1] in _STARTING_NO_PROGRAM:
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
+
     from devs.cli.app import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or leaving would collect once more
+    sys.exit(status)

@@ -16,6 +16,7 @@ from devs.core.base.models import Result
 from devs.core.capture.observe import observe
 from devs.core.capture.opening import open_store
 from devs.core.connect import Connection, Connections
+from devs.core.files.listing import has_more_entries
 from devs.core.files.walk import Walk
 from devs.core.history.models import Snapshot
 from devs.core.history.snapshots import describe_snapshot
@@ -91,7 +92,8 @@ def _create(location: Location, origin: str) -> bool:
             with copies.staging(copies.staging_path(location)) as staged:
                 create_database(staged).close()
                 with closing(Store(location, origin=origin, copy=staged)) as store:
-                    Walk(store, 0, first=True).run(None, ())  # refuses a tree past the file limit
+                    if has_more_entries(store.root, store.settings.max_files):
+                        Walk(store, 0, first=True).run(None, ())  # refuses a tree past the file limit
                     copies.settle(store)
                 copies.put_in_place(staged, location.state_path)
         except BaseException:

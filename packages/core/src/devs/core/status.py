@@ -19,7 +19,7 @@ from devs.core.history.timeline import Timeline
 from devs.core.resident import control
 from devs.core.store import intents
 from devs.core.store.connection import shared_file_system
-from devs.core.store.store import Store
+from devs.core.store.store import Dirty, Store
 from devs.core.upkeep import health
 from devs.core.work import loops, planlog, plans, unfinished
 from devs.core.work.models import Loop, Plan
@@ -84,6 +84,7 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
         warnings.append(f"The project is on a shared mount ({mount}), so devs uses a rollback journal and no resident.")
     warnings += health.warnings(store)
     resident = control.running(location) is not None
+    dirty = control.unrecorded(store) if resident and look_at_disk else None
     with store.reading():
         last = Timeline(store).log(limit=1, files=0)
         status = Status(
@@ -107,7 +108,7 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
         )
         _add_work(store, status)
         if look_at_disk:
-            _add_changes(store, status)
+            _add_changes(store, status, dirty)
     _advise(status)
     return status
 
@@ -197,11 +198,11 @@ def _skipped(store: Store) -> list[Omission]:
     return [Omission(path=names.escape(path), reason=reason) for path, reason in rows]
 
 
-def _add_changes(store: Store, status: Status) -> None:
+def _add_changes(store: Store, status: Status, dirty: Dirty | None) -> None:
     """Since the last step that is not an outside edit, whether or not a scan has recorded them yet."""
     try:
         since = lookup.last_step(store, but="outside").end_event_id
-        pending = scan(store, keep=False).changes
+        pending = scan(store, dirty=dirty, keep=False).changes
     except DevsError as error:
         status.warnings.append(f"The files cannot be scanned: {error.message}. {error.hint}")
         return

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from devs.core.agents.replies import neutral_reply
-from devs.core.connect import toml_servers
 from devs.core.connect.drafts import Draft
 from devs.core.connect.json_settings import JsonSettings
 from devs.core.connect.jsonc import KeyPath, lookup
@@ -142,6 +141,8 @@ class Server(Entry):
 
 class TomlServer(Server):
     def install(self, draft: Draft, program: str) -> None:
+        from devs.core.connect import toml_servers  # slow to import, and `devs status` only reads
+
         current = self.program(draft)
         try:
             if current is None:
@@ -152,6 +153,8 @@ class TomlServer(Server):
             raise draft.refusal(error) from error
 
     def remove(self, draft: Draft) -> None:
+        from devs.core.connect import toml_servers  # slow to import, and `devs status` only reads
+
         try:
             draft.text = toml_servers.remove_server(draft.text)
         except ValueError as error:

@@ -11,7 +11,7 @@ from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.resident import wire
 from devs.core.store.connection import shared_file_system
-from devs.core.store.store import Store
+from devs.core.store.store import Dirty, Store
 
 LOCK_DESCRIPTOR = 3  # where a resident that was started by a hook finds its lock
 _RESTART_SECONDS = 3  # after a start that did not end well, so that a broken resident is not started by every hook
@@ -64,6 +64,15 @@ def kill(location: Location) -> None:
     if pid := running(location):
         with suppress(OSError):
             os.kill(pid, _SIGKILL)
+
+
+def unrecorded(store: Store) -> Dirty | None:
+    """Where the resident has heard of changes that are not recorded yet. Ask before beginning to read the record."""
+    with suppress(wire.StuckError):
+        found = None if store.watcher else wire.ask(store.location, "dirty", seconds=wire.PULSE_SECONDS)
+        if isinstance(found, tuple):
+            return Dirty(*found)
+    return None
 
 
 def obstacle(store: Store) -> str | None:

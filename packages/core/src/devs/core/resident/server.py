@@ -106,11 +106,15 @@ class _Resident:
 
     def _answer(self, request: Any) -> object:
         """None declines, and the caller does the work itself."""
-        if not isinstance(request, tuple) or len(request) != 5 or request[0] != self._installation:
-            if request is not None:
+        if request is None:
+            return None
+        # In every release, these two come first.
+        installation, question, *rest = request
+        if installation != self._installation:
+            if question == "hook":
                 self.stop(OUTDATED)
             return None
-        _, place, variables, question, details = request
+        place, variables, details = rest
         if reason := self._why_unfit():
             self.stop(reason)
             return None

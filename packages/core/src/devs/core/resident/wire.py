@@ -80,7 +80,7 @@ def ask(location: Location, question: str, details: object = None, seconds: floa
     try:
         connection.settimeout(SILENCE_SECONDS)
         connection.connect(socket_path(location))
-        connection.sendall(framed((installation(), place(location), shared_variables(), question, details)))
+        connection.sendall(framed((installation(), question, place(location), shared_variables(), details)))
         received = b""
         while chunk := connection.recv(1 << 16):
             received = (received + chunk).lstrip(PULSE)
