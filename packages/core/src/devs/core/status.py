@@ -133,7 +133,7 @@ def _agents(store: Store, warnings: list[str]) -> list[AgentStatus]:
     newest = dict(
         store.rows(
             "SELECT agent, id FROM (SELECT agent, id, max(event_id) FROM session_rows WHERE workspace_id = ?"
-            " AND origin != 'import' AND NOT is_subagent AND agent != 'run' GROUP BY agent)",
+            " AND origin != 'import' AND NOT is_subagent AND agent NOT IN ('run', 'cli') GROUP BY agent)",
             store.workspace_id,
         )
     )
