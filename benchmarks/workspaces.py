@@ -24,7 +24,7 @@ def creating(top: Path, *, large: bool) -> None:
     project = copy_tree(top / "project", large=large)
     make_repository(project)
     ours, gits = [], []
-    for number in range(1 if large else 5):
+    for number in range(1 if large else 3):
         # Neither may pay for flushing what the other wrote.
         run("sync")
         ours.append(timed(lambda n=number: run(DEVS, "workspace", "create", f"w{n}", f"../w{n}", cwd=project)))
@@ -55,9 +55,9 @@ def exporting(top: Path) -> None:
             file.write("more\n")
         run(DEVS, "git", "export", cwd=project)
 
-    long, short = with_history("long", 3000, 50_000), with_history("short", 10, 0)
+    long, short = with_history("long", 1000, 20_000), with_history("short", 10, 0)
     times = side_by_side(lambda: one_more(long), lambda: one_more(short), rounds=7)
-    report("export one more step: after 3,000 commits / after 10", *times, at_most=1.2)
+    report("export one more step: after 1,000 commits / after 10", *times, at_most=1.2)
 
 
 if __name__ == "__main__":

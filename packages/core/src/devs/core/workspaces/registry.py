@@ -62,9 +62,9 @@ def by_name(store: Store, name: str) -> WorkspaceRow:
     if not any(row.name == name and is_present(store, row) for row in all_rows(store)):
         project = store.location.project
         for root in Checkout(project).worktrees():
-            found = workspace_at(root) if os.path.basename(root) == name else None
-            if found and found.project == project:
-                open_store(found, origin=store.origin, progress=store.progress).close()
+            location = workspace_at(root) if os.path.basename(root) == name else None
+            if location and location.project == project:
+                open_store(location, origin=store.origin, progress=store.progress).close()
     if (found := lookup.find_workspace(store, name)) is None:
         raise NotFoundError("name one workspace", "devs workspace list")
     return by_id(store, found)

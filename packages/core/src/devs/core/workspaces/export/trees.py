@@ -66,7 +66,8 @@ class ExportedTree:
             return b""
         deletions, additions = [], []
         for path, entry in self._updates.items():
-            if entry is None and self._entries.pop(path, None):
+            if entry is None and path in self._entries:
+                del self._entries[path]
                 deletions.append(b"D %s\n" % _quoted(path))
             elif entry and entry != self._entries.get(path):
                 self._entries[path] = entry
