@@ -16,14 +16,14 @@ SECRET = "walnut-ferry-93417"
 @pytest.fixture
 def start(programs, home, bare):
     """Makes a client that `devs init` has found, by its settings folder, and connected."""
+    clients = []
 
-    def make(kind, files=None, **environment):
+    def make(kind, files=None):
         bare.write({**FILES, ".env": f"SHOP_LOGIN={SECRET}\n", **(files or {})})
         bare.commit()
         assert resolve_state_path(bare.root) == bare.state, "a folder above the scratch project has a recorder"
-        client = kind(programs, home, temporary, bare, model)
-        client.environment |= environment
-        setup = json.loads(bare.spawn("init", "--json", env=client.environment).out)
+        clients.append(client := kind(programs, home, temporary, bare, model))
+        setup = json.loads(client.devs_command("init", "--json"))
         assert [(one["agent"], one["hooks"], one["mcp"]) for one in setup["connections"]] == [(kind.name, True, True)]
         assert bare.git("status", "--porcelain", "--", ".", ":!.devs") == ""
         return client
@@ -31,13 +31,14 @@ def start(programs, home, bare):
     # Short, because the clients make sockets in it.
     with MockModel() as model, tempfile.TemporaryDirectory(prefix="c") as temporary:
         yield make
-        if bare.state.exists():
-            bare.spawn("watch", "--stop", status=None, env={"HOME": str(home), "XDG_RUNTIME_DIR": temporary})
+        for client in clients:
+            client.devs_command("watch", "--stop", status=None)
 
 
 @pytest.mark.parametrize("kind", [Claude, Codex, CodexInCodeMode, Gemini])
 def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind):
     client = start(kind)
+    client.devs_command("note", "Carry on with the quince importer", "--kind", "handoff")
     before = bare.tree()
 
     sent = client.run(
@@ -57,7 +58,9 @@ def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind
 
     assert bare.read("new/greeting.txt") == "hello\n"
     assert not any((bare / gone).exists() for gone in ("docs", ".env", "mistake.txt", ".devs/planted.txt"))
-    [(session, agent, status)] = bare.sql("SELECT id, agent, status FROM sessions")
+    assert "quince importer" in sent[0] and "quoted history" in sent[0]
+    assert "Before a risky change: snapshot" in sent[-1]
+    [(session, agent, status)] = bare.sql("SELECT id, agent, status FROM sessions WHERE agent != 'cli'")
     assert (agent, status) == (kind.name, "completed")
     assert bare.sql("SELECT text FROM messages WHERE role = 'user'") == [("Tidy up the project.",)]
     calls = bare.sql("SELECT status, output FROM tool_calls ORDER BY step_id")
@@ -72,7 +75,7 @@ def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind
     assert reason not in sent[3] and reason in sent[4]
     assert not any(SECRET in request for request in sent)
 
-    bare.devs("undo", "--session", session)
+    client.devs_command("undo", "--session", session)
     assert bare.tree() == before
 
 

@@ -61,12 +61,17 @@ def test_sql_cannot_come_at_contents_sideways(project, call):
         "WITH c AS (SELECT * FROM contents) SELECT data FROM c",
         "SELECT data FROM (SELECT 'guess' AS data) NATURAL JOIN contents",
         "SELECT count(*) FROM (SELECT 'guess' AS data) JOIN contents USING (data)",
+        "SELECT data FROM (SELECT 1 AS data) FULL JOIN contents USING (data)",
+        "; /* */ SELECT entries FROM (SELECT 1 AS entries) NATURAL RIGHT JOIN search_documents",
+        "SELECT count(*) FROM (SELECT 'words' AS search_code) JOIN search_code USING (search_code)",
         "SELECT rowid FROM search_code WHERE search_code MATCH 'words'",
         "SELECT count(*) FROM search_code('words')",
         "SELECT block FROM search_code_data",
         "SELECT data FROM sqlite_dbpage",
     ):
         call.error("sql", query=query)
+    assert call("sql", query="-- fine\nSELECT value FROM json_each('[7]');")["rows"] == [[7]]
+    assert call("sql", query="PRAGMA table_info(steps)")["rows"][0][1] == "id"
     assert call("sql", query="SELECT size FROM file_changes WHERE path = 'a.txt'")["rows"] == [[5]]
 
 

@@ -151,7 +151,7 @@ def test_no_server_outlives_a_killed_parent(project):
     for round in range(20):
         with subprocess.Popen([sys.executable, "-c", PARENT, DEVS, "mcp"], cwd=project.root, stdout=-1) as parent:
             servers.append(processes.identify(int(parent.stdout.readline())))
-            time.sleep(round * 0.015)
+            time.sleep(round * 0.008)
             parent.kill()
     assert all([_ends(server) for server in servers])  # noqa: C419  (each one left must be ended)
 

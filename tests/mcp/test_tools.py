@@ -97,6 +97,19 @@ def test_one_agent_takes_over_the_plan_of_another(project, connect):
     assert [task["status"] for task in second("plan")["tasks"]] == ["done", "running", "pending"]
 
 
+def test_a_task_is_undone_and_reopened(project, call, work):
+    session, _ = work("touch before.txt")
+    call("plan", action="new", title="Ship", tasks=["Parse", "Print"], session_id=session)
+    call("plan", action="start", session_id=session)
+    work("touch parser.py")
+    call("plan", action="done", session_id=session)
+
+    call("undo", task=1, dry_run=False)
+
+    assert set(project.tree()) == {"before.txt"}
+    assert call("plan")["tasks"][0]["status"] == "pending"
+
+
 def test_no_tool_approves_a_persons_draft(project, call):
     project.devs("session", "start")
     project.devs("plan", "new", "Risky", "--task", "Drop the tables")
@@ -201,7 +214,7 @@ def test_pages_join_up_to_the_whole(project, call, work):
     assert "past the end" in call.error("show", step=step, path="long.txt", offset=10**6)
 
 
-@pytest.mark.parametrize("depth", BUDGETS)
+@pytest.mark.parametrize("depth", ["minimal", "comprehensive"])
 def test_no_reply_is_over_its_budget(project, call, work, depth):
     session, step = work("seq 20000; for n in $(seq 250); do seq 30 > a-file-with-a-long-name-$n.txt; done")
     wide = "SELECT " + ", ".join(f"hex(zeroblob(500)) AS column_{n}" for n in range(900))

@@ -13,10 +13,14 @@ class Client:
     def __init__(self, programs, home, temporary, project, model):
         self.program = os.path.join(programs, self.name)
         self.home, self.project, self.model = home, project, model
-        self.environment = {"PATH": os.environ["PATH"], "HOME": str(home), "DEVS_WATCH": "0"}
+        self.environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
         self.environment |= dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), temporary)
         (home / f".{self.name}").mkdir()
         self.configure()
+
+    def devs_command(self, *arguments, status=0):
+        """As the person who uses this client would type it. The resident recorder is left to start by itself."""
+        return self.project.spawn(*arguments, status=status, env=self.environment).out
 
     def run(self, prompt, steps):
         """Return what the model was sent: first the prompt, then the result of each step."""

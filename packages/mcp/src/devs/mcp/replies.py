@@ -21,6 +21,10 @@ _DETAIL = frozenset(
     {"end_event_id", "old_sha256", "sha256", "old_mode", "git_commit", "git_branch", "author", "highlights"}
     | {"project_id", "journal", "disk_bytes", "host"}
 )
+# Flags that are worth a mention only when they differ from this.
+_USUAL = {"certain": True, "exact": True} | dict.fromkeys(
+    ("imported", "gap", "undone", "partly_undone", "pruned", "is_folder", "private", "merged", "is_subagent"), False
+)
 
 encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
@@ -79,7 +83,7 @@ def _mask_each(value: Any, masker: Masker) -> Any:
 
 
 def _plain(value: Any, *, whole: bool) -> Any:
-    """Unless `whole`, a model's null and detailed fields are left out. JSON that a model holds is never thinned."""
+    """Unless `whole`, a model's null, usual and detailed fields are left out. JSON that a model holds is never thinned."""
     if isinstance(value, list):
         return [_plain(item, whole=whole) for item in value]
     if not isinstance(value, BaseModel):
@@ -97,7 +101,7 @@ def _thinned(value: Any, dumped: Any) -> Any:
     return {
         name: _thinned(fields.get(name), plain) if isinstance(plain, list | dict) else plain
         for name, plain in dumped.items()
-        if plain is not None and name not in _DETAIL
+        if plain is not None and plain is not _USUAL.get(name) and name not in _DETAIL
     }
 
 

@@ -14,9 +14,7 @@ _ALLOWED = (apsw.SQLITE_SELECT, apsw.SQLITE_FUNCTION, apsw.SQLITE_RECURSIVE)
 _DESCRIBING_PRAGMAS = ("table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list")
 _READING_PRAGMAS = ("application_id", "user_version", "journal_mode", "page_count", "page_size", "freelist_count")
 _CHECKING_PRAGMAS = ("integrity_check", "quick_check", "data_version")
-# Every column from which a file's bytes could be had.
-_FILE_CONTENTS = {("contents", "data"), ("search_documents", "entries"), ("search_code_data", "block")}
-# The text index holds pieces of files, and the stat cache the names of ignored ones.
+# Besides `contents`: the text index holds pieces of files, and the stat cache the names of ignored ones.
 _FILE_INDEXES = ("search_", "folder_cache", "sqlite_dbpage", "sqlite_stat4")
 _LONGEST_VALUE = 16 << 20
 _LARGEST_RESULT = 32 << 20  # characters, where rows are limited
@@ -35,7 +33,7 @@ def run_query(
 
     def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
         if action == apsw.SQLITE_READ:
-            allowed = file_contents or not _tells_of_files((first or "").lower(), (second or "").lower())
+            allowed = file_contents or not _tells_of_files(first or "")
         elif action == apsw.SQLITE_PRAGMA:
             name = (first or "").lower()
             allowed = name in _DESCRIBING_PRAGMAS + _CHECKING_PRAGMAS or (name in _READING_PRAGMAS and second is None)
@@ -52,7 +50,7 @@ def run_query(
             deadline = time.monotonic() + seconds
             db.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
             db.limit(apsw.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
-        return _fetch(db, sql, max_rows)
+        return _fetch(db, sql, max_rows, file_contents)
     except apsw.InterruptError:
         raise DevsError(f"the query ran for more than {seconds:g} s", "narrow it with WHERE or LIMIT") from None
     except (apsw.AuthError, apsw.ReadOnlyError):
@@ -65,11 +63,20 @@ def run_query(
         db.close(True)
 
 
-def _tells_of_files(table: str, column: str) -> bool:
-    return (table, column) in _FILE_CONTENTS or table.startswith(_FILE_INDEXES)
+def _tells_of_files(table: str) -> bool:
+    return table.lower() == "contents" or table.lower().startswith(_FILE_INDEXES)
 
 
-def _fetch(db: apsw.Connection, sql: str, max_rows: int | None) -> QueryResult:
+def _refuse_opening_files(db: apsw.Connection, statement: str) -> None:
+    """SQLite does not ask the authorizer about the columns of a NATURAL or USING join, so the bytecode is read too."""
+    trees: list[Any] = db.execute("SELECT rootpage, tbl_name FROM sqlite_master WHERE rootpage").fetchall()
+    refused = {page for page, table in trees if _tells_of_files(table)}
+    for _, opcode, _, page, *_ in db.execute(f"EXPLAIN {statement}").fetchall():
+        if opcode in ("OpenRead", "ReopenIdx") and page in refused:
+            raise apsw.AuthError
+
+
+def _fetch(db: apsw.Connection, sql: str, max_rows: int | None, file_contents: bool) -> QueryResult:
     described: list[list[str]] = []
 
     def describe(cursor: apsw.Cursor, statement: str, _: object) -> bool:
@@ -77,6 +84,8 @@ def _fetch(db: apsw.Connection, sql: str, max_rows: int | None) -> QueryResult:
         if cursor.has_vdbe:
             if described:
                 raise DevsError("give one statement at a time", "split the query at its semicolons")
+            if not file_contents and not cursor.is_explain:
+                _refuse_opening_files(db, statement)
             described.append([name for name, _ in cursor.get_description()])
         return True
 

@@ -40,6 +40,7 @@ class Timeline:
         workspace: str | None = None,
         files: int = 100,
         among: Collection[int] | None = None,
+        count_lines: bool = True,
     ) -> list[Step]:
         """The last `limit` steps that fit, oldest first, each with up to `files` of its file changes.
 
@@ -78,7 +79,7 @@ class Timeline:
         with store.reading():
             rows = store.rows(f"{lookup.STEP_ROWS} WHERE {where} ORDER BY id DESC LIMIT ?", *arguments, limit or -1)
             undone = Undone(store)
-            return [Step(**self._fields(StepRow._make(row), undone, files, paths)) for row in reversed(rows)]
+            return [Step(**self._fields(StepRow._make(r), undone, files, paths, count_lines)) for r in reversed(rows)]
 
     def step(self, step: StepRef, *, files: int = 100) -> Step:
         """One step, as `log` gives it."""
@@ -181,7 +182,9 @@ class Timeline:
                 omitted=omitted,
             )
 
-    def _fields(self, row: StepRow, undone: Undone, files: int | None, paths: PathFilter) -> dict[str, Any]:
+    def _fields(
+        self, row: StepRow, undone: Undone, files: int | None, paths: PathFilter, count_lines: bool = True
+    ) -> dict[str, Any]:
         store = self._store
         workspace, *rest = store.row(
             f"SELECT workspace, {', '.join(_STEP_FIELDS)} FROM steps WHERE id = ?",
@@ -198,7 +201,7 @@ class Timeline:
             "partly_undone": partly,
             "pruned": not row.imported and is_pruned(store, row.workspace_id, row.id, row.end_event_id),
             "file_count": count,
-            "files": [describer.file_change(change, count_lines=row.changed) for change in changes],
+            "files": [describer.file_change(change, count_lines=count_lines and row.changed) for change in changes],
         }
 
     def _changes(self, row: StepRow, most: int | None, paths: PathFilter) -> tuple[list[Change], int]:

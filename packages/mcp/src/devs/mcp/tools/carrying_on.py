@@ -156,9 +156,11 @@ class State(Tool):
         state = setting.recorder.state
         state.warnings.clear()
         self.only_with("set", "value")
+        # As dicts, so that a value of null is not taken for a field that may be left out.
         match self.action:
             case "list":
-                return Answer(state.list(self.scope), offset=self.offset, warnings=state.warnings)
+                listed = [one.model_dump() for one in state.list(self.scope)]
+                return Answer(listed, offset=self.offset, warnings=state.warnings)
             case "get":
                 found = state.get(self.need("key"), self.scope)
             case "unset":
@@ -167,5 +169,4 @@ class State(Tool):
                 found = state.set(self.need("key"), self.value, self.scope)
             case "set":
                 raise DevsError("this action needs `value`", "call state again with value")
-        # As a dict, so that a value of null is not taken for a field that may be left out.
         return Answer(found.model_dump(), "value", self.offset, warnings=state.warnings)

@@ -43,6 +43,7 @@ class Log(Tool):
             before=self.before,
             workspace=self.workspace,
             files=self.by_depth(0, 5, 20),
+            count_lines=self.depth == "comprehensive",  # it has to read both versions of each file
         )
         steps = [step for step in found if step.id != setting.call.step]
         return Answer(steps[-limit:], has_more=len(steps) > limit, older=lambda step: f"before={step['id']}")

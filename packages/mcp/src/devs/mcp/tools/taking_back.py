@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from devs.core import DevsError, WriteResult
-from devs.mcp.tool import Answer, Setting, Step, Tool
+from devs.mcp.tool import Answer, Number, Setting, Step, Tool
 
 _PREVIEW = "This is a preview and nothing was changed. Call again with dry_run=false to do it."
 
@@ -22,26 +22,28 @@ class Snapshot(Tool):
 
 class Undo(Tool):
     """Take back your own last step that changed files, shell commands included. Or: the steps named; yours after since;
-    yours in this turn; all of a session. Other work is kept. Only previews unless dry_run is false."""
+    yours in this turn; a plan's task; all of a session. Other work is kept. Only previews unless dry_run is false."""
 
     effect = "overwrites"
 
     steps: list[Step] = Field(default_factory=list)
     since: Step | None = None
     turn: bool = False
+    task: Number | None = None
     session: str | None = None
     paths: list[str] = Field(default_factory=list)
     force: bool = False
     dry_run: bool = True
 
     def run(self, setting: Setting) -> Answer:
-        is_bare = not (self.steps or self.since is not None or self.turn or self.session)
+        is_named = bool(self.steps or self.session) or self.task is not None
         result = setting.recorder.history.undo(
             *self.steps,
             since=self.since,
             turn=self.turn,
-            session=self.session or (None if self.steps else setting.session_id),
-            last=is_bare,
+            session=self.session if is_named else setting.session_id,
+            last=not (is_named or self.turn) and self.since is None,
+            task=self.task,
             paths=self.paths,
             force=self.force,
             dry_run=self.dry_run,
@@ -51,7 +53,7 @@ class Undo(Tool):
 
 
 class Restore(Tool):
-    """Put the files, or only paths, back exactly as at step (default: your last snapshot). Later edits by anyone go.
+    """Put the files and plan, or only paths, back exactly as at step (default: your last snapshot). Later edits go.
     Only previews unless dry_run is false."""
 
     effect = "overwrites"
@@ -59,6 +61,7 @@ class Restore(Tool):
     step: Step | None = None
     paths: list[str] = Field(default_factory=list)
     before: bool = Field(False, description="as just before the step")
+    files_only: bool = False
     force: bool = False
     dry_run: bool = True
 
@@ -70,7 +73,13 @@ class Restore(Tool):
 
         def restore(*, dry_run: bool) -> WriteResult:
             return recorder.history.restore(
-                step, self.paths, before=self.before, force=self.force, dry_run=dry_run, for_agent=True
+                step,
+                self.paths,
+                before=self.before,
+                files_only=self.files_only,
+                force=self.force,
+                dry_run=dry_run,
+                for_agent=True,
             )
 
         if self.force:
