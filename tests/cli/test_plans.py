@@ -3,6 +3,9 @@
 import pytest
 
 from devs.core import Recorder
+from devs.core.history import operation
+from devs.core.store import log
+from devs.core.store.derive.plans import changed_by
 from devs.core.work.checkpoints import protected_events
 from support.quick import QuickAgent
 
@@ -196,3 +199,45 @@ def test_todo_file_of_someone_else_is_never_overwritten(planned):
     (planned / "TODO.md").unlink()
     planned.devs("plan", "done")
     assert planned.tree() == {}
+
+
+def test_erasing_a_tasks_text_keeps_the_plans_shape_and_progress(planned):
+    planned.devs("plan", "add", "call zebra-hotline", "--after", 1)
+    planned.devs("state", "set", "who", "nobody")
+    planned.devs("state", "set", "who", "zebra-hotline")
+    planned.devs("plan", "done")
+    planned.devs("erase", "--text", "zebra-hotline", "--yes")
+    assert statuses(planned) == ("running", ["done", "pending", "pending", "pending"])
+    assert planned.sql("SELECT title, depends_on FROM tasks WHERE number > 2") == [
+        ("docs", "[]"),
+        ("call [erased]", "[1]"),
+    ]
+    assert planned.json("state", "get", "who")["value"] == "[erased]"
+    planned.devs("restore", planned.last_step("plan"), "--before")
+    assert [task["title"] for task in planned.json("plan", "show")["tasks"]] == ["form", "api", "docs", "call [erased]"]
+    assert "zebra" not in planned.devs("resume", "--depth", "comprehensive", "--json").out
+
+
+def test_a_plan_keeps_its_progress_without_any_of_its_payloads(planned):
+    planned.devs("plan", "done")
+    plan = None
+    with Recorder.open(planned.root) as recorder:
+        for event in log.read(recorder._store):
+            plan = changed_by(plan, event._replace(payload=None)) if event.kind == "plan.update" else plan
+    assert [(task.title, task.status) for task in plan.tasks] == [("[erased]", "done"), *[("[erased]", "pending")] * 2]
+
+
+def test_a_restore_that_was_cut_off_puts_the_plan_back_when_it_is_finished(planned, monkeypatch):
+    planned.devs("snapshot", "start")
+    planned.write({"form.py": "1"})
+    planned.devs("plan", "done")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(operation, "write_all", interrupt)
+        planned.devs("restore", "start", status=130)
+    assert statuses(planned)[1][0] == "done"
+    planned.devs("recover")
+    assert (statuses(planned), planned.tree()) == (("draft", ["pending"] * 3), {})

@@ -153,6 +153,15 @@ def test_a_session_closed_after_a_rate_limit_is_still_unfinished(project, first)
     assert "rate_limit" in QuickAgent(project, "second").begin()
 
 
+def test_a_persons_session_does_not_hide_the_agent_that_stopped(project, first):
+    first.hook("StopFailure", error="overloaded")
+    project.devs("session", "start")
+    project.devs("note", "try the other agent")
+    briefing = QuickAgent(project, "second").begin()
+    assert "Add a login form" in briefing and "try the other agent" in briefing
+    assert "cli" not in [agent["name"] for agent in project.json("status")["agents"]]
+
+
 def test_continue_links_a_session_and_starts_the_next_task(project, limited):
     project.devs("plan", "done")
     briefing = project.json("resume", "--continue")

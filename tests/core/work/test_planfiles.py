@@ -49,7 +49,7 @@ def read(data):
 def test_a_checklist(data):
     plan = read(data)
     assert plan.title == "Add login"
-    assert plan.overview.startswith("Users need accounts.") and "Tasks" not in plan.title
+    assert plan.overview.startswith("Users need accounts.")
     assert [(task.title, task.status, task.depends_on) for task in plan.tasks] == [
         ("Design the form", "done", ()),
         ("Write the API", "pending", (1,)),
@@ -72,6 +72,8 @@ def test_a_checklist(data):
         "- [ ] one\n- two",
         "> - [ ] one\n> - [ ] two",
         '["one", "two"]',
+        '```json\n[{"id": 1.0, "title": "one"}, {"id": 2.0, "title": "two", "after": [1]}]\n```\n',
+        "```markdown\n- [ ] one\n- [ ] two\n```",
         '{"Plan": {"Steps": [{"step": 1, "description": "one"}, {"name": "two", "done": true}]}}',
     ],
 )

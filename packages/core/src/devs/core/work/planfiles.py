@@ -43,7 +43,7 @@ def task_rows(entries: list[Any]) -> tuple[TaskRow, ...]:
     objects = [_object(number, entry) for number, entry in enumerate(entries, 1)]
     titles = [_text(one, _TITLE_KEYS, f"task {number}") for number, one in enumerate(objects, 1)]
     numbers = {title: number for number, title in enumerate(titles, 1)}
-    ids = {str(one["id"]): number for number, one in enumerate(objects, 1) if one.get("id") is not None}
+    ids = {_name(one["id"]): number for number, one in enumerate(objects, 1) if one.get("id") is not None}
     numbers |= ids if len(ids) == len(objects) else {str(n): n for n in range(1, len(objects) + 1)} | ids
     rows = []
     for number, (one, title) in enumerate(zip(objects, titles, strict=True), 1):
@@ -86,6 +86,8 @@ def _read(source: str | os.PathLike[str] | bytes) -> Json:
     except UnicodeError as error:
         raise DevsError(f"{name} is not UTF-8 text", "save it as UTF-8, in Markdown or JSON") from error
 
+    if (bare := text.strip()).startswith("```") and bare.endswith("```") and bare.count("```") == 2:
+        text = bare.partition("\n")[2].removesuffix("```")  # copied from a model's reply
     opening = "".join(text[:1000].split())[:2]
     if name.lower().endswith(".json") or opening[:1] == "{" or opening in ("[{", '["'):
         document, hint = _read_json(name, text), _SHAPE
@@ -140,7 +142,7 @@ def _text(fields: Json, names: tuple[str, ...], whose: str) -> str:
     value = _first(fields, *names)
     if isinstance(value, dict | list | bool):
         raise DevsError(f"the {names[0]} of {whose} is not text", _SHAPE)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value).replace("\xa0", " ").strip()
 
 
 def _listed(fields: Json, number: int, *names: str) -> list[str]:
@@ -148,4 +150,8 @@ def _listed(fields: Json, number: int, *names: str) -> list[str]:
     values = [] if value is None else value if isinstance(value, list | tuple) else [value]
     if any(isinstance(one, bool) or not isinstance(one, str | int | float) for one in values):
         raise DevsError(f"the files or dependencies of task {number} are not a list of names", _SHAPE)
-    return [f"{one:g}" if isinstance(one, float) else str(one).strip() for one in values]
+    return [_name(one) for one in values]
+
+
+def _name(value: object) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()

@@ -79,7 +79,7 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
         goal=next(filter(None, (_goal(store, one, until) for one in reversed(line))), None),
         latest_request=_request(store, request),
         last_reply=log.payload_of(store, reply.id).get("text") if reply and reply.id > (request or 0) else None,
-        notes=[note for note in recent_notes(store, until=until) if note.kind == "decision" or note.step >= began],
+        notes=_notes(store, began, until),
         files=_files(store, calls, undone, until),
         last_failure=_last_failure(store, calls, until),
         in_flight=[
@@ -178,6 +178,13 @@ def _goal(store: Store, session: str, until: int) -> str | None:
 def _request(store: Store, prompt: int | None) -> str | None:
     text: str | None = log.payload_of(store, prompt).get("text")
     return None if text and OPENING in text[:1000] else text  # a launched agent's first prompt is itself a briefing
+
+
+def _notes(store: Store, began: int, until: int) -> list[NoteRow]:
+    """Of those from before this work began: every decision, the last few plain notes, and no handoff."""
+    notes = recent_notes(store, until=until)
+    earlier = [note for note in notes if note.kind == "note" and note.step < began][:3]
+    return [note for note in notes if note.kind == "decision" or note.step >= began or note in earlier]
 
 
 def _files(store: Store, steps: Iterable[StepRow], undone: Undone | None, until: int = NOW) -> list[FileRow]:

@@ -42,7 +42,7 @@ def latest(store: Store) -> Work | None:
         return Work(plan.session_id, plan)
     if note := _waiting_handoff(store):
         return Work(note.session_id, None)
-    return Work(acting, None) if acting and _has_worked(store, acting) else None
+    return Work(acting, None) if acting and recall.last_steps(store, acting, 1) else None
 
 
 def for_newcomer(store: Store, newcomer: str) -> Work | None:
@@ -105,7 +105,9 @@ def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
 
 
 def _has_worked(store: Store, session: str) -> bool:
-    return any(step.kind in _WORK for step in recall.last_steps(store, session, 50))
+    """A person's own session only keeps notes and plans, and must not hide the agent's session before it."""
+    is_a_persons = store.value("SELECT agent FROM session_rows WHERE id = ?", session) == "cli"
+    return not is_a_persons and any(step.kind in _WORK for step in recall.last_steps(store, session, 50))
 
 
 def _stopped_early(store: Store, session: str) -> bool:

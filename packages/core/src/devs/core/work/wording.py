@@ -8,7 +8,7 @@ from typing import NamedTuple
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.work import tasks
 from devs.core.work.planlog import FINISHED
-from devs.core.work.recall import OPENING, CallRow, FileRow, Recollection
+from devs.core.work.recall import OPENING, CallRow, FileRow, NoteRow, Recollection
 
 BUDGETS = {"minimal": 1500, "standard": 6000, "comprehensive": 20_000}  # characters
 _LINE_LENGTHS = {"minimal": 110, "standard": 300, "comprehensive": 900}
@@ -83,7 +83,7 @@ def _sections(found: Recollection, depth: str) -> list[_Section]:
         *([_plan(found.plan, length, depth)] if found.plan else []),
         _Section("Call in flight:", [line for call in found.in_flight for line in _lost_call(call, length)]),
         _Section("Last failing command:", _failure(found.last_failure, length)),
-        _Section("Decisions and notes:", [f"- {note.kind}: {one_line(note.text, length)}" for note in notes]),
+        _Section("Decisions and notes:", [_note(note, length) for note in notes]),
         _Section("Files changed:", [_file(file, length) for file in found.files]),
         _Section("Changed since by others:", [_file(file, length) for file in found.changed_since]),
     ]
@@ -98,6 +98,10 @@ def _sections(found: Recollection, depth: str) -> list[_Section]:
             _Section("Workspace state:", state if depth == "comprehensive" else state[:5]),
         ]
     return sections
+
+
+def _note(note: NoteRow, length: int) -> str:
+    return f"- {note.kind}: {one_line(note.text, length * 3 if note.kind == 'handoff' else length)}"
 
 
 def _unless_ok(status: str | None) -> str:
