@@ -44,6 +44,11 @@ class Context:
         return os.path.join(self.cwd, given)
 
     def paths(self, given: Iterable[str]) -> list[str]:
+        given = list(given)
+        if "" in given:  # most likely a shell variable that is not set; it must not stand for the whole folder
+            from devs.core import DevsError
+
+            raise DevsError("a path is empty", "write . for the current folder")
         return [self.path(one) for one in given]
 
     def render(self, result: T, text: Callable[[T], Iterable[str]], *, pager: bool = False) -> None:

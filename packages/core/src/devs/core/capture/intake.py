@@ -163,7 +163,9 @@ class _Intake:
                 OpenCall(step, self.session, event.effect, places.inside, event.command or "", None)
             )
         # Without an opening scan, or a proper result, nothing says when the changes were made.
-        changes = self._attribute(step, () if was_open and not event.late else (step,))
+        # An edit that failed most likely wrote nothing: it is often refused because someone else changed the file.
+        is_sure = was_open and not event.late and not (event.effect == "edit" and event.status == "error")
+        changes = self._attribute(step, () if is_sure else (step,))
 
         facts: Json = {"status": event.status, **self.gap}
         payload = _present(output=own_tools.kept_output(event.tool, event.status, event.output))

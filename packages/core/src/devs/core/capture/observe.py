@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from devs.core.base import names
-from devs.core.capture import calls, sessions
+from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
 from devs.core.files.scan import Scan, Written, scan
@@ -163,8 +163,9 @@ def observing(
         open_calls = calls.open_calls(store)
         edited = [path for call in open_calls if call.effect == "edit" for path in call.paths]
         found = scan(store, dirty=None if full else dirty, named={*named, *edited}, written=written)
+        found = found._replace(changes=privacy.with_private_copies(store, found.changes))
         if any(change.private for change in found.changes):
-            store.forget_masker()
+            store.forget_masker(privacy.replaced_env_values(store, found.changes))
         with store.transaction():
             contents.confirm(store, (change.new.sha256 for change in found.changes if change.new))
             found.cache.save()

@@ -1,16 +1,26 @@
-"""Where a call's paths lie, and dropping the bodies of calls that name a private file."""
+"""Where a call's paths lie, dropping the bodies of calls that name a private file, and following private contents."""
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from devs.core.agents.events import AgentEvent
-from devs.core.files.private import is_private_name
+from devs.core.base.errors import DamagedError
+from devs.core.files.private import is_env_name, is_private_name
+from devs.core.store import contents
+from devs.core.store.rows import Change
 from devs.core.store.store import Store
+from devs.core.trust.env_files import LARGEST_ENV_FILE
+from devs.core.trust.secrets import MARK, env_values
 
 DROPPED = "[dropped: the call names a private file]"
 _NEVER_RECORDED = frozenset((b".devs", b".git", b".hg", b".jj", b".svn"))
 _MOST_WORDS = 2000
+_MOST_FOLDERS = 4
+_MOST_GLOBS = 16
+_DEEPEST_OUTPUT = 4
 
 
 class Places(NamedTuple):
@@ -32,14 +42,67 @@ def place(root: bytes, event: AgentEvent) -> Places:
 
 def without_private_bodies(root: bytes, event: AgentEvent, store: Store | None) -> AgentEvent:
     """Without a store, a file is judged by its name alone."""
-    if not event.tool or not _names_private_file(root, event, _privacy_test(root, event, store)):
+    if not event.tool:
         return event
+    if not _names_private_file(root, event, _privacy_test(root, event, store)):
+        if store is None or event.output is None:
+            return event
+        private = {os.path.basename(path) for path in store.private_paths()}
+        files = [os.fsdecode(name) for name in private if is_private_name(name)]
+        return event._replace(output=_without_matches(event.output, files)) if files else event
     # A command of bare words, such as `cat .env`, has no room for a value, and an audit wants to see it.
     command = event.command
     if command and (len(command) > 200 or any(character in command for character in "=\"'`<>|\n")):
         command = f"{command.split()[0].partition('=')[0][:40]} {DROPPED}"
     given = {"command": command} if command else {"paths": list(event.paths), "body": DROPPED}
     return event._replace(input=given, command=command, output=None if event.output is None else DROPPED)
+
+
+def _without_matches(output: Any, files: list[str], depth: int = 0) -> Any:
+    """A search of a folder prints lines of the private files in it, each after the file's name."""
+    if isinstance(output, str):
+        if shown := [name for name in files if name + ":" in output]:
+            import re
+
+            line = rf"(?m)^((?:[^\n:]{{0,1024}}/)?(?:{'|'.join(map(re.escape, shown))})(?::|-\d+-)).+"
+            return re.sub(line, rf"\1{MARK}", output)
+    elif isinstance(output, dict) and depth < _DEEPEST_OUTPUT:
+        return {key: _without_matches(value, files, depth + 1) for key, value in output.items()}
+    elif isinstance(output, list) and depth < _DEEPEST_OUTPUT:
+        return [_without_matches(value, files, depth + 1) for value in output]
+    return output
+
+
+def with_private_copies(store: Store, changes: list[Change]) -> list[Change]:
+    """`mv .env old` or `cp id_rsa key` does not make the content public. Call it before `changes` are recorded."""
+    if all(change.private or change.new is None for change in changes):
+        return changes
+    secret = {
+        sha256
+        for path, sha256 in store.rows(
+            "SELECT path, sha256 FROM current_files INDEXED BY unusual_files"
+            " WHERE workspace_id = ? AND (private OR reason IS NOT NULL) AND private AND size AND length(sha256)",
+            store.workspace_id,
+        )
+        if is_private_name(os.path.basename(path))
+    }
+    copies = {change.path for change in changes if change.new and change.new.sha256 in secret and not change.private}
+    if not copies:
+        return changes
+    from devs.core.files.ignore import Rules
+
+    rules = Rules(store.root)
+    return [c._replace(private=True) if c.path in copies and not rules.made_public(c.path) else c for c in changes]
+
+
+def replaced_env_values(store: Store, changes: list[Change]) -> list[str]:
+    """A call can print a value and then change or delete its file, which leaves only the record to know it."""
+    values = []
+    for path, _, old, _, private, *_ in changes:
+        if private and old and old.sha256 and old.size <= LARGEST_ENV_FILE and is_env_name(os.path.basename(path)):
+            with suppress(DamagedError):
+                values += env_values(contents.read(store, old.sha256))
+    return values
 
 
 def _privacy_test(root: bytes, event: AgentEvent, store: Store | None) -> Callable[[bytes], bool]:
@@ -74,12 +137,33 @@ def _names_private_file(root: bytes, event: AgentEvent, is_private: Callable[[by
     found = words(event.command)[:_MOST_WORDS]
     if any(word.startswith("-") and word.endswith("c") for word in found):  # as in `bash -lc 'cat .env'`
         found += [inner for word in found if " " in word for inner in words(word)][:_MOST_WORDS]
-    for word in set(found):
-        # The last part covers `--env-file=.env`, `HEAD:.env` and `.env*`.
-        for part in {word, word.replace("=", ":").rpartition(":")[2].rstrip("*")}:
-            if 0 < len(part) < 1024 and is_private(os.path.normpath(os.path.join(base, _encoded(part)))):
-                return True
-    return False
+    # A word may be meant from any folder that the command enters.
+    bases = [base]
+    for target in [word for before, word in pairwise(found) if before in ("cd", "pushd", "-C")][:_MOST_FOLDERS]:
+        bases += {os.path.join(start, os.path.expanduser(_encoded(target))) for start in (base, bases[-1])}
+    # The last part covers `--env-file=.env`, `HEAD:.env` and `.env*`.
+    parts = {part for word in found for part in (word, word.replace("=", ":").rpartition(":")[2].rstrip("*"))}
+    given = [os.path.expanduser(_encoded(part)) for part in parts if 0 < len(part) < 1024]
+    if any(map(is_private, {os.path.normpath(os.path.join(folder, part)) for folder in bases for part in given})):
+        return True
+    globs = [part for part in given if any(character in part for character in b"*?[")][:_MOST_GLOBS]
+    return any(is_private(path) for folder in bases for glob in globs for path in _matches(folder, glob))
+
+
+def _matches(base: bytes, glob: bytes) -> list[bytes]:
+    """The files of one folder that a pattern in a path's last part stands for, and whose names are private."""
+    folder, pattern = os.path.split(os.path.normpath(os.path.join(base, glob)))
+    try:
+        candidates = [name for name in os.listdir(folder) if is_private_name(name)]
+    except OSError:
+        return []
+    if not candidates:
+        return []
+    from fnmatch import fnmatchcase
+
+    # As in a shell, only a dot matches a leading dot.
+    shown = (name for name in candidates if pattern.startswith(b".") or not name.startswith(b"."))
+    return [os.path.join(folder, name) for name in shown if fnmatchcase(name, pattern)]
 
 
 def _resolved(root: bytes, cwd: str | None, path: str) -> bytes:

@@ -43,7 +43,11 @@ def find_step(store: Store, ref: StepRef) -> StepRow:
         if row := store.row(latest, store.workspace_id, at):
             return StepRow._make(row)
         raise NotFoundError(f"nothing was recorded by {at}", "devs log")
-    raise NotFoundError(f"{text!r} is not a step number, a snapshot's name or a time", "devs log --kind snapshot")
+    is_path = bool(text) and os.path.lexists(os.path.join(store.location.root, text))
+    raise NotFoundError(
+        f"{text!r} is not a step number, a snapshot's name or a time",
+        "name a step first, or put -- before a path" if is_path else "devs log --kind snapshot",
+    )
 
 
 def find_moment(store: Store, ref: StepRef) -> int:

@@ -1,6 +1,7 @@
 """Planning a write to the user's files: what can be done, what must be left, and what stands in the way."""
 
 import os
+import shlex
 import stat
 from collections import defaultdict
 from collections.abc import Iterable
@@ -75,8 +76,8 @@ class Plan:
         if not is_known(target):
             self.omitted[path] = "its earlier content was not captured"
         elif current and current.sha256 is None:
-            if not self._disk_holds(path, current, target):
-                self.omitted[path] = self._why_not_held(path)
+            if not self.disk_holds(path, current, target):
+                self.omitted[path] = self._why_not_held(path, current, target)
         elif self.for_agent and (path in HOOK_SETTINGS or self._is_private(path)):
             self.postpone(path, "it is private or holds hook settings; a person can run the same command")
         elif path in HOOK_SETTINGS and current and path not in self.paths.paths:
@@ -176,7 +177,8 @@ class Plan:
             return None
         return status if status and os.path.realpath(os.path.dirname(absolute)) == os.path.dirname(absolute) else None
 
-    def _disk_holds(self, path: bytes, current: Version, target: Version | None) -> bool:
+    def disk_holds(self, path: bytes, current: Version, target: Version | None) -> bool:
+        """For a file that the recorder does not hold, whether it is `target` all the same."""
         if target is None or (target.mode, target.size) != (current.mode, current.size):
             return False
         try:
@@ -185,8 +187,11 @@ class Plan:
         except OSError:
             return False
 
-    def _why_not_held(self, path: bytes) -> str:
+    def _why_not_held(self, path: bytes, current: Version, target: Version | None) -> str:
         last = states.last_change(self.store, self.store.workspace_id, path)
+        if last and last.reason == "unreadable" and target and target.mode != current.mode:
+            command = f"chmod {stat.S_IMODE(target.mode):o} {shlex.quote('./' + names.escape(path))}"
+            return f"{_WHY_NOT_HELD['unreadable']}; to give it its old mode: {command}"
         ignored = "it is ignored now, so the recorder does not hold its present content"
         return _WHY_NOT_HELD.get(last.reason or "", ignored) if last else ignored
 

@@ -3,7 +3,7 @@
 from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base import names
 from devs.core.base.errors import DevsError, NotFoundError
-from devs.core.history import lookup, states
+from devs.core.history import lookup, states, unrecorded
 from devs.core.history.lookup import StepRow
 from devs.core.history.plan import Plan
 from devs.core.history.timeline import compare
@@ -25,7 +25,7 @@ def plan_restore(plan: Plan, step: StepRow, *, before: bool, force: bool) -> Pla
             raise NotFoundError(f"{names.escape(path)} has never been recorded", f"devs files {step.id}")
 
     if step.workspace_id == store.workspace_id:
-        _rewind(plan, point)
+        _rewind(plan, point, force)
     else:
         for change in compare(store, (store.workspace_id, 2**62), (step.workspace_id, point)):
             if paths.takes(change.path) and not change.private:
@@ -36,11 +36,12 @@ def plan_restore(plan: Plan, step: StepRow, *, before: bool, force: bool) -> Pla
     return plan
 
 
-def _rewind(plan: Plan, point: int) -> None:
+def _rewind(plan: Plan, point: int, force: bool) -> None:
     """The first change of each path after the point says what was there at the point."""
     store, paths = plan.store, plan.paths
     first: dict[bytes, Change] = {}
-    for _, step_id, change in states.changes_between(store, store.workspace_id, point):
+    later = states.changes_between(store, store.workspace_id, point)
+    for _, step_id, change in later:
         first.setdefault(change.path, change)
         if not change.alters_disk:
             continue
@@ -48,6 +49,10 @@ def _rewind(plan: Plan, point: int) -> None:
             plan.reverses[step_id].add(change.path)
         if not paths.takes(change.path) or step_id <= point:  # a call that was running then has earlier changes too
             plan.in_part.add(step_id)
+
+    if paths.is_whole:  # an undo that had no file to change still marked steps as undone
+        idle = "SELECT id FROM step_rows WHERE id > ? AND +workspace_id = ? AND kind = 'undo' AND NOT changed"
+        plan.reverses.update((step_id, set()) for step_id in store.column(idle, point, store.workspace_id))
 
     unseen = {path for path, change in first.items() if not is_known(states.before(change))}
     for path, change in first.items():
@@ -57,3 +62,5 @@ def _rewind(plan: Plan, point: int) -> None:
             plan.omitted[path] = "its content at that step was not captured"
         elif path not in unseen and unseen.isdisjoint(names.ancestors(path) if change.old is None else ()):
             plan.set(path, change.old)
+    if not force:
+        unrecorded.keep_moved_in(plan, later)

@@ -7,8 +7,8 @@ from devs.core.base.errors import DevsError
 from devs.core.capture.sessions import with_subagents
 from devs.core.history import lookup
 from devs.core.history.lookup import STEP_ROWS, PathFilter, StepRef, StepRow
-from devs.core.history.undo import describe_losses
 from devs.core.history.undone import Undone
+from devs.core.history.unrecorded import describe_losses, describe_passed_over
 from devs.core.store import log
 from devs.core.store.store import Store
 
@@ -74,7 +74,8 @@ def last_agent_step(store: Store, undone: Undone, paths: PathFilter, session: st
             if family is None and not force and step.kind == "tool":
                 _refuse_if_shared(store, undone, step)
             return step
-    raise DevsError("no agent step is left to undo" + (f" in {paths}" if paths.paths else ""), "devs log")
+    cause = "no agent step is left to undo" + (f" in {paths}" if paths.paths else "")
+    raise DevsError(". ".join([cause, *describe_passed_over(store, 0)]), "devs log")
 
 
 def last_reversal(store: Store, undone: Undone) -> StepRow:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
+from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base.errors import DevsError
-from devs.core.history import lookup, operation, selection
+from devs.core.history import lookup, operation, selection, unrecorded
 from devs.core.history.lookup import PathFilter, PathRef, StepRef
 from devs.core.history.models import Snapshot, WriteResult
 from devs.core.history.plan import Plan
@@ -58,7 +59,9 @@ class History:
         def make_plan() -> Plan:
             if task is not None:
                 return rewind.undo_task(Plan(store, wanted, for_agent=for_agent), task, force=force, markers=markers)
-            undone, session_id = Undone(store), lookup.find_session(store, session) if session else None
+            undone = Undone(store, retrying=[path for path in wanted.paths if steps or path in HOOK_SETTINGS])
+            session_id = None if session is None else lookup.find_session(store, session)
+            plan = Plan(store, wanted, for_agent=for_agent)
             is_range = since is not None or turn or (session_id is not None and not last)
             if steps:
                 chosen = selection.named_steps(store, undone, steps)
@@ -71,7 +74,7 @@ class History:
                 chosen = selection.agent_steps(store, session=session_id)
             else:
                 chosen = [selection.last_agent_step(store, undone, wanted, session_id, force)]
-            plan = Plan(store, wanted, for_agent=for_agent)
+                plan.notes += unrecorded.describe_passed_over(store, chosen[0].id)
             return plan_reversal(plan, undone, chosen, force=force, markers=markers, cautious=is_range)
 
         request = (steps, since, turn, session, last, task, wanted.paths, for_agent)

@@ -5,13 +5,13 @@ from collections import defaultdict
 
 from devs.core.base import names
 from devs.core.base.errors import ConflictError, DamagedError, DevsError
-from devs.core.history import states
+from devs.core.history import states, unrecorded
 from devs.core.history.lookup import StepRow
 from devs.core.history.plan import Plan
 from devs.core.history.states import Observed
 from devs.core.history.undone import Undone
 from devs.core.store import log
-from devs.core.store.rows import Json, Version
+from devs.core.store.rows import Version
 from devs.core.store.store import Store
 
 _MOVED = {"switch": "switched", "pull": "pulled", "merge": "merged into", "reset": "reset", "rebase": "rebased"}
@@ -33,7 +33,7 @@ def plan_reversal(
     for step in steps:
         if step.changed or verb == "redo":
             _gather(plan, undone, step, by_path, chosen if cautious and not force else None, cautious)
-    losses = describe_losses(store, steps)
+    losses = unrecorded.describe_losses(store, steps)
     if not (plan.reverses or plan.omitted):
         where = f" in {plan.paths}" if plan.paths.paths else ""
         raise DevsError(". ".join([f"those steps have no changes{where} left to undo", *losses]), "devs log")
@@ -54,7 +54,11 @@ def plan_reversal(
             raise DamagedError(f"cannot {plan.summary}: {names.escape(path)}: {error}", error.hint) from error
         plan.set(path, version)
     if plan.conflicts:
-        raise _conflict_error(plan, by_path, numbers)
+        raise _conflict_error(plan, by_path, numbers, verb)
+    if verb == "undo":
+        unrecorded.name_changes_of_view(plan, [step for step in steps if step.id in plan.reverses])
+    if not force:
+        unrecorded.keep_moved_in(plan, (one for observed in by_path.values() for one in observed))
     if plan.uncertain:
         plan.notes.append(
             "The changes marked uncertain may have been made by something else; `devs redo` brings them back."
@@ -62,19 +66,6 @@ def plan_reversal(
     if cautious:
         _mention_shared_changes(plan, steps, chosen)
     return plan
-
-
-def describe_losses(store: Store, steps: list[StepRow]) -> list[str]:
-    """Ignored files are not recorded, but a scan does see them go."""
-    found = []
-    for step in steps:
-        if lost := _result_of(store, step).get("lost"):
-            found.append(f"Step {step.id} deleted ignored paths, which were never recorded: {', '.join(lost)}")
-    return found[-5:]
-
-
-def _result_of(store: Store, step: StepRow) -> Json:
-    return log.payload_of(store, store.value("SELECT result_event_id FROM step_rows WHERE id = ?", step.id))
 
 
 def _gather(
@@ -112,7 +103,7 @@ def _gather(
     if paths.is_whole and not standing:
         plan.reverses[step.id] = set()
     if paths.is_whole and step.kind == "tool":
-        for path in _result_of(store, step).get("elsewhere", ()):
+        for path in unrecorded.result_of(store, step).get("elsewhere", ()):
             plan.omitted[names.unescape(path)] = "it is outside the recorded files, so it was not restored"
 
 
@@ -145,7 +136,10 @@ def _check_head(plan: Plan, oldest: int, chosen: set[int], force: bool) -> None:
             (f"git switch {shlex.quote(old_branch)}, or " if detail and old_branch else "")
             + "repeat this with --force",
         )
-    if own := [move for move in moves if move[0] in chosen]:
+    own = [move for move in moves if move[0] in chosen]
+    if own and own[-1][4:6] == (None, None):
+        plan.notes.append(f"Step {own[-1][0]} also removed git's repository, which devs does not record.")
+    elif own:
         _, _, old_branch, old_commit, _, _ = own[0]
         if old_branch and old_branch != own[-1][4]:
             command = (
@@ -173,7 +167,7 @@ def _mention_shared_changes(plan: Plan, steps: list[StepRow], chosen: set[int]) 
         plan.notes.append(f"Step {other} ran at the same time. It is uncertain whose its changes are; they were kept.")
 
 
-def _conflict_error(plan: Plan, by_path: dict[bytes, list[Observed]], numbers: list[int]) -> ConflictError:
+def _conflict_error(plan: Plan, by_path: dict[bytes, list[Observed]], numbers: list[int], verb: str) -> ConflictError:
     causes, later = [], set()
     for path, what in sorted(plan.conflicts.items()):
         steps = _later_steps(plan.store, path, min(o.event_id for o in by_path[path]), numbers)
@@ -182,9 +176,12 @@ def _conflict_error(plan: Plan, by_path: dict[bytes, list[Observed]], numbers: l
     listed = "; ".join(causes[:10]) + (f"; and {len(causes) - 10} more files" if len(causes) > 10 else "")
     own = " ".join(map(str, numbers))
     together = " ".join(map(str, sorted({*numbers, *later})))
-    hint = (
-        f"devs undo {together}, or devs undo {own} --markers" if len(together) < 100 else "repeat this with --markers"
-    )
+    if verb == "redo":
+        hint = "devs redo --markers"
+    elif len(together) < 100 and plan.paths.is_whole:  # without the paths, it would take back more than was asked
+        hint = f"devs undo {together}, or devs undo {own} --markers"
+    else:
+        hint = "repeat this with --markers"
     return ConflictError(f"cannot {plan.summary}: {listed}", hint)
 
 

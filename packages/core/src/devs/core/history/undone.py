@@ -1,20 +1,29 @@
 """Which changes stand undone. It is derived: a reversal counts until it is itself reversed."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
+from devs.core.base import names
 from devs.core.history import states
 from devs.core.history.lookup import StepRow
 from devs.core.history.states import Observed
+from devs.core.store import log
 from devs.core.store.store import Store
 
 _WHOLE = b""
 
 
 class Undone:
-    """It remembers its answers, so make one for each command."""
+    """It remembers its answers, so make one for each command.
 
-    def __init__(self, store: Store) -> None:
+    A path that a reversal had to leave counts as undone, so that the next undo can go further back. One that is among
+    or under `retrying` does not.
+    """
+
+    def __init__(self, store: Store, retrying: Collection[bytes] = ()) -> None:
         self._store = store
+        self._retrying = retrying
+        self._left: dict[int, Collection[str]] = {}
         self._reversals: dict[int, dict[int, set[bytes]]] = {}
         self._answers: dict[tuple[int, bytes], bool] = {}
 
@@ -39,9 +48,19 @@ class Undone:
     def _is_undone(self, step_id: int, path: bytes, event_id: int) -> bool:
         # A call that was still running can go on to change files after the reversal.
         return any(
-            by_step > event_id and (_WHOLE in paths or path in paths) and not self._is_reversal_undone(by_step, path)
+            by_step > event_id
+            and (_WHOLE in paths or path in paths)
+            and not self._is_retried(by_step, path)
+            and not self._is_reversal_undone(by_step, path)
             for by_step, paths in self._of(step_id).items()
         )
+
+    def _is_retried(self, by_step: int, path: bytes) -> bool:
+        if not any(names.is_under(path, named) for named in self._retrying):
+            return False
+        if by_step not in self._left:
+            self._left[by_step] = log.payload_of(self._store, by_step + 1).get("omitted", ())  # from its plan
+        return names.escape(path) in self._left[by_step]
 
     def _is_reversal_undone(self, step_id: int, path: bytes) -> bool:
         if not self._of(step_id):

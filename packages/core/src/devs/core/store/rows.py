@@ -44,7 +44,9 @@ class Change(NamedTuple):
     @property
     def alters_disk(self) -> bool:
         """False where only the recorder's view of the path changed."""
-        return self.change != "revealed" and self.reason != "ignored"
+        if self.change == "revealed":  # a file too large to record has been cut short or replaced
+            return bool(self.old and self.new and self.old.is_file and self.old.size != self.new.size)
+        return self.reason != "ignored"
 
 
 CHANGE_COLUMNS = "path, change, old_sha256, old_mode, old_size, sha256, mode, size, private, reason, certain"

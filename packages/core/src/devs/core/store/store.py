@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
@@ -61,6 +61,7 @@ class Store:
         self.progress: Progress | None = None
         self.acting_session: str | None = None  # credited with the undos and snapshots made through this store
         self._masker: Masker | None = None
+        self._former_values: set[str] = set()
         self._holds_lock = False
         self._state_path = copy or location.state_path
         self._keeper = None if copy else Keeper(location)
@@ -178,11 +179,12 @@ class Store:
         if self._masker is None:
             from devs.core.trust.env_files import env_masker
 
-            self._masker = env_masker(self.root, self.private_paths())
+            self._masker = env_masker(self.root, self.private_paths(), self._former_values)
         return self._masker
 
-    def forget_masker(self) -> None:
-        """Have the env files read again."""
+    def forget_masker(self, former_values: Iterable[str] = ()) -> None:
+        """Have the env files read again. `former_values`, which they may no longer hold, are masked all the same."""
+        self._former_values.update(former_values)
         self._masker = None
 
     def private_paths(self) -> list[bytes]:

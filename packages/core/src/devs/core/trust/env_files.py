@@ -10,8 +10,8 @@ from devs.core.trust.secrets import Masker, env_values
 LARGEST_ENV_FILE = 1 << 20
 
 
-def env_masker(root: bytes, private_paths: Iterable[bytes] = ()) -> Masker:
-    return Masker(values_on_disk(root, private_paths))
+def env_masker(root: bytes, private_paths: Iterable[bytes] = (), former_values: Iterable[str] = ()) -> Masker:
+    return Masker([*values_on_disk(root, private_paths), *former_values])
 
 
 def values_on_disk(root: bytes, private_paths: Iterable[bytes]) -> list[str]:
