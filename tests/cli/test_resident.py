@@ -38,10 +38,8 @@ def is_serving(project):
 
 
 @pytest.fixture
-def self_starting(project, monkeypatch):
+def self_starting(monkeypatch):
     monkeypatch.delenv("DEVS_WATCH")
-    yield
-    control.stop(Location(str(project.root)))
 
 
 @contextmanager

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from devs.cli.app import run
+from devs.core.base.locate import Location
+from devs.core.resident import control
 from support.agent import DEVS, Agent
 from support.resident import DirectAgent, watching
 
@@ -122,6 +124,7 @@ class Project:
 
     def finish(self):
         self._running.close()
+        control.stop(Location(str(self.root)))  # one that a hook started
         if self.sound and self.state.exists():
             self.devs("verify")
 

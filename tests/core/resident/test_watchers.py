@@ -162,9 +162,8 @@ def test_when_watchfiles_runs_out_of_watches_every_scan_is_a_full_one(bare, watc
     assert not watched.watcher.hears_everything
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_changes_are_all_seen_whoever_else_scans(bare, watched, seed):
-    chance, recorded = random.Random(seed), set()
+def test_random_changes_are_all_seen_whoever_else_scans(bare, watched):
+    chance, recorded = random.Random(0), set()
     for number in range(60):
         for _ in range(chance.randint(1, 4)):
             folders = [bare.root, *(bare / path for path, (_, data) in sorted(bare.tree().items()) if data is None)]

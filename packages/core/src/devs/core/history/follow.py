@@ -1,7 +1,7 @@
 """Following the timeline as steps are committed, by whichever process."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from devs.core.base.errors import DamagedError
 from devs.core.history import lookup
@@ -38,7 +38,7 @@ class Follower:
         self._store = store
         self._timeout = timeout
         self._stop = stop
-        self._select = lambda among: Timeline(store).log(
+        self._select: Callable[[Collection[int]], list[Step]] = lambda among: Timeline(store).log(
             path, limit=None, session=session, agent=agent, kind=kind, workspace=workspace, files=files, among=among
         )
         self._select(())  # so that a wrong filter is refused now

@@ -24,7 +24,7 @@ from devs.core.store import chain
 from devs.core.store.store import Store
 from devs.core.trust import guard
 
-LOCK_SECONDS = 1.8  # from the hook's start; past this, the event is spooled
+LOCK_SECONDS = 1.5  # from the hook's start; past this, the event is spooled
 SCAN_SECONDS = 20.0  # likewise; agents are told to allow a hook 30
 
 

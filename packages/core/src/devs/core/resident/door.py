@@ -9,12 +9,14 @@ import sys
 import threading
 import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from devs.core.resident import wire
 
 _READ_SECONDS = 1.0
+_LONGEST_ABSENCE = 5.0
 
 
 class Door:
@@ -33,6 +35,7 @@ class Door:
         self._bell_push.setblocking(False)
         self._callers: deque[socket.socket] = deque()  # the first is being served
         self._lock = threading.Lock()
+        self._turn_away_at = float("inf")
         self._thread = threading.Thread(target=self._attend, name="door", daemon=True)
         self._thread.start()
 
@@ -65,6 +68,16 @@ class Door:
             caller.settimeout(_READ_SECONDS)
             caller.sendall(wire.ANSWER + wire.framed(message))
 
+    @contextmanager
+    def unattended(self) -> Iterator[None]:
+        """For work that no hook asked for. If it drags on, callers are sent away, so that no agent is held up."""
+        self._turn_away_at = time.monotonic() + _LONGEST_ABSENCE
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._turn_away_at = float("inf")
+
     def is_reachable(self) -> bool:
         try:
             return os.lstat(self._path).st_ino == self._inode and self._thread.is_alive()
@@ -95,6 +108,8 @@ class Door:
             if time.monotonic() >= pulse_at:
                 pulse_at = time.monotonic() + wire.PULSE_SECONDS
                 with self._lock:
+                    while self._callers and time.monotonic() >= self._turn_away_at:
+                        self._callers.popleft().close()
                     for caller in self._callers:
                         with suppress(OSError):
                             caller.send(wire.PULSE)

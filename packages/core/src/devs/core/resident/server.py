@@ -173,7 +173,8 @@ class _Resident:
     def _settle(self, *, full: bool) -> None:
         began = time.monotonic()
         try:
-            done = settling.settle(self._prepared("watch"), self._pace, full=full)
+            with self._door.unattended():
+                done = settling.settle(self._prepared("watch"), self._pace, full=full)
         except Exception as error:
             done = False
             if not is_busy(error) and not self._is_orphaned():

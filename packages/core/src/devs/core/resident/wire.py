@@ -6,6 +6,7 @@ A hook sends one message. The resident sends a PULSE now and then until it has a
 import _socket
 import marshal
 import os
+import select
 import time
 
 from devs.core.base.locate import Location
@@ -80,18 +81,21 @@ def ask(location: Location, question: str, details: object = None, seconds: floa
     try:
         connection.settimeout(SILENCE_SECONDS)
         connection.connect(socket_path(location))
-        connection.sendall(framed((installation(), question, place(location), shared_variables(), details)))
+        unsent = memoryview(framed((installation(), question, place(location), shared_variables(), details)))
         received = b""
-        while chunk := connection.recv(1 << 16):
-            received = (received + chunk).lstrip(PULSE)
-            if received and is_whole(received[1:]):
+        while time.monotonic() < give_up:
+            # Both ways at once: a large message fills the socket while the resident is busy, and it still has a pulse.
+            readable, writable, _ = select.select([connection], [connection] if unsent else [], [], SILENCE_SECONDS)
+            if writable:
+                unsent = unsent[connection.send(unsent) :]
+            elif not readable:
+                break
+            elif not (chunk := connection.recv(1 << 16)):
+                return None
+            elif (received := (received + chunk).lstrip(PULSE)) and is_whole(received[1:]):
                 return marshal.loads(received[5:])
-            if time.monotonic() > give_up:
-                raise StuckError
-    except TimeoutError:
-        raise StuckError from None
     except (OSError, ValueError, EOFError):
         return None
     finally:
         connection.close()
-    return None
+    raise StuckError
