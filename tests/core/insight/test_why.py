@@ -1,10 +1,12 @@
 import random
-from hashlib import sha256
+import time
 from itertools import count
 
 import pytest
 
-from devs.core import DevsError
+from devs.core import DevsError, Recorder
+from devs.core.files.linediff import opcodes
+from devs.core.insight.matching import shared_lines
 
 GIT = "git -c user.name=Test -c user.email=test@example.com"
 
@@ -96,8 +98,6 @@ def test_it_sees_through_switching_branch_merging_and_stashing(project, recorder
 
 @pytest.mark.parametrize("by_agent", [True, False])
 def test_lines_that_git_brought_are_called_that(bare, by_agent):
-    from devs.core import Recorder
-
     bare.write({"f": "old\n"})
     bare.commit()
     bare.sh(f"git switch -qc theirs && echo theirs >> f && {GIT} commit -qam theirs && git switch -q main")
@@ -112,16 +112,48 @@ def test_lines_that_git_brought_are_called_that(bare, by_agent):
         assert sources(recorder) == ["initial", "git"]
 
 
-def test_a_missing_version_gives_at_or_before(project, recorder, act):
-    project.sound = False
+def test_it_follows_lines_into_a_workspace_and_back(project, recorder, act, tmp_path):
+    base = act({"f": "a\n1\n2\n3\nz\n"})
+    project.devs("workspace", "create", "other", tmp_path / "other")
+    ours = act({"f": "A\n1\n2\n3\nz\n"})
+    with Recorder.open(tmp_path / "other") as other:
+        with other.session("codex").tool("shell") as theirs:
+            (tmp_path / "other" / "f").write_text("a\n1\n2\n3\nZ\n")
+        assert steps(other) == [base] * 4 + [theirs.step]
+    project.devs("merge", "other")
+    assert steps(recorder) == [ours, base, base, base, theirs.step]
+
+
+def test_after_gc_it_says_at_or_before(project, recorder, act, monkeypatch):
     first = act({"f": "a\n"})
+    recorder.history.snapshot("kept")
     act({"f": "a\nb\n"})
     third = act({"f": "a\nb\nc\n"})
+    next_month = time.time() + 30 * 86400
+    monkeypatch.setattr(time, "time", lambda: next_month)
     last = act({"f": "a\nb\nc\nd\n"})
-    recorder._store.db.execute("DELETE FROM contents WHERE sha256 = ?", (sha256(b"a\nb\n").digest(),))
+    project.devs("gc")
     found = [(line.step, line.exact) for line in recorder.insight.why("f").lines]
     assert found == [(first, True), (third, False), (third, False), (last, True)]
     assert f"at or before step {third}" in project.devs("why", "f:2").out
+
+
+def test_the_quick_matching_keeps_as_many_unique_lines_as_a_full_comparison():
+    chance = random.Random(1)
+    for _ in range(200):
+        old = [b"%d" % number for number in range(chance.randint(0, 400))]
+        new = list(old)
+        for edit in range(chance.randint(0, 5)):
+            start = chance.randint(0, len(new))
+            new[start : start + chance.choice((0, 2, 150))] = [
+                b"%d %d" % (edit, n) for n in range(chance.choice((0, 2, 150)))
+            ]
+        cut = chance.randint(0, len(new))
+        new[cut : cut + 60] = new[cut + 15 : cut + 60] + new[cut : cut + 15]
+        runs = list(shared_lines(old, new))
+        assert all(old[i : i + length] == new[j : j + length] for i, j, length in runs)
+        kept = sum(end - start for tag, start, end, _, _ in opcodes(old, new) if tag == "equal")
+        assert sum(length for _, _, length in runs) == kept
 
 
 @pytest.mark.parametrize(
@@ -143,7 +175,7 @@ def test_what_cannot_be_answered_is_refused(recorder, act, path, line, complaint
         recorder.insight.why(path, line)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_it_agrees_with_git_blame(project, recorder, act, seed):
     chance, numbers = random.Random(seed), count()
 

@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
-from devs.core.files.linediff import opcodes, split_lines
+from devs.core.files.linediff import split_lines
 from devs.core.insight.lineage import Lineage, Node
+from devs.core.insight.matching import shared_lines
 from devs.core.insight.versions import Versions
 
 # For each line of a version: the number of the line asked about that it is, or 0.
@@ -69,8 +70,7 @@ class Blame:
 def move_claims(claims: Claims, lines: list[bytes], earlier: list[bytes]) -> Claims:
     """Take out of `claims` the lines that `earlier` has too, and return them in their places there."""
     moved = [0] * len(earlier)
-    for tag, old_start, old_end, start, end in opcodes(earlier, lines):
-        if tag == "equal":
-            moved[old_start:old_end] = claims[start:end]
-            claims[start:end] = [0] * (end - start)
+    for old_start, start, length in shared_lines(earlier, lines):
+        moved[old_start : old_start + length] = claims[start : start + length]
+        claims[start : start + length] = [0] * length
     return moved

@@ -32,6 +32,7 @@ class StepPage(Result):
     position: int  # the last event, for asking what changed since
     steps: list[Step]  # oldest first
     prompts: list[Step]  # those that the steps answer, if they are not among them
+    subagents: list[str]  # the steps' sessions that are subagents
     is_full: bool  # there may be more in that direction
 
 
@@ -96,15 +97,17 @@ class Browsing:
                 tests.append("id IN (SELECT step_id FROM event_log WHERE id > ?)")
                 arguments.append(grown_since)
             rows = store.rows(
-                f"SELECT id, prompt_id FROM step_rows WHERE {' AND '.join(tests)}"
+                f"SELECT id, prompt_id, session_id FROM step_rows WHERE {' AND '.join(tests)}"
                 f" ORDER BY id {'DESC' if after is None else 'ASC'} LIMIT ?",
                 *(*arguments, limit),
             )
-            ids = {step_id for step_id, _ in rows}
+            ids = {row[0] for row in rows}
+            is_subagent = "SELECT is_subagent FROM session_rows WHERE id = ?"
             return StepPage(
                 position=log.last_event_id(store),
                 steps=self._described(ids),
-                prompts=self._described({prompt_id for _, prompt_id in rows if prompt_id} - ids),
+                prompts=self._described({row[1] for row in rows if row[1]} - ids),
+                subagents=[one for one in {row[2] for row in rows} if store.value(is_subagent, one)],
                 is_full=len(rows) == limit,
             )
 

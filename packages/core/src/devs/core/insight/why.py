@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 
 from devs.core.base import names
 from devs.core.base.errors import DamagedError, DevsError, NotFoundError
@@ -31,7 +32,8 @@ def explain_lines(store: Store, path: PathRef, line: LineRef | None, *, at: Step
         if data is None:
             raise DamagedError(f"{shown} as of step {node.step_id} is no longer kept", "devs log " + shown)
         recorded = split_lines(data)
-        on_disk = _read_disk(store, named) if at is None else None
+        # What has been made anew at a deleted path may be ignored by now, and so not ours to show.
+        on_disk = _read_disk(store, named) if at is None and not deleted else None
         if is_binary(data if on_disk is None else on_disk):
             raise DevsError(f"{shown} is binary, so it has no lines; step {node.step_id} wrote it", f"devs log {shown}")
         lines = recorded if on_disk is None else split_lines(on_disk)
@@ -42,7 +44,7 @@ def explain_lines(store: Store, path: PathRef, line: LineRef | None, *, at: Step
         return Why(
             path=shown,
             line_count=len(lines),
-            deleted=deleted and on_disk is None,
+            deleted=deleted,
             lines=[
                 Line(
                     number=number,
@@ -81,15 +83,12 @@ def _starting_point(
 def _read_disk(store: Store, path: bytes) -> bytes | None:
     """Line numbers must be those of the user's editor. None unless it is a plain file, reached through no link."""
     full = store.root + b"/" + path
-    try:
+    with suppress(OSError):
         status = os.lstat(full)
-        if stat.S_ISREG(status.st_mode) and status.st_size <= store.settings.max_file_size:
-            if os.path.realpath(full) == os.path.realpath(store.root) + b"/" + path:
-                with open(full, "rb") as file:
-                    return file.read()
-            return None
-    except OSError:
-        pass
+        is_direct = os.path.realpath(full) == os.path.realpath(store.root) + b"/" + path
+        if is_direct and stat.S_ISREG(status.st_mode) and status.st_size <= store.settings.max_file_size:
+            with open(full, "rb") as file:
+                return file.read()
     return None
 
 

@@ -1,6 +1,6 @@
 // Totals, a chart of calls over time, and tables by agent and tool.
 
-import { agentTag, day, el, empty, plural, shortDay } from "./dom.js";
+import { agentTag, date, day, el, empty, plural, shortDay } from "./dom.js";
 import { ask, link } from "./route.js";
 
 const RANGES = { "7 days ago": "Week", "30 days ago": "Month", "": "All time" };
@@ -63,10 +63,10 @@ function chart(days) {
     el(
       ".about",
       el("h2", `Tool calls per ${width === 1 ? "day" : width === 7 ? "week" : `${width / 7} weeks`}`),
-      el("span.total", el("i.key.passed"), "ran", el("i.key.failed"), "failed or denied"),
+      el("span.total", el("i.key.passed"), "went through", el("i.key.failed"), "failed or denied"),
     ),
     el(".chart", { "data-most": most.toLocaleString() }, bars.map(column)),
-    el(".axis", labelled.map((at) => el("span", shortDay(at), span > 200 && ` ${at.slice(0, 4)}`))),
+    el(".axis", labelled.map((at) => el("span", span > 200 ? date(at) : shortDay(at)))),
   );
 }
 

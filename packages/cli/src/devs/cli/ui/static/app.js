@@ -9,6 +9,7 @@ import { fileView, planView, searchView } from "./views.js";
 
 const VIEWS = { timeline: timelineView, file: fileView, search: searchView, plan: planView, activity: activityView };
 const POLL_MILLISECONDS = 1000;
+const UNKNOWN = -1;
 
 const [main, detail, sidebar, search, live, keys] = ["view", "detail", "sessions", "search", "live", "keys"].map((id) =>
   document.getElementById(id),
@@ -22,8 +23,12 @@ async function navigate() {
   for (const tab of document.querySelectorAll("[data-view]")) mark(tab, tab.dataset.view === route.view);
   if (address !== viewAddress) search.value = route.q ?? "";
   drawSessions();
-  await Promise.all([openStep(), (address !== viewAddress || isOutOfSight) && showView(route, address)]);
-  markStep()?.scrollIntoView({ block: isOutOfSight ? "center" : "nearest" });
+  const isNew = address !== viewAddress || isOutOfSight;
+  await Promise.all([openStep(), isNew && showView(route, address)]);
+  const row = markStep();
+  // A prompt sticks to the top, so it can be in view while the start of its turn is not.
+  if (isNew && row?.matches(".prompt")) row.parentElement.scrollIntoView();
+  else row?.scrollIntoView({ block: isNew ? "center" : "nearest" });
 }
 
 async function showView(route, address, { quietly = false } = {}) {
@@ -36,6 +41,7 @@ async function showView(route, address, { quietly = false } = {}) {
   view = made;
   fill(main, view.nodes).removeAttribute("aria-busy");
   if (quietly) main.querySelector(".scroll")?.scrollTo(0, scrolled);
+  else position &&= UNKNOWN; // the record may have grown while this view was loading
   view.shown?.();
   markStep();
 }
@@ -79,7 +85,7 @@ function drawSessions() {
     el(
       "a.session",
       { href: link({ session: session.id }), "aria-current": isShown(session.id), title: session.title },
-      el("span.title", session.title ?? "No steps yet"),
+      el("span.title", session.title ?? "Untitled"),
       el(
         "span.about",
         agentTag(session.agent),
@@ -102,20 +108,22 @@ async function follow() {
   try {
     if (!document.hidden || position === null) {
       const latest = (await ask("steps", { before: 0 })).position;
-      if (latest !== position) await catchUp();
+      const [isBehind, isFirst] = [latest !== position, position === null];
       position = latest;
+      if (isBehind) await catchUp(isFirst);
       setLive(true);
     }
   } catch {
+    position = UNKNOWN;
     setLive(false);
   }
   setTimeout(follow, POLL_MILLISECONDS);
 }
 
-const catchUp = () =>
+const catchUp = (isFirst) =>
   Promise.all([
     loadSessions(),
-    position !== null && openStep(),
+    !isFirst && openStep(),
     view?.refresh?.(),
     view?.followsRecord && !main.ariaBusy && showView(here(), viewAddress, { quietly: true }),
   ]);

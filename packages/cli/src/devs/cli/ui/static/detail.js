@@ -19,7 +19,7 @@ export function stepDetail({ step, prompt, patch_is_cut }) {
         ".facts",
         step.agent && el("a", { href: link({ session: step.session_id, step: step.id }) }, agentTag(step.agent)),
         el("time", moment(step.at)),
-        step.git_branch && el("span", step.git_branch, step.git_commit && ` @ ${step.git_commit.slice(0, 7)}`),
+        step.git_branch && el("span", `on ${step.git_branch}`, step.git_commit && ` @ ${step.git_commit.slice(0, 7)}`),
         step.workspace !== "main" && el("span", `workspace ${step.workspace}`),
         step.imported && el("span", { title: "Its files were not recorded, so it cannot be undone" }, "imported"),
       ),
@@ -97,7 +97,7 @@ function value(item, depth = 0) {
   }
   if (Array.isArray(item) || depth > 1) return block(JSON.stringify(item, null, 2));
   const fields = Object.entries(item).filter(([, inner]) => !isBlank(inner));
-  if (fields.length === 1 && fields[0][0] === "stdout") return value(fields[0][1], depth + 1);
+  if (fields.length === 1 && ["stdout", "command", "output"].includes(fields[0][0])) return value(fields[0][1], depth + 1);
   return fields.map(([name, inner]) => {
     const isShort = typeof inner !== "object" && String(inner).length < 200 && !String(inner).includes("\n");
     return el(`.field${isShort ? ".short" : ""}`, el("span.label", name), isShort ? el("code", String(inner)) : value(inner, depth + 1));

@@ -41,7 +41,9 @@ const dated = (options) => {
 };
 export const clock = dated({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 export const day = dated({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
-export const shortDay = dated({ day: "numeric", month: "short" });
+const dayAndMonth = dated({ day: "numeric", month: "short" });
+export const date = dated({ dateStyle: "medium" });
+export const shortDay = (at) => (new Date(at).getFullYear() === new Date().getFullYear() ? dayAndMonth : date)(at);
 export const moment = dated({ dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
 export function ago(at) {
@@ -49,7 +51,7 @@ export function ago(at) {
   if (minutes < 1) return "just now";
   if (minutes < 60) return `${minutes} min ago`;
   if (minutes < 1440) return `${Math.floor(minutes / 60)} h ago`;
-  return minutes < 1440 * 300 ? shortDay(at) : day(at).replace(/^\S+ /, "");
+  return shortDay(at);
 }
 
 export const agentTag = (name) => name && el("span.agent", { "data-agent": name }, name);

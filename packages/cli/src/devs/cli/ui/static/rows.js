@@ -3,7 +3,7 @@
 import { badge, clock, el, lineCounts, moment, plural } from "./dom.js";
 import { linkWith } from "./route.js";
 
-export const REVERSALS = ["undo", "redo", "restore"];
+const REVERSALS = ["undo", "redo", "restore"];
 export const LETTERS = { added: "A", modified: "M", deleted: "D", revealed: "R", skipped: "S" };
 
 export function tone(step) {
@@ -27,9 +27,13 @@ export const stepLink = (selector, id, ...children) =>
   el(`a${selector}`, { href: linkWith({ step: id }), "data-step": id }, children);
 
 function words(step) {
-  if (step.kind === "message") return el("span.said", step.summary.replaceAll("**", ""));
+  if (step.kind === "message") return el("span.said", step.summary.replace(/\*\*|`/g, ""));
   const [first, ...rest] = step.summary.split(" ");
-  if (step.kind === "tool") return [el("span.tool", first), el("span.subject", rest.join(" "))];
+  if (step.kind === "tool") {
+    // The end of a long absolute path is the part that says something.
+    const subject = rest.join(" ").replace(/(?<=^| )(?:\/[^/ ]+){3,}(?=(?:\/[^/ ]+){2}(?: |$))/g, "…");
+    return [el("span.tool", first), el("span.subject", { title: step.summary }, subject)];
+  }
   const label = step.kind === "outside" ? "you" : step.kind;
   return [el("span.tool", label), el("span.said.strong", first === step.kind ? rest.join(" ") : step.summary)];
 }

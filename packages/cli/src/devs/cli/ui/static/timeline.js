@@ -11,17 +11,22 @@ const MOST_TICKS = 150;
 
 export async function timelineView(route) {
   const filter = { session: route.session, only: route.only };
-  const [steps, prompts] = [new Map(), new Map()];
+  const [steps, prompts, subagents] = [new Map(), new Map(), new Set()];
   const list = el(".scroll.timeline");
   const strip = el(".strip", { "aria-hidden": "true" });
   let [position, hasEarlier, hasLater] = [0, false, false];
 
   const ids = () => [...steps.keys()].sort((a, b) => a - b);
 
+  function take(page, fits = () => true) {
+    for (const step of page.steps.filter(fits)) steps.set(step.id, step);
+    for (const step of [...page.prompts, ...page.steps]) if (step.kind === "prompt") prompts.set(step.id, step);
+    for (const session of page.subagents) subagents.add(session);
+  }
+
   async function load(range) {
     const page = await ask("steps", { ...filter, ...range });
-    for (const step of page.steps) steps.set(step.id, step);
-    for (const step of [...page.prompts, ...page.steps]) if (step.kind === "prompt") prompts.set(step.id, step);
+    take(page);
     position ||= page.position;
     return page.is_full;
   }
@@ -57,7 +62,7 @@ export async function timelineView(route) {
     fill(
       list,
       hasEarlier && el("button.more", { onclick: earlier }, "Earlier steps"),
-      turns(shown, prompts),
+      turns(shown, prompts, subagents),
       hasLater && el("button.more", { onclick: later }, "Later steps"),
       !hasEarlier && advice(shown, route),
     );
@@ -75,9 +80,7 @@ export async function timelineView(route) {
     if (unfiltered.is_full || unfiltered.steps.some((step) => !EVERYDAY_KINDS.includes(step.kind))) {
       await loadAround(isAtEnd && !hasLater ? NaN : first);
     } else {
-      for (const step of [...page.prompts, ...page.steps]) if (step.kind === "prompt") prompts.set(step.id, step);
-      const fits = (step) => !(hasEarlier && step.id < first) && !(hasLater && step.id > last);
-      for (const step of page.steps.filter(fits)) steps.set(step.id, step);
+      take(page, (step) => !(hasEarlier && step.id < first) && !(hasLater && step.id > last));
       position = page.position;
     }
     for (const id of isAtEnd ? ids().slice(0, -MOST_FOLLOWED) : []) hasEarlier = steps.delete(id);
@@ -98,7 +101,7 @@ export async function timelineView(route) {
   };
 }
 
-function turns(steps, prompts) {
+function turns(steps, prompts, subagents) {
   const nodes = [];
   let [turn, promptId, session, date] = [null, null, null, null];
   for (const step of steps) {
@@ -107,13 +110,13 @@ function turns(steps, prompts) {
       nodes.push(el(".day", (date = day(step.at))));
       turn = null;
     }
+    const isSubagent = subagents.has(step.session_id);
     // The user's own edits and undos do not end the turn in which they fall.
     if (!turn || (step.session_id && (step.prompt_id !== promptId || (!prompt && step.session_id !== session)))) {
-      nodes.push((turn = el("section.turn", prompt && heading(prompt))));
+      nodes.push((turn = el("section.turn", prompt ? heading(prompt) : unprompted(step, isSubagent))));
       [promptId, session] = [step.prompt_id, step.session_id];
     }
-    const isSubagent = Boolean(prompt && step.session_id && step.session_id !== prompt.session_id);
-    if (step.kind !== "prompt") turn.append(stepRow(step, { isSubagent }));
+    if (step.kind !== "prompt") turn.append(stepRow(step, { isSubagent: isSubagent && Boolean(prompt) }));
   }
   return nodes;
 }
@@ -127,6 +130,10 @@ const heading = (prompt) =>
     el("span.asked", prompt.summary),
     el("span.who", agentTag(prompt.agent), el("time", { title: moment(prompt.at) }, clock(prompt.at))),
   );
+
+const unprompted = (step, isSubagent) =>
+  step.session_id &&
+  el(".about.unprompted", isSubagent ? "↳ Subagent" : "Without a prompt", el("span.total", agentTag(step.agent)));
 
 function advice(steps, route) {
   if (route.only === "problems") return !steps.length && empty("No problems", "No call failed, or was denied or cut off.");

@@ -1,0 +1,99 @@
+"""`why` against `git blame`, and the page's first screen on a long record against a short one.
+
+Give `why` or `page` to run only that part.
+"""
+
+import random
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from benchmarks.harness import add_history, report, run, scratch, side_by_side
+from devs.cli.ui.server import Server
+from devs.core import Recorder
+
+LINES, VERSIONS = 2000, 500
+
+
+def edited_file(root: Path, places: int) -> None:
+    """The same history in devs and in git: each version changes a few lines in this many places."""
+    chance = random.Random(places)
+
+    def line() -> str:
+        if chance.random() < 0.2:
+            return chance.choice(("\n", "\n", "    }\n", "    return result;\n"))
+        return f"    value_{chance.getrandbits(24)} = compute({chance.getrandbits(40)});\n"
+
+    root.mkdir()
+    run("git", "init", "-qb", "main", cwd=root)
+    Recorder.init(root)
+    lines, stream = [line() for _ in range(LINES)], []
+    with Recorder.open(root) as recorder, recorder.session("claude") as session:
+        for number in range(VERSIONS):
+            for _ in range(places):
+                start = chance.randrange(len(lines))
+                lines[start : start + chance.randint(0, 3)] = [line() for _ in range(chance.randint(0, 3))]
+            text = "".join(lines)
+            session.prompt(f"Change {number}")
+            with session.tool("Edit", effect="edit", paths=["file.c"]):
+                (root / "file.c").write_text(text)
+            stream.append(f"commit refs/heads/main\ncommitter A <a@example.com> {number} +0000\ndata 0\n")
+            stream.append(f"M 644 inline file.c\ndata {len(text)}\n{text}\n")
+    run("git", "fast-import", "--quiet", cwd=root, input="".join(stream).encode())
+    run("git", "gc", "--quiet", cwd=root)
+
+
+def why(root: Path, places: int) -> None:
+    edited_file(root, places)
+    with Recorder.open(root) as recorder:
+        ours, blame, start_up = side_by_side(
+            lambda: recorder.insight.why("file.c"),
+            lambda: run("git", "blame", "main", "--", "file.c", cwd=root),
+            lambda: run("git", "--version"),
+            rounds=5,
+        )
+    report(f"why / git blame, {VERSIONS} versions, {places} hunk(s) each", ours, blame - start_up, at_most=3)
+
+
+@contextmanager
+def serving(root: Path, events: int) -> Iterator[str]:
+    root.mkdir()
+    Recorder.init(root)
+    add_history(root, events)
+    server = Server(str(root))
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    try:
+        yield server.url
+    finally:
+        server.stop()
+        thread.join()
+
+
+def first_screen(url: str) -> None:
+    """Every question that the page asks before it is drawn. Its static files are the same for any record."""
+    address = urlsplit(url)
+    with closing(HTTPConnection(address.netloc)) as connection:
+        for path in ("/?", "/api/steps?", "/api/steps?before=0&", "/api/overview?"):
+            connection.request("GET", path + address.query)
+            response = connection.getresponse()
+            assert response.read() and response.status == 200
+
+
+def page(folder: Path) -> None:
+    with serving(folder / "long", 1_000_000) as long, serving(folder / "short", 1000) as short:
+        times = side_by_side(lambda: first_screen(long), lambda: first_screen(short))
+    report("the page's first screen, 1,000,000 events / 1,000", *times, at_most=2)
+
+
+if __name__ == "__main__":
+    parts = sys.argv[1:] or ["why", "page"]
+    with scratch() as folder:
+        for places in (1, 4) if "why" in parts else ():
+            why(folder / f"why-{places}", places)
+        if "page" in parts:
+            page(folder)

@@ -1,0 +1,76 @@
+"""Every query in docs/auditing.md, run by the stock shell on a record in which its answer is known."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import duckdb
+import pytest
+
+from devs.core.agents.events import AgentEvent
+from devs.core.capture import intake
+from support.project import REPOSITORY
+
+DOC = (REPOSITORY / "docs" / "auditing.md").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("sqlite3"), reason="needs the sqlite3 shell")
+def test_each_question_gets_its_answer(project, recorder, session, act, tmp_path):
+    def call(id, spooled=False, **fields):
+        for kind in ("call_start", "call_end"):
+            event = AgentEvent(kind, "codex", "other", id=id, tool="shell", **fields)
+            step = intake.take(recorder._store, event, spooled=spooled)
+        return step
+
+    act({"old.txt": "old\n"})
+    project.commit()
+    parent = project.git("rev-parse", "HEAD").strip()
+    session.prompt("Write the app")
+    written = act({"src/app.py": "app\n"})
+    project.commit()
+    act({".env": "KEY=value\n"})
+    act("rm old.txt")
+    undo = recorder.history.undo().step
+    denied = call("1", command="sudo true", status="denied")
+    for id in "23":
+        call(id, command="curl example.test", status="error", permission_mode="bypassPermissions")
+    call("old", command="last year's", at="2020-01-01T00:00:00.000Z")
+    gap = call("4", spooled=True)
+    session.usage("large", 100, 7)
+    session.prompt("The word is swordfish")
+    project.devs("erase", "--text", "swordfish", "--yes")
+    project.devs("export", tmp_path / "copy.jsonl")
+
+    expected = {
+        "shell commands": ("command", ["edit"] * 3 + ["rm old.txt", "sudo true"] + ["curl example.test"] * 2),
+        "touched a file": ("prompt", ["Write the app"]),
+        "into a commit": ("id", [written]),
+        "denied": ("step_id", [denied]),
+        "gaps": ("id", [gap]),
+        "erased": ("events_erased", [1]),
+        "delete": ("path", ["old.txt"]),
+        "private": ("path", [".env"]),
+        "network": ("call", ["curl example.test"] * 2),
+        "permission": ("calls", [2]),
+        "failing": ("failures", [2]),
+        "taken back": ("id", [undo]),
+        "tokens": ("output", [7]),
+        "copies": ("path", [str(tmp_path.resolve() / "copy.jsonl")]),
+    }
+    questions = re.findall(r"^### ([^\n]*\?)\n.*?```sql\n(.*?)```", DOC, re.MULTILINE | re.DOTALL)
+    assert len(questions) == DOC.count("```sql")
+    for (title, query), (words, (column, values)) in zip(questions, expected.items(), strict=True):
+        # The day is pinned, in case midnight passes during the test.
+        query = query.replace("PARENT", parent).replace("= date('now')", ">= date('now', '-1 day')")
+        shell = subprocess.run(["sqlite3", "-readonly", "-json", project.state, query], capture_output=True, check=True)
+        assert words in title
+        assert [row[column] for row in json.loads(shell.stdout)] == values, title
+
+
+def test_the_team_query_runs(project, act, tmp_path):
+    act("true")
+    project.devs("export", tmp_path / "lake", "--format", "parquet")
+    query = re.findall(r"```duckdb\n(.*?)```", DOC, re.DOTALL)[0].replace("/shared/agents", str(tmp_path / "lake"))
+    with duckdb.connect() as db:
+        assert db.sql(query).fetchall() == [("project", "claude", 1, 0)]
