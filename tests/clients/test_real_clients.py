@@ -59,7 +59,7 @@ def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind
     assert bare.read("new/greeting.txt") == "hello\n"
     assert not any((bare / gone).exists() for gone in ("docs", ".env", "mistake.txt", ".devs/planted.txt"))
     assert "quince importer" in sent[0] and "quoted history" in sent[0]
-    assert "Before a risky change: snapshot" in sent[-1]
+    assert "snapshot before a risky change, undo a mistake, search past sessions" in sent[-1]
     [(session, agent, status)] = bare.sql("SELECT id, agent, status FROM sessions WHERE agent != 'cli'")
     assert (agent, status) == (kind.name, "completed")
     assert bare.sql("SELECT text FROM messages WHERE role = 'user'") == [("Tidy up the project.",)]

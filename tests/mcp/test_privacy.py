@@ -75,6 +75,16 @@ def test_sql_cannot_come_at_contents_sideways(project, call):
     assert call("sql", query="SELECT size FROM file_changes WHERE path = 'a.txt'")["rows"] == [[5]]
 
 
+def test_a_value_that_is_new_since_the_last_call_stays_out_of_the_record(project, call):
+    call("log")
+    call("log")
+    project.write({".env": f"SHOP_LOGIN={OLD}\n"})
+
+    call("log", agent=OLD)
+
+    assert project.sql("SELECT input FROM tool_calls")[-1] == ('{"agent":"[masked]"}',)
+
+
 def test_the_edge_of_a_page_does_not_split_a_value(project, call):
     project.write({".env": f"SHOP_LOGIN={OLD}\n", "copy.txt": f"is {OLD}"})
     step = call("snapshot")["step"]

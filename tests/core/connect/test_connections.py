@@ -227,3 +227,14 @@ def test_unknown_names_are_refused_with_the_choices(connections):
     with pytest.raises(DevsError, match="no scope"):
         connections.connect([], scope="global")
     assert connections.list() == []
+
+
+def test_the_list_notices_an_edit_to_a_file_that_it_has_read_before(tmp_path, monkeypatch):
+    monkeypatch.setattr("devs.core.connect.connections._SETTLED_SECONDS", -1)
+    connections = Connections(str(tmp_path), program="/opt/devs")
+    connections.connect(["vscode"])
+    assert [found.agent for found in connections.list()] == [found.agent for found in connections.list()] == ["vscode"]
+
+    (tmp_path / ".vscode" / "mcp.json").write_text("{}")
+
+    assert connections.list() == []

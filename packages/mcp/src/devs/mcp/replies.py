@@ -83,7 +83,7 @@ def _mask_each(value: Any, masker: Masker) -> Any:
 
 
 def _plain(value: Any, *, whole: bool) -> Any:
-    """Unless `whole`, a model's null, usual and detailed fields are left out. JSON that a model holds is never thinned."""
+    """Unless `whole`, null, usual and detailed fields are left out. JSON that a field holds is never thinned."""
     if isinstance(value, list):
         return [_plain(item, whole=whole) for item in value]
     if not isinstance(value, BaseModel):
@@ -164,6 +164,6 @@ def _advice(following: str | None, is_cut: bool, depth: Depth) -> str | None:
     wider = "" if depth == "comprehensive" else ", or a greater depth"
     sentences = (
         following and f"Call again with {following}.",
-        is_cut and f"Parts marked as cut need a narrower request{wider}.",
+        f"Parts marked as cut need a narrower request{wider}." if is_cut else None,
     )
     return " ".join(filter(None, sentences)) or None

@@ -22,7 +22,7 @@ def _schema(connection: Connection, client: str) -> str:
 
 
 def _briefing(connection: Connection, client: str, session: str | None = None) -> str:
-    return str(connection.read(Resume(session=session), client)["result"]["text"])
+    return str(connection.read(Resume.model_validate({"session": session}), client)["result"]["text"])
 
 
 def _plan(connection: Connection, client: str) -> str:

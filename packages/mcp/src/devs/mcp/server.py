@@ -17,8 +17,10 @@ from devs.mcp.tools import TOOLS
 
 Context = ServerRequestContext[Any]
 
+# Codex shows its model only the first line until the model searches for the tools.
 INSTRUCTIONS = """\
-devs records every prompt, tool call and file change in this project, for all agents.
+devs records all agents' work in this project. Use it to snapshot before a risky change, undo a mistake, search past \
+sessions, keep a plan or resume work.
 - Starting, or lost your context: resume. Earlier work: search (in=history), log, show, diff. Who wrote a line: why.
 - Before a risky change: snapshot. After a mistake: undo (keeps others' work) or restore. Both preview first.
 - Keep longer work in plan, and decisions or handoffs in note, so that any agent can carry on.
@@ -115,8 +117,8 @@ def make_server(connection: Connection) -> Server[Any]:
 def run_on_stdio(connection: Connection) -> None:
     async def run() -> None:
         server = make_server(connection)
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)
 

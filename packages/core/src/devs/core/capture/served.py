@@ -79,6 +79,7 @@ class Caller:
 class Served:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._last_masker: Masker | None = None
 
     @property
     def is_replaced(self) -> bool:
@@ -112,11 +113,10 @@ class Served:
         """A call that only reads is recorded in one go when it ends, so that it need not wait for the write lock."""
         store = self._store
         store.acting_session = call.session_id
-        store.forget_masker()  # another process may have recorded a new env file
-        if writes and call.step is None:
-            self._record(caller, call)
-        elif self._status(call.session_id) is None:
-            self._record_if_free(caller, call)
+        if writes or self._status(call.session_id) is None:
+            store.forget_masker()  # the env files may have changed since this store last wrote
+            if call.step is None:
+                (self._record if writes else self._record_if_free)(caller, call)
 
     def end(self, caller: Caller, call: ServedCall, error: str | None = None) -> None:
         """Leaves `call.step` None if the recorder is locked. The next call, or `leave`, then records it."""
@@ -166,7 +166,11 @@ class Served:
 
     def masker(self, caller: Caller) -> Masker:
         """For replies. Files are stored exactly, so one may hold what a private env file holds, or once held."""
-        return caller.known_values.masker(self._store)
+        masker = caller.known_values.masker(self._store)
+        if masker is not self._last_masker:  # there is a new value, which must be kept out of the record too
+            self._store.forget_masker()
+            self._last_masker = masker
+        return masker
 
     def first_step(self, session: str) -> int | None:
         """The session's first step that has a state of the files."""

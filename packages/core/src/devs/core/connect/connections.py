@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import sysconfig
+import time
 from collections.abc import Container, Iterable
 
 from pydantic import BaseModel
@@ -16,6 +17,8 @@ from devs.core.connect.entries import PORTABLE_PROGRAM, Entry, Hooks, Server
 from devs.core.connect.layouts import AGENTS, SCOPES, Layout, Scope
 
 _PROJECT_SCOPES: tuple[Scope, ...] = ("local", "shared")
+_SETTLED_SECONDS = 2  # a file system's clock may be this coarse, so a younger file can change without its times
+_listed: dict[tuple[str, Scope], tuple[tuple[int, ...], str | None]] = {}
 
 
 class Connection(BaseModel):
@@ -79,16 +82,14 @@ class Connections:
         connections = []
         for name, agent in AGENTS.items():
             for scope in SCOPES:
-                connection, programs = Connection(agent=name, scope=scope), set()
-                for entry in agent.layout(self._root, scope).entries:
-                    if program := _readable_program(drafts, entry, scope):
+                entries = agent.layout(self._root, scope).entries
+                found = [(entry, program) for entry in entries if (program := _listed_program(drafts, entry, scope))]
+                if found:
+                    connections.append(connection := Connection(agent=name, scope=scope))
+                    for entry, _ in found:
                         self._note(connection, entry)
-                        programs.add(program)
-                connection.todo = [
-                    advice for program in sorted(programs) for advice in _if_missing(program, connection)
-                ]
-                if programs:
-                    connections.append(connection)
+                    for program in sorted({program for _, program in found}):
+                        connection.todo += _if_missing(program, connection)
         return connections
 
     def _connect(self, drafts: Drafts, name: str, scope: Scope) -> Connection:
@@ -216,6 +217,22 @@ def _readable_program(drafts: Drafts, entry: Entry, scope: Scope) -> str | None:
         return _program(drafts, entry, scope)
     except DevsError:
         return None
+
+
+def _listed_program(drafts: Drafts, entry: Entry, scope: Scope) -> str | None:
+    """Remembered while the file stays the same: a server lists often, and ~/.claude.json can take megabytes."""
+    try:
+        status = os.stat(entry.file)
+    except OSError:
+        return None
+    key, stamp = (repr(entry), scope), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if key in _listed and _listed[key][0] == stamp:
+        return _listed[key][1]
+    is_settled = time.time() - status.st_ctime > _SETTLED_SECONDS
+    program = _readable_program(drafts, entry, scope)
+    if is_settled:
+        _listed[key] = stamp, program
+    return program
 
 
 def _if_missing(program: str, connection: Connection) -> list[str]:
