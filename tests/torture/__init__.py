@@ -1,0 +1,1 @@
+"""The torture run: `scripts/torture --help`."""
