@@ -21,6 +21,8 @@ from devs.core import DevsError, Recorder, Resident
 from devs.core.base import processes
 from devs.core.base.locate import Location
 from devs.core.base.settings import Settings
+from devs.core.hook.delivery import Delivery
+from devs.core.hook.handle import handle_alone
 from devs.core.resident import control, server, wire
 from support import DEVS, Project
 from support.resident import DirectAgent, eventually, watching
@@ -212,6 +214,19 @@ def test_a_hook_ends_a_stuck_resident_and_records_its_event_once(project, agent)
         assert resident.wait(30) == -signal.SIGKILL
     assert project.sql("SELECT tool, status FROM tool_calls") == [("Write", "ok")]
     assert project.sql(CHANGES) == [("tool", "a", 1)]
+
+
+def test_a_resident_that_dies_between_commit_and_answer_doubles_nothing(project, agent):
+    location, call = Location(str(project.root)), {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+    with watching(project.root):
+        for event in ("SessionStart", "PreToolUse", "PostToolUse", "PostToolUse", "Stop", "SessionEnd"):
+            payload = agent.payload(event, **call)  # no ids, so only the hook's own key tells a repeat
+            delivery = Delivery("claude", os.urandom(16).hex(), time.time(), None, json.dumps(payload).encode())
+            assert wire.deliver(location, delivery) is not None
+            stored = project.sql("SELECT id, kind FROM events")
+            handle_alone(location, delivery, payload)
+            assert project.sql("SELECT id, kind FROM events") == stored, event
+    assert project.sql("SELECT status FROM tool_calls") == [("ok",), ("ok",)]
 
 
 def test_hooks_that_queue_behind_a_locked_database_wait_once_and_their_steps_appear(project):
