@@ -83,5 +83,5 @@ def survivor_costs(folder: Path) -> None:
 
 if __name__ == "__main__":
     with scratch() as scratch_folder:
-        growth(scratch_folder, int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)
+        growth(scratch_folder, int(sys.argv[1]) if len(sys.argv) > 1 else 5000)
         survivor_costs(scratch_folder)

@@ -5,12 +5,10 @@ import shutil
 from collections.abc import Iterable
 from contextlib import closing, suppress
 
-import apsw
-
 from devs.core.base import locate, survivors
 from devs.core.base.atomic import write_atomically
 from devs.core.base.config import Config
-from devs.core.base.errors import DevsError
+from devs.core.base.errors import BusyError, DevsError
 from devs.core.base.locate import Location
 from devs.core.base.models import Result
 from devs.core.capture.observe import observe
@@ -74,8 +72,8 @@ def initialize(
         first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id)
         registry.note(store)
         if not copies.is_linked(store) and copies.is_backup_due(store):
-            with suppress(DevsError, OSError, apsw.Error), upkeep_lock(location, 0):
-                copies.renew_backup(store)
+            with suppress(BusyError), upkeep_lock(location, 0):
+                copies.try_to_renew_backup(store)
         earlier = [one for one in survivors.folders_of(location.project) if created and one != store.survivor_folder]
         snapshot = describe_snapshot(store, first)
         return Setup(root=location.root, created=created, connections=connected, snapshot=snapshot, earlier=earlier)

@@ -84,7 +84,7 @@ class Keeper:
         except OSError:
             return
         last = db.execute("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1").fetchall()
-        self._head = Head(*last[0]) if last and last[0] != noted else None
+        self._head = Head._make(last[0]) if last and last[0] != noted else None
 
     def after_commit(self) -> None:
         """A slower writer may put an older head over this one. That only makes the check a little weaker."""

@@ -68,7 +68,7 @@ class Chain:
             "SELECT e.*, salt, body, r.digest, EXISTS (SELECT 1 FROM change_log WHERE event_id = e.id) FROM event_log e"
             " LEFT JOIN event_payloads p ON p.event_id = e.id LEFT JOIN redactions r ON r.event_id = e.id ORDER BY e.id"
         ):
-            event_id, kind, step, facts, digest = header[0], header[5], *header[8:11]
+            event_id, kind, (step, facts, digest) = header[0], header[5], header[8:11]
             select = f"SELECT {CHANGE_COLUMNS} FROM change_log WHERE event_id = ? ORDER BY path"
             computed = chain.event_hash(previous, tuple(header), store.stream(select, event_id) if has_changes else ())
             held = None if body is None else chain.payload_digest(salt, body)

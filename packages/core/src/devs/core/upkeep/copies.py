@@ -5,8 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from devs.core.base import survivors
-from devs.core.base.errors import DamagedError
+import apsw
+
+from devs.core.base import diagnostics, survivors
+from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.locate import Location
 from devs.core.store.store import Store
 from devs.core.store.survivor import is_same_file, noted_heads
@@ -88,6 +90,14 @@ def is_backup_due(store: Store) -> bool:
         return False
     interval = store.settings.backup_hours * 3600 if is_linked(store) else _UNLINKED_SECONDS
     return not 0 <= time.time() - (backed_up_at(store) or 0) < interval
+
+
+def try_to_renew_backup(store: Store) -> None:
+    """For a command whose own work is done, perhaps on a disk that is nearly full. `devs status` shows a failure."""
+    try:
+        renew_backup(store)
+    except (DevsError, apsw.Error, OSError) as error:
+        diagnostics.report(store.location.recorder_dir, "upkeep_failed", error=error)
 
 
 def renew_backup(store: Store) -> None:

@@ -17,7 +17,7 @@ def collect(store: Store, *, dry_run: bool) -> Collection:
             retention.give_space_back(store)
             # The survivor's backup still holds what was dropped.
             if (pruned.versions and copies.backed_up_at(store)) or copies.is_backup_due(store):
-                copies.renew_backup(store)
+                copies.try_to_renew_backup(store)
         return Collection(
             dry_run=dry_run,
             versions=pruned.versions,

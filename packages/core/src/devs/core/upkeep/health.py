@@ -26,7 +26,7 @@ def warnings(store: Store) -> list[str]:
             " periodic backup. Set XDG_STATE_HOME to a folder on the project's file system."
         )
     failures = diagnostics.recent(location.recorder_dir, event="upkeep_failed", since=clock.ago(86400))
-    return found + [f"Upkeep failed in the background: {failure.get('error')}" for failure in failures[-1:]]
+    return found + [f"Retention or the periodic backup failed: {failure.get('error')}" for failure in failures[-1:]]
 
 
 def is_pruned(store: Store, workspace_id: int, step_id: int, end_event_id: int) -> bool:

@@ -46,9 +46,9 @@ class Replacement:
     def bring_back(self, folder: str) -> None:
         """From a survivor. It is copied first: opened in place, one file would have two WALs."""
         self._result.action, sources = "brought_back", _sources_in(folder)
-        settings = survivors.read_note(folder, survivors.SETTINGS)
-        if settings and not os.path.lexists(settings_path(self._location.recorder_dir)):
-            write_atomically(settings_path(self._location.recorder_dir), settings)
+        if not os.path.lexists(settings := settings_path(self._location.recorder_dir)):
+            with suppress(FileNotFoundError), open(os.path.join(folder, survivors.SETTINGS), "rb") as file:
+                write_atomically(settings, file.read())
         with suppress(DamagedError, FileNotFoundError), self._copy_of(sources[0]) as store:
             if not checks.collect("database", checks.database(store)) and not _shortfall(store, folder):
                 self._install(store, {})

@@ -33,11 +33,8 @@ def scrub(store: Store, spellings: list[bytes]) -> list[str]:
             action(store)
         except (DevsError, apsw.Error, OSError) as error:
             omitted.append(f"it may remain in {what}: {explain(error) or error}; run the same command again")
-    try:
-        if os.path.isdir(store.survivor_folder):
-            copies.renew_backup(store)
-    except (DevsError, apsw.Error, OSError) as error:
-        diagnostics.report(store.location.recorder_dir, "upkeep_failed", error=error)
+    if os.path.isdir(store.survivor_folder):
+        copies.try_to_renew_backup(store)
     return omitted
 
 
