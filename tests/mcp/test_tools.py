@@ -97,6 +97,10 @@ def test_one_agent_takes_over_the_plan_of_another(project, connect):
     assert [task["status"] for task in second("plan")["tasks"]] == ["done", "running", "pending"]
 
 
+def test_a_first_resume_does_not_find_itself(call):
+    assert call("resume")["found"] is False
+
+
 def test_a_task_is_undone_and_reopened(project, call, work):
     session, _ = work("touch before.txt")
     call("plan", action="new", title="Ship", tasks=["Parse", "Print"], session_id=session)

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -113,17 +114,19 @@ class Served:
         """A call that only reads is recorded in one go when it ends, so that it need not wait for the write lock."""
         store = self._store
         store.acting_session = call.session_id
-        if writes or self._status(call.session_id) is None:
+        if writes:
             store.forget_masker()  # the env files may have changed since this store last wrote
             if call.step is None:
-                (self._record if writes else self._record_if_free)(caller, call)
+                self._record(caller, call)
+        elif self._status(call.session_id) is None:
+            self._if_free(call, lambda: self._ensure(caller, call.session))
 
     def end(self, caller: Caller, call: ServedCall, error: str | None = None) -> None:
         """Leaves `call.step` None if the recorder is locked. The next call, or `leave`, then records it."""
         self._store.acting_session = None
         if call.hooked_in is None:
             call.ending = ("ok", None) if error is None else ("error", error)
-            if not self._record_if_free(caller, call):
+            if not self._if_free(call, lambda: self._record(caller, call)):
                 with caller.lock:
                     caller.unrecorded.append(call)
 
@@ -249,10 +252,10 @@ class Served:
         status: str | None = self._store.value("SELECT status FROM session_rows WHERE id = ?", session)
         return status
 
-    def _record_if_free(self, caller: Caller, call: ServedCall) -> bool:
+    def _if_free(self, call: ServedCall, write: Callable[[], None]) -> bool:
         try:
-            with self._store.impatient(_READER_PATIENCE_SECONDS):
-                self._record(caller, call)
+            with self._store.impatient(_READER_PATIENCE_SECONDS), self._store.transaction():
+                write()
         except Exception as error:
             known = error if isinstance(error, BusyError) else explain(error)
             if known is None:
