@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base import locate, names
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.capture import joining, links
@@ -54,7 +55,8 @@ def create(
     versions: dict[bytes, Version] = {}
     for path, change in state.items():
         if change.private and not private:
-            result.private_left.append(names.escape(path))
+            if path not in HOOK_SETTINGS:  # connecting the agents makes these afresh
+                result.private_left.append(names.escape(path))
         elif change.new and change.new.sha256 is not None:
             versions[path] = change.new
         else:
