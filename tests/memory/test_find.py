@@ -30,6 +30,7 @@ def test_text_is_literal_with_smart_case(project):
     assert lines(project, "text", "foo.bar") == ["a.py:2:Foo.bar()", "a.py:3:foo.bar()"]
     assert lines(project, "text", "Foo") == ["a.py:2:Foo.bar()"]
     assert lines(project, "text", "café") == ["b.py:1:Café"]
+    assert lines(project, "text", "caf\udcc3\udca9") == ["b.py:1:Café"]  # as an ASCII locale passes it
     assert project.json("find", "text", "") == []
 
 

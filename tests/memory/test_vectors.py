@@ -151,9 +151,18 @@ def test_a_damaged_store_gives_keyword_hits_and_is_rebuilt(indexed, damaged, sea
     if not damaged:
         shutil.rmtree(store)
     if searched_first:
-        assert_falls_back(indexed, "damaged")
+        assert_falls_back(indexed, "damaged" if damaged else "removed")
     assert indexed.json("index")["last_error"] is None
     assert answer(indexed).hits[0].path == "c.py"
+
+
+def test_erased_text_is_found_neither_by_word_nor_by_meaning(indexed):
+    indexed.devs("note", "the vault opens with swordfish")
+    assert "swordfish" in indexed.devs("search", "swordfish").out
+    indexed.devs("erase", "--text", "swordfish", "--yes")
+    assert indexed.json("search", "swordfish") == []
+    indexed.devs("index")
+    assert "vault opens with [erased]" in indexed.devs("search", "safe combination").out
 
 
 def test_a_damaged_state_file_gives_keyword_hits_and_is_rebuilt(indexed):

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
@@ -9,7 +10,7 @@ from typing import Literal
 from devs.core import Among, BusyError, DevsError, Progress, Recorder, Scope, TextIndex, escape
 from devs.memory import finding
 from devs.memory.following import follow_record
-from devs.memory.query import parse_query
+from devs.memory.query import as_typed, parse_query
 from devs.memory.results import FoundLine, Hit, IndexStatus, Mode, SearchResult
 from devs.memory.saved import SavedQueries
 from devs.memory.searching import Meaning, candidates_for, search_among
@@ -23,6 +24,7 @@ FindKind = Literal["files", "text", "todo", "changed"]
 _MOST_HITS = 1000
 _MOST_PROCESSES = 4  # more would only wait for the one writer
 _LOCK_WAIT_SECONDS = 0.5
+_PAUSE_FOR_ERASURE_SECONDS = 1
 
 
 class Memory:
@@ -93,6 +95,7 @@ class Memory:
         self, kind: FindKind, query: str = "", *, is_regex: bool = False, all_versions: bool = False
     ) -> Iterator[FoundLine]:
         """An exact look-up, which needs no index. The options are for `text`. Private files' lines are left out."""
+        query = as_typed(query)
         with self._open() as index:
             index.sources.look_at_disk()
             if kind == "text":
@@ -121,15 +124,17 @@ class Memory:
     def index(self, *, fresh: bool = False) -> IndexStatus:
         """Fetch the model if need be, turn vectors on and bring them up to date. A kill loses seconds of work."""
         with self._open() as index:
-            with readiness.foreground_turn(index):
-                if fresh:
-                    index.clear()
-                index.sources.look_at_disk()
-                _follow_everything(index, self._processes)
-                while not self._vectors.update(index, Effort(), fresh=fresh):
-                    fresh = False
-                    _follow_everything(index)
-            return _status(index)
+            while True:
+                with readiness.foreground_turn(index):
+                    if fresh:
+                        index.clear()
+                    index.sources.look_at_disk()
+                    _follow_everything(index, self._processes)
+                    if self._vectors.update(index, Effort(), fresh=fresh):
+                        return _status(index)
+                # The text index was emptied meanwhile. If by an erasure, that needs the lock to drop the vectors.
+                fresh = False
+                time.sleep(_PAUSE_FOR_ERASURE_SECONDS)
 
     def status(self) -> IndexStatus:
         with self._open() as index:

@@ -68,8 +68,16 @@ class Query(NamedTuple):
         return spans
 
 
+def as_typed(argument: str) -> str:
+    """Valid text. In an ASCII locale, the UTF-8 of a command line arrives as lone surrogates."""
+    try:
+        return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    except UnicodeEncodeError:
+        return argument.encode("utf-8", "replace").decode()
+
+
 def parse_query(typed: str) -> Query:
-    text = typed[:_MAX_CHARS].encode("utf-8", "replace").decode().replace("\0", " ").strip()
+    text = as_typed(typed[:_MAX_CHARS]).replace("\0", " ").strip()
     identifiers = _IDENTIFIER.findall(spell_out_names(text))[:_MAX_WORDS]
     parts = [split_words(identifier) for identifier in identifiers]
     every_word = list(itertools.chain.from_iterable(parts))

@@ -82,7 +82,8 @@ def _excerpt(hit: Hit) -> Iterator[tuple[int, str]]:
 
     def worth(first: int) -> tuple[int, bool]:
         window = rows[first : first + _LINES_PER_HIT]
-        return len({line[a:b].lower() for _, line, spans in window for a, b in spans}), bool(window[0][2])
+        # By their first letters, so that two forms of one word count once.
+        return len({line[a:b][:4].lower() for _, line, spans in window for a, b in spans}), bool(window[0][2])
 
     first = max(range(len(rows)), key=worth, default=0)
     first = max(0, min(first, len(rows) - _LINES_PER_HIT))

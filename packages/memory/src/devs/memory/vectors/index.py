@@ -64,6 +64,7 @@ class VectorIndex:
             state = read_state(index)
             if state.store_id == seen.store_id:
                 state.store_id, state.is_built, state.state, state.last_error = "", False, "interrupted", cause
+                state.vectors = state.tokens = state.embedded_through = 0
                 write_state(index, state)
 
     def update(self, index: TextIndex, effort: Effort, *, fresh: bool = False) -> bool:

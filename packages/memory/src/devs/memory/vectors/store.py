@@ -115,9 +115,9 @@ class VectorStore:
 
     @contextmanager
     def _table(self) -> Iterator[Any]:
+        if not self.folder.is_dir():
+            raise DamagedError("the vectors were removed", "devs index")
         try:
-            if not self.folder.is_dir():
-                raise ValueError("its folder is gone")
             table = self._opened = self._opened if self._opened is not None else self._connect().open_table(_TABLE)
             yield table
         except BaseException as error:
@@ -125,7 +125,7 @@ class VectorStore:
             if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
                 raise
             self.forget()
-            raise DamagedError("the vector store is missing or damaged", "devs index") from error
+            raise DamagedError("the vector store is damaged", "devs index") from error
 
 
 def _among(keys: Collection[int]) -> str:
