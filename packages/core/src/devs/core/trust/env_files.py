@@ -17,7 +17,7 @@ def env_masker(root: bytes, private_paths: Iterable[bytes] = (), former_values: 
 def values_on_disk(root: bytes, private_paths: Iterable[bytes]) -> list[str]:
     """The root is listed as well, for files not recorded yet and for when the recorder cannot be opened."""
     try:
-        at_root = os.listdir(root)
+        at_root = [name for name in os.listdir(root) if b".env" in name.lower()]
     except OSError:
         at_root = []
     values: list[str] = []
