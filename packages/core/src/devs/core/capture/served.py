@@ -254,7 +254,7 @@ class Served:
 
     def _if_free(self, call: ServedCall, write: Callable[[], None]) -> bool:
         try:
-            with self._store.impatient(_READER_PATIENCE_SECONDS), self._store.transaction():
+            with self._store.impatient(_READER_PATIENCE_SECONDS):
                 write()
         except Exception as error:
             known = error if isinstance(error, BusyError) else explain(error)
@@ -307,7 +307,8 @@ class Served:
         is_taken_over = not session.external_id and process is not None and tuple(holder) != process
         if session.agent and (status != "active" or is_taken_over):
             payload = {"agent": session.agent, "external_id": session.external_id}
-            sessions.begin(self._store, session.id, payload, process=process)
+            with self._store.transaction():
+                sessions.begin(self._store, session.id, payload, process=process)
 
 
 def _new_id() -> str:
