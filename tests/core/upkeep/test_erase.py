@@ -59,6 +59,14 @@ def test_a_secret_is_found_across_pieces_in_utf16_and_escaped(project, step):
     assert project.sql("SELECT output FROM tool_calls")[0] == ('{"found": "[erased]"}',)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_the_text_may_come_from_a_file_that_windows_saved(project, step, encoding):
+    step({"key": "first line é\nsecond line\n"})
+    with Recorder.open(project.root) as recorder:
+        saved = "first line é\r\nsecond line \r\n\r\n".encode(encoding)
+        assert recorder.upkeep.erase(text=saved, dry_run=True).paths == ["key"]
+
+
 def test_a_file_that_still_holds_it_is_named_and_stays_protected(project, step):
     step({"notes": SECRET})
     project.devs("snapshot")

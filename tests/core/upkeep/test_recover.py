@@ -60,6 +60,17 @@ def test_a_lost_header_index_and_roots_cost_nothing(project, history, sqlite, ho
     assert_all_readable(project, history)
 
 
+@pytest.mark.parametrize("offset", [16, 20, 28, 47, 68])
+def test_one_wrong_byte_in_the_header_costs_nothing(project, step, survivor, offset):
+    number = step({"a": "kept"})
+    (survivor() / "wal.link").unlink()
+    with open(project.state, "r+b") as file:
+        file.seek(offset)
+        file.write(b"\x63")
+    project.devs("recover")
+    assert project.devs("show", f"{number}:a").out == "kept"
+
+
 def test_the_stat_cache_is_kept_when_it_is_sound(project, history, sqlite):
     overwrite(project, pages(sqlite, "change_by_path", "leaf")[0])
     project.devs("verify", status=1)

@@ -78,6 +78,13 @@ def test_a_bad_content_is_found_and_what_depends_on_it_is_read_from_disk(project
     assert [step["id"] for step in project.json("log") if step["pruned"]] == steps[1:]
 
 
+def test_a_trigger_that_was_made_toothless_is_found_and_put_back(project, sqlite):
+    name = "event_log_no_update"
+    sqlite(f"DROP TRIGGER {name}; CREATE TRIGGER {name} BEFORE UPDATE ON event_log BEGIN SELECT 1; END")
+    assert first_problem(project)[0] == "schema"
+    project.devs("recover")
+
+
 def test_expect_takes_an_earlier_head_and_no_other(project, step):
     head = project.json("verify")["head"]
     step({"a": "a"})

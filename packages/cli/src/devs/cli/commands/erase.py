@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -28,10 +27,8 @@ def erase(context: Context, text: str | None, path: str | None, session: str | N
     """Remove something from the recorder for good, leaving a mark."""
     if sum(given is not None for given in (text, path, session)) != 1:
         raise click.UsageError("give exactly one of --text, --path and --session")
-    if text == "-":
-        typed = sys.stdin.isatty() and click.prompt("Text to erase", hide_input=True, err=True)
-        text = typed or os.fsdecode(sys.stdin.buffer.read()).removeprefix("\ufeff").rstrip("\r\n")
-    run = partial(context.recorder.upkeep.erase, text=text, path=path and context.path(path), session=session)
+    wanted = _read_text() if text == "-" else text
+    run = partial(context.recorder.upkeep.erase, text=wanted, path=path and context.path(path), session=session)
     if not (yes or dry_run):
         if not sys.stdin.isatty():
             raise DevsError("erasing cannot be undone, and there is no terminal to ask on", "repeat this with --yes")
@@ -42,6 +39,12 @@ def erase(context: Context, text: str | None, path: str | None, session: str | N
     result = run(dry_run=dry_run)
     context.exit_status = PARTIAL if result.omitted and not dry_run else 0
     context.render(result, _lines)
+
+
+def _read_text() -> str | bytes:
+    if sys.stdin.isatty():
+        return str(click.prompt("Text to erase", hide_input=True, err=True))
+    return sys.stdin.buffer.read()
 
 
 def _lines(result: Erasure) -> Iterator[str]:

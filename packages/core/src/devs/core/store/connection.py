@@ -103,9 +103,12 @@ def _mount_prefix(mount_point: str) -> str:
 
 
 def _checked_version(db: apsw.Connection, path: str, create: bool) -> int:
-    application, version, tables = db.execute(
-        "SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_master)"
-    ).get
+    try:
+        application, version, tables = db.execute(
+            "SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_master)"
+        ).get
+    except (apsw.SQLError, UnicodeDecodeError) as error:  # the statement is sound, so the header or schema is not
+        raise DamagedError(f"the recorder is damaged: {error}", "devs recover") from error
     if application == APPLICATION_ID and version > FORMAT_VERSION:
         raise DevsError(
             f"this recorder has format {version}, and this release of devs reads up to {FORMAT_VERSION}", "upgrade devs"

@@ -44,7 +44,7 @@ def database(store: Store) -> Iterator[Fault]:
 
 def schema(store: Store) -> Iterator[Fault]:
     for one in tables.missing(store):
-        yield Fault("schema", f"the {one.type} {one.name} was dropped")
+        yield Fault("schema", f"the {one.type} {one.name} was dropped or redefined")
 
 
 class Chain:

@@ -90,8 +90,8 @@ def _first_fault(location: Location, origin: str, progress: Progress | None) -> 
             with store.reading():
                 faults = checks.record(store, noted) or checks.collect("schema", checks.schema(store))
                 faults = faults or checks.collect("contents", checks.stored_contents(store))
-    except (DamagedError, apsw.CorruptError, apsw.NotADBError, apsw.SQLError) as error:
-        return str(error)
+    except (DamagedError, apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError) as error:
+        return str(error).removeprefix("the recorder is damaged: ")
     return faults[0].message if faults else None
 
 
@@ -101,7 +101,7 @@ def _survivor_of(location: Location) -> str | None:
     linked = (one for one in folders if is_same_file(os.path.join(one, survivors.DATABASE), location.state_path))
     if found := next(linked, None):
         return found
-    with suppress(DevsError, apsw.Error), closing(Store(location, origin="api")) as store:
+    with suppress(DevsError, apsw.Error, UnicodeDecodeError), closing(Store(location, origin="api")) as store:
         return store.survivor_folder
     return folders[0] if folders else None
 

@@ -124,7 +124,7 @@ class Replacement:
             yield
             return
         with closing(db):
-            with suppress(apsw.CorruptError, apsw.SQLError, TypeError):
+            with suppress(apsw.CorruptError, apsw.SQLError, apsw.ReadOnlyError, TypeError, UnicodeDecodeError):
                 db.execute("BEGIN IMMEDIATE")
                 if db.execute("PRAGMA integrity_check(folder_cache)").get == "ok":
                     self._folder_cache = db.execute("SELECT * FROM folder_cache").fetchall()

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from hashlib import sha256
 from itertools import groupby, islice, product
 from typing import Any, NamedTuple
@@ -134,14 +135,14 @@ def _take_events(store: Store, trusted: list[bool]) -> Salvaged:
     previous, event_id, at = chain.GENESIS, 1, None
     while True:
         headers = store.rows("SELECT * FROM found_events WHERE id = ? ORDER BY source, c3 DESC", event_id)
-        headers = [row for row in headers if _is_object(row[10] or "{}") and len(row[12]) == 32]
         change_sets = _change_sets(store, event_id)
         found = next(_fitting(previous, headers, change_sets), None)
         if found is None and event_id > last:
             break
         if found is None:
             changes = max((rows for source, rows in change_sets.items() if trusted[source]), key=len, default=[])
-            if header := next((row for row in headers if trusted[row[0]]), None):
+            changes = list(filter(_is_usable_change, changes))
+            if header := next((row for row in headers if trusted[row[0]] and _is_usable_header(row)), None):
                 found = _Found(header[1:-1], header[-1], changes)
                 if salvaged.lost[-1:] != [event_id - 1]:  # after a loss, the hash that it was built on is unknown
                     salvaged.doubtful.append(event_id)
@@ -175,7 +176,8 @@ def _hash(previous: bytes, header: tuple[Any, ...], changes: list[Any]) -> bytes
 
 def _placeholder(store: Store, event_id: int, previous: bytes, at: str | None, changes: list[Any]) -> _Found:
     workspace, step = changes[0][2:4] if changes else (MAIN_WORKSPACE, None)
-    at = at or store.value("SELECT min(c3) FROM found_events") or clock.now()
+    usable = filter(_is_usable_header, store.stream("SELECT * FROM found_events ORDER BY id"))
+    at = at or next((row[4] for row in usable), clock.now())
     header = (event_id, None, at, at, store.origin, LOST, workspace, None, step, None, None)
     return _Found(header, _hash(previous, header, changes), changes)
 
@@ -196,8 +198,23 @@ def _insert(store: Store, found: _Found, salvaged: Salvaged) -> None:
             salvaged.without_text.append(event_id)
 
 
-def _is_object(text: str) -> bool:
+def _is_usable_header(row: Any) -> bool:
+    """No hash vouches for it, so it must at least not break whatever reads it."""
+    _, event_id, _, at, recorded_at, _, kind, _, _, step, stated, _, stored = row
     try:
-        return isinstance(json.loads(text), dict)
+        facts = json.loads(stated or "{}")
+        is_dated = all(datetime.fromisoformat(one).tzinfo for one in (at, recorded_at))
     except (ValueError, RecursionError):
         return False
+    is_in_order = len(stored) == 32 and (step is None or 0 < step <= event_id)
+    return is_dated and is_in_order and isinstance(facts, dict) and (kind != "tool.start" or "effect" in facts)
+
+
+def _is_usable_change(row: Any) -> bool:
+    event_id, path, _, step = row[:4]
+    sides = [side for side in (row[5:8], row[8:11]) if side[1] is not None]
+    has_sound_sides = all(
+        len(digest or b"") in (0, 32) and 0 <= mode < 1 << 16 and (size or 0) >= 0 for digest, mode, size in sides
+    )
+    is_inside = b"\0" not in path and {b"", b".", b".."}.isdisjoint(path.split(b"/"))
+    return bool(sides) and has_sound_sides and is_inside and 0 < step <= event_id

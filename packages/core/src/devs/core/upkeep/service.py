@@ -37,9 +37,17 @@ class Upkeep:
         return collect(self._store, dry_run=dry_run)
 
     def erase(
-        self, *, text: str | None = None, path: PathRef | None = None, session: str | None = None, dry_run: bool = False
+        self,
+        *,
+        text: str | bytes | None = None,
+        path: PathRef | None = None,
+        session: str | None = None,
+        dry_run: bool = False,
     ) -> Erasure:
-        """Remove a text, a path's versions or a session's words for good, leaving a tombstone."""
+        """Remove a text, a path's versions or a session's words for good, leaving a tombstone.
+
+        A `text` given as bytes is a file's content, in any usual encoding; the white space around it does not count.
+        """
         from devs.core.upkeep import targets
         from devs.core.upkeep.erase import erase
 

@@ -38,5 +38,10 @@ def of_kind(kind: str) -> list[str]:
 
 
 def missing(store: Store) -> list[Definition]:
-    present = set(store.column("SELECT name FROM main.sqlite_master"))
-    return [one for one in definitions() if one.name not in present]
+    """Those that were dropped or redefined. A release may reword a comment without a migration."""
+    present = {name: _words(sql or "") for name, sql in store.rows("SELECT name, sql FROM main.sqlite_master")}
+    return [one for one in definitions() if present.get(one.name) != _words(one.sql)]
+
+
+def _words(sql: str) -> list[str]:
+    return [word for line in sql.splitlines() for word in line.partition("--")[0].split()]

@@ -8,6 +8,7 @@ from typing import Any
 
 from devs.core.base import names
 from devs.core.base.errors import DamagedError, DevsError
+from devs.core.base.text import decode
 from devs.core.capture.sessions import with_subagents
 from devs.core.history import lookup
 from devs.core.store import contents
@@ -54,8 +55,9 @@ class Text(Target):
 
     word = "text"
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, given: str | bytes) -> None:
         super().__init__()
+        text = given if isinstance(given, str) else decode(given).strip().replace("\r\n", "\n")
         if len(text.strip()) < _SHORTEST_TEXT or text in MARK:
             raise DevsError(f"the text must be at least {_SHORTEST_TEXT} characters, and not part of {MARK}")
         texts = {text, *(json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))}
