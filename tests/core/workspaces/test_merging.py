@@ -95,6 +95,17 @@ def test_repeated_merges_in_both_directions_move_the_base(main, create, edit):
         assert target.tree() == source.tree()
 
 
+def test_a_merge_of_the_same_change_on_both_sides_moves_the_base(main, create):
+    other = create(main)
+    assert main.json("merge", "try")["step"] is None
+    for workspace in (main, other):
+        workspace.sh("rm src/a")
+    main.devs("merge", "try")
+    main.write({"src/a": "back\n"})
+    other.devs("merge", "main")
+    assert other.read("src/a") == "back\n"
+
+
 def test_undo_and_redo_of_a_merge_keep_the_base_right(main, create, edit):
     other = create(main)
     edit(other, 1, "one")

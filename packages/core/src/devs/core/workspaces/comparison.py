@@ -85,6 +85,12 @@ class Comparison:
         self.base_step_id = self._merges[0].step_id if self._merges else self._child.base_step_id
         self.differences = self._compare()
 
+    def other_has_moved_on(self) -> bool:
+        """Whether the other side has changed since the base, if only in the very ways that this one has."""
+        base = self._merges[0].source_event if self._merges else self._child.base_event_id
+        later = "SELECT 1 FROM change_log WHERE event_id > max(?, ?) AND +workspace_id = ? LIMIT 1"
+        return base is None or bool(self._store.value(later, base, self.other.first_event_id, self.other.id))
+
     def _side(self, workspace_id: int, other_id: int) -> _Side:
         row, rows = (
             registry.by_id(self._store, workspace_id),

@@ -78,9 +78,10 @@ def _plan(plan: Plan, compared: Comparison, on_conflict: str | None) -> Plan:
         plan.facts["git_base"] = compared.git_base
     plan.notes += compared.notes
     plan.new_contents |= compared.base_contents
+    # Even if no file changes: the next merge must not raise what this one settled.
+    plan.always_record = compared.other_has_moved_on()
     for difference in compared.differences:
         if difference.theirs != difference.base:
-            # Even if no file changes: the next merge must not raise what this one settled.
             plan.always_record = True
             plan.set(difference.path, _combine(plan, difference, on_conflict, (compared.here.name, other.name)))
     _settle_folders(plan, on_conflict)
