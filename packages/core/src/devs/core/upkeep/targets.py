@@ -34,6 +34,13 @@ def _family(event: Event) -> str:
     return event.kind.partition(".")[0]
 
 
+def _read(saved: bytes) -> str:
+    try:
+        return decode(saved)
+    except UnicodeDecodeError:
+        return decode(saved.decode("latin-1").encode())
+
+
 class Target:
     word = ""
 
@@ -57,7 +64,7 @@ class Text(Target):
 
     def __init__(self, given: str | bytes) -> None:
         super().__init__()
-        text = given if isinstance(given, str) else decode(given).strip().replace("\r\n", "\n")
+        text = given if isinstance(given, str) else _read(given).strip()
         if len(text.strip()) < _SHORTEST_TEXT or text in MARK:
             raise DevsError(f"the text must be at least {_SHORTEST_TEXT} characters, and not part of {MARK}")
         texts = {text, *(json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))}
