@@ -12,6 +12,7 @@ from devs.core import Recorder
 from support.agent import DEVS
 from support.quick import QuickAgent, told
 
+WANTED = "The user wants this work carried on:"
 DOOMED_AGENT = """
 import json, subprocess, sys
 def hook(event, **fields):
@@ -192,7 +193,7 @@ def test_launch_hands_the_briefing_to_the_agent(project, limited, tmp_path, monk
     assert "not on the PATH" in project.devs("resume", "--continue", "--launch", "claude", status=1).err
     assert project.sql("SELECT count(*) FROM sessions") == [(1,)]
 
-    text = project.json("resume")["text"]
+    text = project.json("resume")["text"].replace("If the user wants this work carried on,", WANTED)
     assert project.spawn("resume", "--launch", "codex", status=7).out == f"codex|{project.root}|{text}|"
     preferred = project.spawn("resume", "--launch", status=7, env={**os.environ, "DEVS_PREFERRED_AGENT": "gemini"})
     assert preferred.out == f"gemini|{project.root}|--prompt-interactive|{text}|"

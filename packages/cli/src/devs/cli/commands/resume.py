@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import click
@@ -33,23 +34,28 @@ def resume(
     if context.as_json and launch is not None:
         raise click.UsageError("--json cannot go with --launch")
     recorder = context.recorder
-    launcher = None if launch is None else recorder.briefing.launcher(launch)
     recorder.sessions.attach()
-    action = (
-        recorder.briefing.carry_on if carry_on else recorder.briefing.discard if discard else recorder.briefing.read
-    )
-    briefing = action(session, depth=depth)
+    briefings, launcher = recorder.briefing, None
+    if launch is None:
+        action = briefings.carry_on if carry_on else briefings.discard if discard else briefings.read
+        briefing = action(session, depth=depth)
+    else:
+        launcher, briefing = briefings.prepare_launch(launch, session, depth=depth, carry_on=carry_on)
     for warning in briefing.warnings:
         context.warn(f"warning: {warning}")
     if launcher is None:
         context.render(briefing, lambda found: safe_lines(found.text))
-    elif not briefing.found:
-        from devs.core import NotFoundError
+        return
+    # The agent takes this process's place, so that it gets the terminal and its signals.
+    os.chdir(recorder.root)
+    context.close()
+    sys.stdout.flush()
+    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # by Python, and the agent's shells would inherit that
+        signal.signal(ignored, signal.SIG_DFL)
+    try:
+        os.execv(launcher[0], launcher)
+    except OSError as error:
+        from devs.core import DevsError
 
-        raise NotFoundError("nothing is unfinished, so no agent was started", "devs session list")
-    else:
-        # The agent takes this process's place, so that it gets the terminal and its signals.
-        os.chdir(recorder.root)
-        context.close()
-        sys.stdout.flush()
-        os.execv(launcher[0], [*launcher, briefing.text])
+        hint = "start it yourself, and paste what `devs resume` prints"
+        raise DevsError(f"cannot start {launcher[0]}: {error.strerror}", hint) from error

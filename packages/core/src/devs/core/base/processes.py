@@ -27,6 +27,15 @@ def is_alive(pid: int, started: int) -> bool:
     return identify(pid) == (pid, started)
 
 
+def descends_from(pid: int, ancestor: tuple[int, int]) -> bool:
+    """Whether the process is that one, or was started by it at any remove."""
+    while pid > 0 and (found := _stat(pid)):
+        if (pid, found[2]) == ancestor:
+            return True
+        pid = found[1]
+    return False
+
+
 def _stat(pid: int) -> tuple[str, int, int] | None:
     try:
         with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:

@@ -9,6 +9,10 @@ from devs.core.store.store import Store
 
 Process = tuple[int, int]
 
+# The steps of session ?1 that say how far it has got. What a transcript adds to a live session is numbered after
+# steps that it came before.
+FIRST_HAND = "session_id = ?1 AND (NOT imported OR (SELECT origin FROM session_rows WHERE id = ?1) = 'import')"
+
 
 def session_id(agent: str, external_id: str, subagent: str | None = None) -> str:
     """Made from the agent's own ids, so that hooks, imports and MCP calls meet in one session."""
@@ -83,10 +87,19 @@ def departed(store: Store, sparing: str | None = None) -> list[str]:
     return found
 
 
+def last_step(store: Store, session: str) -> tuple[str, int]:
+    """Its time and number; empty and 0 if there is none."""
+    at, step = store.row(f"SELECT at, id FROM step_rows WHERE {FIRST_HAND} ORDER BY seq DESC LIMIT 1", session) or (
+        "",
+        0,
+    )
+    return at, step
+
+
 def last_heard(store: Store, session: str) -> str:
     """When a session, or one of its subagents, last did anything."""
     latest = (
         "SELECT at FROM event_log WHERE id = (SELECT max(event_id, coalesce((SELECT end_event_id FROM step_rows"
-        " WHERE session_id = ?1 ORDER BY seq DESC LIMIT 1), 0)) FROM session_rows WHERE id = ?1)"
+        f" WHERE {FIRST_HAND} ORDER BY seq DESC LIMIT 1), 0)) FROM session_rows WHERE id = ?1)"
     )
     return str(max(store.value(latest, member) for member in with_subagents(store, session)))

@@ -33,6 +33,11 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
     owed = store.column(_OWED, session, store.workspace_id) if can_inject else []
     writes = sorted(filter(None, owed)) if settings.notify_undo else []
     may_brief = settings.brief_on_start and not event.subagent
+    if event.kind == "session_start" and not event.subagent:
+        from devs.core.work import launches
+
+        if launches.claim(store, session, event.agent):
+            may_brief = False  # its first prompt is the briefing
     is_briefed = may_brief and can_inject and (event.kind == "session_start" or 0 in owed)
     is_compacted = may_brief and event.kind == "compaction" and event.agent not in _RESTART_AFTER_COMPACTION
     may_loop = settings.notify_loops and can_inject and (event.status == "error" or event.kind == "prompt")

@@ -1,7 +1,5 @@
 """Picking up unfinished work."""
 
-import shutil
-
 import apsw
 
 from devs.core.base.errors import DevsError, NotFoundError
@@ -9,17 +7,9 @@ from devs.core.capture.observe import observe, observing
 from devs.core.history import lookup
 from devs.core.store import log
 from devs.core.store.store import Store
-from devs.core.work import planlog, plans, recall, sessions, tasks, todo, unfinished, wording
+from devs.core.work import launches, planlog, plans, recall, sessions, tasks, todo, unfinished, wording
 from devs.core.work.models import BriefedCall, BriefedFile, Briefing, Note
 from devs.core.work.unfinished import Work
-
-# Each starts an interactive session whose first prompt is the next argument.
-_LAUNCHERS = {
-    "claude": ("claude",),
-    "codex": ("codex",),
-    "gemini": ("gemini", "--prompt-interactive"),
-    "cursor": ("cursor-agent",),
-}
 
 
 class Briefings:
@@ -51,7 +41,7 @@ class Briefings:
         with observing(store) as observation:
             observation.attribute()
             work = self._require(session)
-            plan = work.plan if work.plan and work.plan.status not in planlog.FINISHED else None
+            plan = work.unfinished_plan
             if plan:
                 plans.require_approval(store, plan)
             successor = store.acting_session or sessions.make(store, store.origin)
@@ -64,7 +54,8 @@ class Briefings:
                 work = work._replace(plan=planlog.save(store, plan, summary, session=successor))
         store.acting_session = successor
         warnings = todo.refresh(store)
-        return self._describe(work, depth).model_copy(update={"continued_in": successor, "warnings": warnings})
+        briefing = self._describe(work, depth, is_wanted=True)
+        return briefing.model_copy(update={"continued_in": successor, "warnings": warnings})
 
     def discard(self, session: str | None = None, *, depth: str = "standard") -> Briefing:
         """Stop offering that session and its plan. Their history and the files stay."""
@@ -73,15 +64,17 @@ class Briefings:
         with observing(store) as observation:
             observation.attribute()
             work = self._require(session)
-            what = f"session {work.session[:8]}" if work.session else "the unfinished work"
+            plan = work.unfinished_plan
+            parts = [f"session {work.session[:8]}" if work.session else "", f"plan {plan.id}" if plan else ""]
+            what = " and ".join(filter(None, parts)) or "the unfinished work"
             step = log.append(store, "resume.discard", {"summary": f"discard {what}"}, step=log.NEW_STEP)
-            if work.plan and work.plan.status not in planlog.FINISHED:
-                plan = work.plan._replace(status="discarded")
+            if plan:
+                plan = plan._replace(status="discarded")
                 work = work._replace(plan=planlog.save(store, plan, f"discard plan {plan.id}", session=None, step=step))
             if work.session:
                 log.append(store, "session.update", session=work.session, facts={"discarded_event_id": step})
         warnings = todo.refresh(store)
-        text = f"Discarded {what}. Its history and the files are kept."
+        text = f"Discarded {what}. The history and the files are kept."
         return self._describe(work, depth).model_copy(update={"discarded": True, "text": text, "warnings": warnings})
 
     def at_step(self, step: lookup.StepRef, *, before: bool = False, depth: str = "standard") -> Briefing:
@@ -108,25 +101,33 @@ class Briefings:
         introduction = f"Briefing from devs, as of {'just before ' if before else ''}step {found.id}."
         return self._describe(Work(session, then[0] if then else None), depth, point, introduction)
 
-    def launcher(self, agent: str | None = None) -> list[str]:
-        """The command that starts the agent, by default the preferred one. Add the briefing's text as one argument."""
-        agent = agent or self._store.settings.preferred_agent
-        if agent is None:
-            raise DevsError(
-                "no agent was named", "devs resume --launch claude, or devs config set preferred_agent claude"
+    def prepare_launch(
+        self, agent: str | None = None, session: str | None = None, *, depth: str = "standard", carry_on: bool = False
+    ) -> tuple[list[str], Briefing]:
+        """The command that starts the agent, by default the preferred one, with the briefing as its first prompt.
+
+        Run it from this process, in the workspace's root. Its session is then linked, and is not briefed again.
+        """
+        _check(depth)
+        store = self._store
+        agent = agent or store.settings.preferred_agent or ""
+        command = launches.command(agent)
+        briefing = self.carry_on(session, depth=depth) if carry_on else None
+        with observing(store) as observation:
+            observation.attribute()
+            briefing = briefing or self._describe(self._require(session), depth, is_wanted=True)
+            launches.record(
+                store,
+                agent,
+                briefing.session.id if briefing.session else None,
+                briefing.plan.id if briefing.plan else None,
             )
-        if agent not in _LAUNCHERS:
-            raise NotFoundError(f"devs cannot launch {agent!r}", f"name one of {', '.join(_LAUNCHERS)}")
-        program, *options = _LAUNCHERS[agent]
-        if (path := shutil.which(program)) is None:
-            raise NotFoundError(f"{program} is not on the PATH", "install it, or paste what `devs resume` prints")
-        return [path, *options]
+        briefing.warnings += store.settings.warnings
+        return [*command, briefing.text], briefing
 
     def _find(self, session: str | None) -> Work | None:
         store = self._store
-        return (
-            unfinished.of_session(store, lookup.find_session(store, session)) if session else unfinished.latest(store)
-        )
+        return unfinished.named(store, lookup.find_session(store, session)) if session else unfinished.latest(store)
 
     def _require(self, session: str | None) -> Work:
         store, work = self._store, self._find(session)
@@ -138,17 +139,23 @@ class Briefings:
         return work
 
     def _describe(
-        self, work: Work, depth: str, until: int = recall.NOW, introduction: str = "Briefing from devs."
+        self,
+        work: Work,
+        depth: str,
+        until: int = recall.NOW,
+        introduction: str = wording.INTRODUCTION,
+        *,
+        is_wanted: bool = False,
     ) -> Briefing:
         found = recall.recollect(self._store, work.session, work.plan, until)
         return Briefing(
-            text=wording.briefing_text(found, depth, introduction),
+            text=wording.briefing_text(found, depth, introduction, is_wanted=is_wanted),
             depth=depth,
             found=bool(work.session or work.plan or found.notes or found.state),
             session=sessions.describe(self._store, work.session) if work.session else None,
             plan=plans.describe(work.plan) if work.plan else None,
             goal=found.goal,
-            latest_request=found.latest_request,
+            latest_request=next(iter(found.requests), None),
             notes=[Note(**note._asdict()) for note in found.notes],
             files=_files(found.files),
             last_failure=_call(found.last_failure) if found.last_failure else None,

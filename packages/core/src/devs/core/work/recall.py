@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from devs.core.base import names
+from devs.core.capture import sessions
 from devs.core.history import states
 from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.history.undone import Undone
@@ -18,6 +19,8 @@ OPENING = "<devs-history>"
 _MOST_STEPS = 300
 _MOST_CHANGES = 200  # of one step
 _MOST_SESSIONS = 4
+_MOST_REQUESTS = 12
+_LONGEST_GREETING = 20  # characters
 
 
 class NoteRow(NamedTuple):
@@ -47,7 +50,8 @@ class Recollection(NamedTuple):
     heading: str
     plan: PlanRow | None
     goal: str | None
-    latest_request: str | None
+    goal_before: str | None  # of a session that it was briefed on, and may or may not have carried on
+    requests: list[str]  # the newest first
     last_reply: str | None
     notes: list[NoteRow]
     files: list[FileRow]
@@ -62,39 +66,50 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
     """Where a session and a plan stood at the event `until`."""
     line = _lineage(store, session)
     family = [*line, *(helper for one in line for helper in _subagents(store, one))]
-    steps = sorted((step for one in family for step in last_steps(store, one, _MOST_STEPS, until)), reverse=True)
-    steps = steps[:_MOST_STEPS]
+    steps = _in_order_of_time(store, family, until)
     own = [step for step in steps if step.session_id in line]
     work = [step for step in steps if step.kind in ("tool", "prompt", "message")]
-    request = store.value("SELECT prompt_id FROM step_rows WHERE id = ?", work[0].id) if work else None
-    reply = next((s for s in own if s.kind == "message" and log.facts_of(store, s.id).get("role") == "assistant"), None)
     began = store.value("SELECT id FROM step_rows WHERE session_id = ? AND seq = 1", line[-1]) if line else None
     began = min(began or NOW, plan.first_event_id if plan else NOW) if began or plan else 0
     undone = Undone(store) if until == NOW else None
     calls = [step for step in steps if step.kind == "tool"]
-    since = work[0].id if work else plan.event_id if plan else NOW
+    since = next((step for step in work if not step.imported), work[0]).id if work else plan.event_id if plan else NOW
+    parent = store.value("SELECT parent_id FROM session_rows WHERE id = ?", line[-1]) if line else None
+    files = {file.path: file for file in _files(store, calls, undone, until)}
     return Recollection(
         heading=_heading(store, session, until),
         plan=plan,
         goal=next(filter(None, (_goal(store, one, until) for one in reversed(line))), None),
-        latest_request=_request(store, request),
-        last_reply=log.payload_of(store, reply.id).get("text") if reply and reply.id > (request or 0) else None,
+        goal_before=_goal(store, parent, until) if parent else None,
+        requests=_requests(store, own),
+        last_reply=_last_reply(store, own),
         notes=_notes(store, began, until),
-        files=_files(store, calls, undone, until),
+        files=[*files.values(), *(file for file in _named_in_edits(store, calls) if file.path not in files)],
         last_failure=_last_failure(store, calls, until),
         in_flight=[
             _call(store, step, _files(store, [step], undone, until), until)
-            for step in _in_flight(steps, request, until)
+            for step in _in_flight(store, steps, line, until)
         ],
         changed_since=_changed_since(store, since, family) if until == NOW else [],
-        recent=steps[:40],
+        recent=[
+            step._replace(status="undone") if undone and step.changed and undone.step(step)[0] else step
+            for step in steps[:40]
+        ],
         state=_state(store, until),
     )
 
 
-def last_steps(store: Store, session: str, limit: int, until: int = NOW) -> list[StepRow]:
-    select = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE session_id = ? AND id <= ? ORDER BY seq DESC LIMIT ?"
-    return [StepRow._make(row) for row in store.rows(select, session, until, limit)]
+def last_steps(store: Store, session: str, limit: int) -> list[StepRow]:
+    """The newest first, without those that a transcript added to a live session."""
+    select = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE {sessions.FIRST_HAND} ORDER BY seq DESC LIMIT ?2"
+    return [StepRow._make(row) for row in store.rows(select, session, limit)]
+
+
+def last_move(store: Store, session: str) -> StepRow | None:
+    """Its last prompt, call or reply. A client's own message, as at a compaction, answers nothing."""
+    return next(
+        (s for s in last_steps(store, session, 20) if s.kind in ("tool", "prompt") or _is_reply(store, s)), None
+    )
 
 
 def recent_notes(store: Store, *, limit: int = 100, until: int = NOW) -> list[NoteRow]:
@@ -112,7 +127,7 @@ def recent_notes(store: Store, *, limit: int = 100, until: int = NOW) -> list[No
 
 def turn_error(store: Store, session: str) -> str | None:
     """Why the agent stopped, such as a rate limit, if it said so and has done nothing since."""
-    last = next((step for step in last_steps(store, session, 20) if step.kind in ("tool", "prompt", "message")), None)
+    last = last_move(store, session)
     if last is None:
         return None
     # The end of a turn is no step, so it has no index. It follows the last step closely.
@@ -131,6 +146,40 @@ def output_text(store: Store, step: int) -> str:
     if isinstance(output, dict):
         output = "\n".join(value for value in output.values() if isinstance(value, str) and value) or output
     return output if isinstance(output, str) else "" if output is None else json.dumps(output)
+
+
+def _in_order_of_time(store: Store, family: list[str], until: int) -> list[StepRow]:
+    """The newest first. Replies that were read from a transcript are numbered after the end of their turn."""
+    select = (
+        f"SELECT at, {', '.join(StepRow._fields)} FROM step_rows INDEXED BY steps_by_session"
+        " WHERE session_id = ? AND id <= ? ORDER BY seq DESC LIMIT ?"
+    )
+    rows = [row for session in family for row in store.rows(select, session, until, _MOST_STEPS)]
+    return [StepRow._make(row[1:]) for row in sorted(rows, reverse=True)[:_MOST_STEPS]]
+
+
+def _is_reply(store: Store, step: StepRow) -> bool:
+    return step.kind == "message" and log.facts_of(store, step.id).get("role") == "assistant"
+
+
+def _last_reply(store: Store, own: list[StepRow]) -> str | None:
+    """Unless a prompt has followed it."""
+    last = next((step for step in own if step.kind == "prompt" or _is_reply(store, step)), None)
+    return log.payload_of(store, last.id).get("text") if last and last.kind == "message" else None
+
+
+def _requests(store: Store, own: list[StepRow]) -> list[str]:
+    prompts = [step.id for step in own if step.kind == "prompt"][:_MOST_REQUESTS]
+    if own:  # a long turn leaves its prompt further back than the steps that were read
+        prompts.append(store.value("SELECT prompt_id FROM step_rows WHERE id = ?", own[-1].id))
+    return list(dict.fromkeys(filter(None, (_request(store, prompt) for prompt in prompts))))
+
+
+def _named_in_edits(store: Store, calls: list[StepRow]) -> list[FileRow]:
+    """A transcript has no file state, but its edit tools say what they wrote."""
+    edits = (s for s in calls if s.imported and s.status == "ok" and log.facts_of(store, s.id).get("effect") == "edit")
+    paths = dict.fromkeys(path for step in edits for path in log.payload_of(store, step.id).get("paths", ()))
+    return [FileRow(path, "edited", True) for path in paths]
 
 
 def _lineage(store: Store, session: str | None) -> list[str]:
@@ -163,16 +212,28 @@ def _heading(store: Store, session: str | None, until: int) -> str:
     if until != NOW:
         return heading
     heading += {"active": ", still open", "completed": ", ended", "interrupted": ", interrupted"}[status]
-    if at := store.value("SELECT at FROM step_rows WHERE session_id = ? ORDER BY seq DESC LIMIT 1", session):
+    if at := sessions.last_step(store, session)[0]:
         heading += f"; last step at {at[:16].replace('T', ' ')} UTC"
     error = turn_error(store, session)
     return heading + (f"; it stopped on an error: {error[:120]}" if error else "")
 
 
 def _goal(store: Store, session: str, until: int) -> str | None:
-    first = "SELECT min(id) FROM step_rows WHERE session_id = ? AND seq <= 50 AND +kind = 'prompt' AND id <= ?"
-    described = store.value("SELECT description FROM session_rows WHERE id = ?", session)
-    return described or _request(store, store.value(first, session, until))
+    """Its description, or its first prompt. Greetings are passed over: a few words that led to no call."""
+    if described := store.value("SELECT description FROM session_rows WHERE id = ?", session):
+        return str(described)
+    first = store.rows(
+        "SELECT id, kind, prompt_id FROM step_rows WHERE session_id = ? AND seq <= 50 AND id <= ? ORDER BY seq",
+        session,
+        until,
+    )
+    acted_on = {prompt for _, kind, prompt in first if kind == "tool"}
+    prompts = [step for step, kind, _ in first if kind == "prompt"]
+    for prompt in prompts:
+        text = _request(store, prompt)
+        if text is None or prompt in acted_on or len(text) > _LONGEST_GREETING:
+            return text
+    return _request(store, prompts[0]) if prompts else None
 
 
 def _request(store: Store, prompt: int | None) -> str | None:
@@ -223,13 +284,23 @@ def _last_failure(store: Store, calls: list[StepRow], until: int) -> CallRow | N
     return None
 
 
-def _in_flight(steps: list[StepRow], request: int | None, until: int) -> list[StepRow]:
+def _in_flight(store: Store, steps: list[StepRow], line: list[str], until: int) -> list[StepRow]:
     """The calls without a result in the last turn that made any."""
-    calls = [step for step in steps if step.kind == "tool"]
-    if request and calls and calls[0].id < request:
-        request = next((step.id for step in steps if step.kind == "prompt" and step.id < calls[0].id), 0)
-    lost = (step for step in calls if step.status in ("running", "interrupted") or step.end_event_id > until)
-    return [step for step in lost if step.id > (request or 0) and "devs resume" not in step.summary][:5]
+    lost: list[StepRow] = []
+    has_calls = has_answered = False
+    for step in steps:
+        if step.kind == "prompt" and has_calls and step.session_id in line:
+            break
+        if step.kind == "message" and step.session_id in line and not has_answered:
+            has_answered = bool(log.facts_of(store, step.id).get("turn_end"))
+        if step.kind != "tool" or "devs resume" in step.summary:
+            continue
+        has_calls = True
+        # A call that the user refused has no result either, but the agent goes on to answer.
+        is_cut_off = step.status == "interrupted" and (step.changed or not has_answered)
+        if is_cut_off or step.status == "running" or step.end_event_id > until:
+            lost.append(step)
+    return lost[:5]
 
 
 def _changed_since(store: Store, since: int, family: list[str]) -> list[FileRow]:

@@ -165,7 +165,8 @@ class Sessions:
         found = describe(store, chosen)
         rows = store.rows(
             "SELECT step_id, at, role, text FROM messages WHERE step_id IN (SELECT id FROM step_rows"
-            " WHERE session_id = ? AND +kind IN ('prompt', 'message') ORDER BY seq DESC LIMIT ?) ORDER BY step_id",
+            " WHERE session_id = ? AND +kind IN ('prompt', 'message') ORDER BY at DESC, seq DESC LIMIT ?)"
+            " ORDER BY at, step_id",
             chosen,
             min(messages, 2**62),
         )

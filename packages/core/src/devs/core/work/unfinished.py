@@ -17,16 +17,25 @@ class Work(NamedTuple):
     session: str | None
     plan: PlanRow | None
 
+    @property
+    def unfinished_plan(self) -> PlanRow | None:
+        return self.plan if self.plan and self.plan.status not in planlog.FINISHED else None
 
-def of_session(store: Store, session: str) -> Work:
-    """With its own plan, or else one that is waiting and that no other agent has taken."""
+
+def of_session(store: Store, session: str, *, adopts: bool = True) -> Work:
+    """With its own plan or else, if it `adopts`, one that is waiting and that no other agent has taken."""
     own = planlog.load(store, store.value("SELECT plan_id FROM session_rows WHERE id = ?", session))
     if own and own.status not in planlog.FINISHED:
         return Work(session, own)
     waiting = planlog.unfinished(store)
-    if waiting and not waiting.mirrored:
+    if adopts and waiting and not waiting.mirrored:
         return Work(session, waiting)
     return Work(session, own if own and own.status == "completed" else None)
+
+
+def named(store: Store, session: str) -> Work:
+    """A plan that is waiting goes with the latest session, and has nothing to do with an older one."""
+    return of_session(store, session, adopts=session in (store.acting_session, *recent_sessions(store)[:1]))
 
 
 def latest(store: Store) -> Work | None:
@@ -42,7 +51,9 @@ def latest(store: Store) -> Work | None:
         return Work(plan.session_id, plan)
     if note := _waiting_handoff(store):
         return Work(note.session_id, None)
-    return Work(acting, None) if acting and recall.last_steps(store, acting, 1) else None
+    if acting and recall.last_steps(store, acting, 1) and not _is_dropped(store, acting, but=None):
+        return of_session(store, acting)
+    return None
 
 
 def for_newcomer(store: Store, newcomer: str) -> Work | None:
@@ -78,9 +89,8 @@ def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
             store.workspace_id,
         ),
     }
-    last = "SELECT at, id FROM step_rows WHERE session_id = ? ORDER BY seq DESC LIMIT 1"
     working = [session for session in found if session != but and _has_worked(store, session)]
-    return sorted(working, key=lambda session: store.row(last, session), reverse=True)
+    return sorted(working, key=lambda session: sessions.last_step(store, session), reverse=True)
 
 
 def was_cut_short(store: Store, session: str) -> bool:
@@ -91,7 +101,7 @@ def was_cut_short(store: Store, session: str) -> bool:
 
 def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
     """Record that `session` carries on from `work`."""
-    facts: Json = {"plan_id": work.plan.id} if work.plan and work.plan.status not in planlog.FINISHED else {}
+    facts: Json = {"plan_id": work.unfinished_plan.id} if work.unfinished_plan else {}
     ancestors = store.column(
         "WITH RECURSIVE line(id) AS (VALUES (?) UNION SELECT parent_id FROM session_rows JOIN line USING (id))"
         " SELECT id FROM line",
@@ -113,7 +123,7 @@ def _has_worked(store: Store, session: str) -> bool:
 def _stopped_early(store: Store, session: str) -> bool:
     if error := recall.turn_error(store, session):
         return True
-    last = next((step for step in recall.last_steps(store, session, 20) if step.kind in _WORK[:3]), None)
+    last = recall.last_move(store, session)
     if last is None or last.kind == "message":
         return False
     if last.status == "interrupted":
@@ -124,13 +134,20 @@ def _stopped_early(store: Store, session: str) -> bool:
 
 def _is_dropped(store: Store, session: str, *, but: str | None) -> bool:
     """Whether it was discarded, or another session has carried on from it, since its last step."""
-    last = store.value("SELECT id FROM step_rows WHERE session_id = ? ORDER BY seq DESC LIMIT 1", session) or 0
+    _, last = sessions.last_step(store, session)
     if (store.value("SELECT discarded_event_id FROM session_rows WHERE id = ?", session) or 0) > last:
         return True
-    successors = "SELECT id FROM session_rows WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?"
+    successors = store.rows(
+        "SELECT id, continues, (SELECT id FROM step_rows WHERE session_id = s.id AND seq = 1) FROM session_rows s"
+        " WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?",
+        session,
+        but,
+    )
+    # One that was only briefed while this session was still at work ran beside it, and took nothing over.
     return any(
-        _has_worked(store, one) and sessions.last_heard(store, one) >= sessions.last_heard(store, session)
-        for one in store.column(successors, session, but)
+        _has_worked(store, one)
+        and (sessions.last_heard(store, one) >= sessions.last_heard(store, session) if on_purpose else began > last)
+        for one, on_purpose, began in successors
     )
 
 
@@ -140,8 +157,10 @@ def _waiting_handoff(store: Store) -> recall.NoteRow | None:
     if note is None:
         return None
     answered = store.value(
-        "SELECT 1 FROM step_rows WHERE kind IN ('prompt', 'resume') AND id > ? AND +workspace_id = ? AND NOT imported"
-        " AND (kind = 'resume' OR session_id IS NOT ?) AND session_id IS NOT coalesce(?, '') LIMIT 1",
+        "SELECT 1 FROM step_rows s WHERE kind IN ('prompt', 'resume') AND id > ? AND +workspace_id = ? AND NOT imported"
+        " AND iif(kind = 'prompt', session_id IS NOT ?,"
+        " (SELECT kind FROM event_log WHERE id = s.id) = 'resume.discard')"
+        " AND session_id IS NOT coalesce(?, '') LIMIT 1",
         note.step,
         store.workspace_id,
         note.session_id,

@@ -23,7 +23,7 @@ def apply(db: apsw.Connection, event: Event) -> None:
             "INSERT INTO session_rows (id, agent, external_id, is_subagent, workspace_id, origin, status, started_at,"
             " event_id) VALUES (?1,?2,?3,?4,?5,?6,'active',?7,?8) ON CONFLICT DO UPDATE"
             " SET status = 'active', ended_at = NULL, workspace_id = ?5, event_id = ?8"
-            ", started_at = min(started_at, ?7)",
+            ", started_at = min(started_at, ?7), origin = iif(origin = 'import', ?6, origin)",
             (
                 *(event.session_id, payload.get("agent", "unknown"), payload.get("external_id")),
                 *(bool(facts.get("subagent")), event.workspace_id, event.origin, event.at, event.id),

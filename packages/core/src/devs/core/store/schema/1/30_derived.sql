@@ -26,7 +26,7 @@ CREATE TABLE session_rows (
     parent_id       TEXT,             -- the session that started it, or that it carries on from
     is_subagent     INTEGER NOT NULL,
     workspace_id    INTEGER NOT NULL,
-    origin          TEXT NOT NULL,    -- of its first event
+    origin          TEXT NOT NULL,    -- of its first event; import only while nothing else has reported it
     host            TEXT,
     name            TEXT,
     description     TEXT,

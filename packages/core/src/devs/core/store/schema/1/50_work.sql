@@ -51,7 +51,7 @@ CREATE TABLE state_rows (
 CREATE TABLE notice_rows (
     -- Derived: the last thing of each kind that a session's agent was told.
     session_id TEXT NOT NULL,
-    about      TEXT NOT NULL,    -- undo, loop, briefing, or compaction while a briefing is owed
+    about      TEXT NOT NULL,    -- undo, loop, briefing, launch, or compaction while a briefing is owed
     step_id    INTEGER NOT NULL, -- the step in question
     PRIMARY KEY (session_id, about)
 ) WITHOUT ROWID;
