@@ -59,11 +59,40 @@ def why(root: Path, places: int) -> None:
     report(f"why / git blame, {VERSIONS} versions, {places} hunk(s) each", ours, blame - start_up, at_most=3)
 
 
+def repeat_history(root: Path, events: int) -> None:
+    """Double the record's rows under new ids until there are enough. Recording each would take many minutes.
+
+    The copies' hashes do not chain, which the page never looks at.
+    """
+    numbers = ("id", "event_id", "step_id", "end_event_id", "prompt_id", "result_event_id")
+    with Recorder.open(root) as recorder:
+        store = recorder._store
+        while (last := store.value("SELECT max(id) FROM event_log")) < events:
+            session = "{} || '-" + str(last) + "'"
+            changed = {name: f"{name} + {last}" for name in numbers}
+            changed |= {"key": "key || randomblob(8)", "session_id": session.format("session_id")}
+            with store.transaction():
+                for table, event in (
+                    ("event_log", "id"),
+                    ("event_payloads", "event_id"),
+                    ("step_rows", "id"),
+                    ("session_rows", "event_id"),
+                ):
+                    values = changed | ({"id": session.format("id")} if table == "session_rows" else {})
+                    columns = store.column("SELECT name FROM pragma_table_info(?)", table)
+                    selected = ", ".join(values.get(column, column) for column in columns)
+                    store.db.execute(
+                        f"INSERT INTO {table} SELECT {selected} FROM {table} WHERE {event} <= {events - last}"
+                    )
+        store.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 @contextmanager
 def serving(root: Path, events: int) -> Iterator[str]:
     root.mkdir()
     Recorder.init(root)
-    add_history(root, events)
+    add_history(root, 1000)
+    repeat_history(root, events)
     server = Server(str(root))
     thread = threading.Thread(target=server.run)
     thread.start()
