@@ -24,6 +24,7 @@ class StepRow(NamedTuple):
     imported: bool
     changed: bool
     gap: bool
+    at: str
 
 
 STEP_ROWS = f"SELECT {', '.join(StepRow._fields)} FROM step_rows"

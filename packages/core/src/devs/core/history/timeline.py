@@ -8,7 +8,7 @@ from typing import Any
 from devs.core.base import names
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.capture.sessions import with_subagents
-from devs.core.history import lookup, states
+from devs.core.history import lookup, order, states
 from devs.core.history.diffs import Describer
 from devs.core.history.lookup import PathFilter, PathRef, StepRef, StepRow
 from devs.core.history.models import Diff, Manifest, ManifestEntry, Step, StepDetail
@@ -20,7 +20,7 @@ from devs.core.store.store import Store
 from devs.core.upkeep.health import is_pruned
 
 _MOST_NETTED = 2000  # change rows; a list reads no more of one step than this
-_STEP_FIELDS = ("at", "seq", "prompt_id", "agent", "author", "git_branch", "git_commit")
+_STEP_FIELDS = ("seq", "prompt_id", "agent", "author", "git_branch", "git_commit")
 
 
 class Timeline:
@@ -50,7 +50,7 @@ class Timeline:
         store = self._store
         paths = PathFilter(store, [] if path is None else [path])
         workspace_id = None if session and not workspace else lookup.find_workspace(store, workspace)
-        tests: list[tuple[Any, ...]] = []
+        tests: list[order.Test] = []
         if workspace_id:
             tests.append(("+workspace_id = ?", workspace_id))
         if session:
@@ -62,9 +62,7 @@ class Timeline:
             tests.append(("kind = ?", lookup.as_text(kind)))
         if since is not None:
             at = parse_time(str(since))
-            tests.append(("at >= ?", at) if at else ("id > ?", lookup.find_moment(store, since)))
-        if before is not None:
-            tests.append(("id < ?", before))
+            tests.append(("at >= ?", at) if at else order.after(store, lookup.find_moment(store, since)))
         if among is not None:
             tests.append(("id IN (SELECT value FROM json_each(?))", str(list(among))))
         if not paths.is_whole:
@@ -74,12 +72,10 @@ class Timeline:
                 " AND path >= ? AND path < ? AND (path = ? OR path >= ?))"
             )
             tests.append((touching, named, named + b"0", named, named + b"/"))
-        where = " AND ".join(test[0] for test in tests) or "1"
-        arguments = [argument for test in tests for argument in test[1:]]
         with store.reading():
-            rows = store.rows(f"{lookup.STEP_ROWS} WHERE {where} ORDER BY id DESC LIMIT ?", *arguments, limit or -1)
+            rows = order.latest(store, tests, limit, before)
             undone = Undone(store)
-            return [Step(**self._fields(StepRow._make(r), undone, files, paths, count_lines)) for r in reversed(rows)]
+            return [Step(**self._fields(row, undone, files, paths, count_lines)) for row in reversed(rows)]
 
     def step(self, step: StepRef, *, files: int = 100) -> Step:
         """One step, as `log` gives it."""

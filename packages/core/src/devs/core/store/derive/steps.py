@@ -7,6 +7,19 @@ from devs.core.store.rows import Event, Json
 SUMMARY_LENGTH = 160
 # The input fields that say most about a call, best first.
 _TELLING = ("pattern", "query", "url", "description", "subject", "prompt", "path", "name")
+# A step answers the same prompt as the one before it. Imported steps come out of turn, so for them, and after them,
+# it is the last prompt by time. A subagent keeps to the prompt under which its parent started it.
+_PLACE_IN_SESSION = """
+    SELECT s.agent, coalesce(last.seq, 0) + 1, coalesce(
+        iif(s.is_subagent OR NOT (?2 OR last.imported), last.prompt_id, NULL),
+        (SELECT id FROM step_rows WHERE kind = 'prompt' AND session_id = s.id AND at <= iif(?2, ?3, '~')
+            ORDER BY at DESC, id DESC),
+        (SELECT id FROM step_rows WHERE kind = 'prompt' AND session_id = s.parent_id AND at <= iif(?2, ?3, '~')
+            AND s.is_subagent ORDER BY at DESC, id DESC)
+    ) FROM session_rows s LEFT JOIN (
+        SELECT seq, prompt_id, imported FROM step_rows WHERE session_id = ?1 ORDER BY seq DESC LIMIT 1
+    ) last WHERE s.id = ?1
+"""
 
 
 def apply(db: apsw.Connection, event: Event, family: str) -> None:
@@ -35,15 +48,7 @@ def _begin(db: apsw.Connection, event: Event, kind: str, changed: bool, imported
     payload = event.payload or {}
     seq = prompt_id = agent = None
     if event.session_id:
-        agent, parent, seq, prompt_id = db.execute(
-            "SELECT s.agent, iif(s.is_subagent, s.parent_id, NULL), coalesce(last.seq, 0) + 1, last.prompt_id"
-            " FROM session_rows s LEFT JOIN (SELECT seq, prompt_id FROM step_rows WHERE session_id = ?1"
-            " ORDER BY seq DESC LIMIT 1) last WHERE s.id = ?1",
-            (event.session_id,),
-        ).get
-        if parent and not imported:
-            last = "SELECT prompt_id FROM step_rows WHERE session_id = ? ORDER BY seq DESC LIMIT 1"
-            prompt_id = prompt_id or db.execute(last, (parent,)).get
+        agent, seq, prompt_id = db.execute(_PLACE_IN_SESSION, (event.session_id, imported, event.at)).get
     db.execute(
         "INSERT INTO step_rows SELECT ?1, ?1, ?2, id, ?4, ?5, ?6, ?7, ?8,"
         " coalesce(?9, (SELECT author FROM step_rows WHERE id = ?6)), iif(?12, ?15, git_branch),"

@@ -68,6 +68,8 @@ CREATE TABLE step_rows (
 CREATE UNIQUE INDEX steps_by_session ON step_rows (session_id, seq) WHERE session_id IS NOT NULL;
 CREATE INDEX steps_by_kind ON step_rows (kind);
 CREATE INDEX running_steps ON step_rows (workspace_id) WHERE status = 'running' AND NOT imported;
+CREATE INDEX imported_steps ON step_rows (at) WHERE imported;
+CREATE INDEX prompts_by_time ON step_rows (session_id, at) WHERE kind = 'prompt';
 CREATE INDEX changing_steps ON step_rows (workspace_id) WHERE changed;
 CREATE INDEX gap_steps ON step_rows (workspace_id) WHERE gap;
 
