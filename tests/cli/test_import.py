@@ -187,3 +187,37 @@ def test_init_on_a_terminal_offers_to_import(bare, home):
 
 def test_finding_nothing_is_said_and_is_no_failure(project):
     assert "Found no transcript" in project.devs("import").out
+
+
+def test_results_are_screened_as_a_hooks_are(project, tmp_path):
+    project.write({".env": "PIN=4711\n"})
+    project.devs("snapshot")
+    lines = ClaudeLines().user("Look").call("c1", tool_input={"command": "grep -r PIN ."})
+    lines.result("c1", "./.env:PIN=4711").call("c2", "mcp__devs__search").result("c2", "an earlier hit")
+    project.devs("import", lines.write(tmp_path / "a.jsonl"))
+    assert project.sql("SELECT output FROM tool_calls") == [("./.env:[masked]",), ("[a reply from devs, not kept]",)]
+
+
+@pytest.mark.parametrize("at", ["0001-01-01T00:00:00.000Z", "9999-12-31T23:59:59.999Z"])
+def test_a_placeholder_for_a_time_gives_way_to_the_time_before_it(project, tmp_path, at):
+    project.devs("import", ClaudeLines().user("Hi").reply("Hello.", timestamp=at).write(tmp_path / "a.jsonl"))
+    assert project.sql("SELECT DISTINCT at FROM messages") == [("2026-03-01T10:00:00.000Z",)]
+
+
+def test_a_subagents_description_can_be_named_with_its_transcript(project, tmp_path):
+    path = ClaudeLines(isSidechain=True, agentId="a1").reply("Hello.").write(tmp_path / "agent-a1.jsonl")
+    path.with_suffix(".meta.json").write_text('{"description": "Greet"}')
+    assert len(project.json("import", path, path.with_suffix(".meta.json"))["files"]) == 1
+    assert project.sql("SELECT name FROM sessions WHERE parent_id IS NOT NULL") == [("Greet",)]
+
+
+def test_a_later_summary_renames_a_gemini_session(project, tmp_path):
+    lines = GeminiLines().prompt("Hi").add({"$set": {"summary": "Old"}}).add({"$set": {"summary": "New"}})
+    project.devs("import", lines.write(tmp_path / "a.jsonl"))
+    assert project.sql("SELECT name FROM sessions") == [("New",)]
+
+
+def test_erasing_a_branchs_name_takes_it_from_the_place_where_reading_stopped(project, tmp_path):
+    project.devs("import", ClaudeLines(gitBranch="vermilion").user("Hi").write(tmp_path / "a.jsonl"))
+    project.devs("erase", "--text", "vermilion", "--yes")
+    assert project.sql("SELECT * FROM transcript_bookmarks WHERE bookmark LIKE '%vermilion%'") == []

@@ -142,14 +142,28 @@ def test_the_hook_returns_before_the_transcript_is_read(project, tmp_path, monke
     assert project.sql(TOKENS) == [(10,)]
 
 
-def test_a_transcript_does_not_bring_back_what_was_erased(project, tmp_path):
+@pytest.mark.parametrize("erasure", [("--text", "vermilion"), ("--session", "claude-1")])
+def test_a_transcript_does_not_bring_back_what_was_erased(project, tmp_path, erasure):
     hook = hooks_of(project, "claude")
     hook("UserPromptSubmit", prompt="The word is vermilion")
     hook("Stop", last_assistant_message="Noted: vermilion")
-    project.sound = False  # these payloads go without a tombstone event
-    with closing(open_store(require_recorder(str(project.root)), origin="cli")) as store, store.transaction():
-        store.db.execute("INSERT INTO erased_payloads SELECT step_id, step_id FROM messages")
-        store.db.execute("DELETE FROM event_payloads WHERE event_id IN (SELECT event_id FROM erased_payloads)")
-    lines = ClaudeLines().user("The word is vermilion").reply("Noted: vermilion")
+    project.devs("erase", *erasure, "--yes")
+    messages = project.sql(MESSAGES)
+    lines = ClaudeLines().user("The word is vermilion").reply("Let me see.").reply("Noted: vermilion")
     project.devs("import", lines.write(tmp_path / "a.jsonl"))
-    assert (project.sql(MESSAGES), project.sql(TOKENS)) == ([("user", None), ("assistant", None)], [(10,)])
+    assert (project.sql(MESSAGES), project.sql(TOKENS)) == (messages, [(20,)])
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "fields"),
+    [
+        ("cursor", "afterAgentResponse", {"text": "Done.", "generation_id": "1"}),
+        ("cursor", "preCompact", {"generation_id": "1"}),
+        ("claude", "PostCompact", {"compact_summary": "So far", "prompt_id": "1"}),
+        ("claude", "UserPromptSubmit", {"prompt": "<task-notification>", "prompt_id": "1"}),
+    ],
+)
+def test_a_message_that_two_settings_files_report_is_stored_once(project, agent, name, fields):
+    for _ in range(2):
+        hooks_of(project, agent)(name, **fields)
+    assert len(project.sql(MESSAGES)) == 1

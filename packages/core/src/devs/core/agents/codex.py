@@ -19,7 +19,7 @@ from devs.core.agents.fields import (
 
 CONTEXT_LIMIT = 9_000  # Codex takes about 2,500 tokens
 
-_SHELL_TOOLS = frozenset({"Bash", "exec_command", "shell", "shell_command", "local_shell"})
+SHELL_TOOLS = frozenset({"Bash", "exec_command", "shell", "shell_command", "local_shell", "container.exec"})
 _READ_TOOLS = frozenset(
     {"read_file", "list_dir", "grep_files", "view_image", "web_search", "tool_search", "request_user_input"}
     | {"update_plan"}
@@ -64,8 +64,8 @@ def describe_call(tool: str, input: Any) -> Description:
         return "read", (), None
     if tool in _READ_TOOLS:
         return "read", named_paths(input, "file_path", "path"), None
-    if tool in _SHELL_TOOLS:
-        return "any", (), string(input, "command", "cmd") or _command_line(items(input, "command"))
+    if tool in SHELL_TOOLS:
+        return "any", (), string(input, "command", "cmd") or command_line(items(input, "command"))
     return "any", (), None
 
 
@@ -96,7 +96,7 @@ def _patched_paths(patch: str) -> tuple[str, ...]:
     return paths_among([line.partition(":")[2].strip() for line in lines if line.startswith(_PATCH_HEADERS)])
 
 
-def _command_line(arguments: list[Any]) -> str | None:
+def command_line(arguments: list[Any]) -> str | None:
     words = [word for word in arguments if isinstance(word, str)]
     if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc"):
         return words[2]

@@ -56,7 +56,7 @@ def events(payload: Payload) -> list[AgentEvent]:
             return [_call(event, payload)._replace(kind="call_start")]
         case "AfterTool":
             call, response = _call(event, payload), payload.get("tool_response")
-            return [call._replace(output=trim_output(call.tool or "", response), status=_status(call.tool, response))]
+            return [call._replace(output=trim_output(call.tool or "", response), status=status_of(call.tool, response))]
     return []
 
 
@@ -115,7 +115,7 @@ def _call(event: AgentEvent, payload: Payload) -> AgentEvent:
     return event._replace(kind="call_end", tool=tool, input=input, effect=effect, paths=paths, command=command)
 
 
-def _status(tool: str | None, response: Any) -> Literal["ok", "error", "interrupted"]:
+def status_of(tool: str | None, response: Any) -> Literal["ok", "error", "interrupted"]:
     if member(response, "error"):
         return "error"
     if tool != _SHELL_TOOL:

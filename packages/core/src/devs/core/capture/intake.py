@@ -224,7 +224,7 @@ class _Intake:
         """The session's last step, if this text has no key to go by and only says that again."""
         store, event = self.store, self.event
         is_farewell = event.kind == "session_end"
-        if store.origin != "hook" or ((event.id or event.turn) and not is_farewell):
+        if store.origin != "hook" or (event_key(event, self.session) and not is_farewell):
             return None
         last = store.row("SELECT id, kind, at FROM step_rows WHERE session_id = ? ORDER BY seq DESC", self.session)
         if last is None or last[1] != kind or not (is_farewell or last[2] >= clock.ago(_REPEAT_SECONDS)):

@@ -47,9 +47,8 @@ def without_private_bodies(root: bytes, event: AgentEvent, store: Store | None) 
     if not _names_private_file(root, event, _privacy_test(root, event, store)):
         if store is None or event.output is None:
             return event
-        private = {os.path.basename(path) for path in store.private_paths()}
-        files = [os.fsdecode(name) for name in private if is_private_name(name)]
-        return event._replace(output=_without_matches(event.output, files)) if files else event
+        files = private_file_names(store)
+        return event._replace(output=without_matches(event.output, files)) if files else event
     # A command of bare words, such as `cat .env`, has no room for a value, and an audit wants to see it.
     command = event.command
     if command and (len(command) > 200 or any(character in command for character in "=\"'`<>|\n")):
@@ -58,7 +57,12 @@ def without_private_bodies(root: bytes, event: AgentEvent, store: Store | None) 
     return event._replace(input=given, command=command, output=None if event.output is None else DROPPED)
 
 
-def _without_matches(output: Any, files: list[str], depth: int = 0) -> Any:
+def private_file_names(store: Store) -> list[str]:
+    private = {os.path.basename(path) for path in store.private_paths()}
+    return [os.fsdecode(name) for name in private if is_private_name(name)]
+
+
+def without_matches(output: Any, files: list[str], depth: int = 0) -> Any:
     """A search of a folder prints lines of the private files in it, each after the file's name."""
     if isinstance(output, str):
         if shown := [name for name in files if name + ":" in output]:
@@ -67,9 +71,9 @@ def _without_matches(output: Any, files: list[str], depth: int = 0) -> Any:
             line = rf"(?m)^((?:[^\n:]{{0,1024}}/)?(?:{'|'.join(map(re.escape, shown))})(?::|-\d+-)).+"
             return re.sub(line, rf"\1{MARK}", output)
     elif isinstance(output, dict) and depth < _DEEPEST_OUTPUT:
-        return {key: _without_matches(value, files, depth + 1) for key, value in output.items()}
+        return {key: without_matches(value, files, depth + 1) for key, value in output.items()}
     elif isinstance(output, list) and depth < _DEEPEST_OUTPUT:
-        return [_without_matches(value, files, depth + 1) for value in output]
+        return [without_matches(value, files, depth + 1) for value in output]
     return output
 
 

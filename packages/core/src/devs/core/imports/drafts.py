@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent, Effect
 from devs.core.capture import intake, privacy
 from devs.core.store.rows import Json
@@ -26,6 +27,7 @@ class Drafter:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._open_calls: dict[tuple[str, str | None], tuple[bytes | None, bool]] = {}  # its key; is it private
+        self._private_files = privacy.private_file_names(store)
         # Sessions name the same files over and over, and each look walks the disk.
         self._look_at = lru_cache(maxsize=1024)(self._places_and_privacy)
 
@@ -56,7 +58,10 @@ class Drafter:
                 start_key, is_private = self._open_calls.pop((session, event.id), (None, True))
                 if is_private or event.status != "ok" or event.output is None:
                     return None
-                kind, payload, facts = "tool.end", {"output": event.output}, {"status": "ok"}
+                output = own_tools.kept_output(event.tool, event.status, event.output)
+                if self._private_files:
+                    output = privacy.without_matches(output, self._private_files)
+                kind, payload, facts = "tool.end", {"output": output}, {"status": "ok"}
             case _:
                 return None
         payload = clean(payload, store.masker, store.settings.max_text_size)

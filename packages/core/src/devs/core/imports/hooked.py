@@ -11,6 +11,7 @@ from devs.core.trust.payloads import clean
 
 # Gemini CLI's hooks give calls no ids, fold subagents into their parent, and join all the replies of a turn.
 AGENTS_WITH_BARE_HOOKS = frozenset({"gemini"})
+_NEAR_SECONDS = 2  # between a hook and the transcript's record of the same thing
 
 
 class _Step(NamedTuple):
@@ -68,6 +69,8 @@ class HookedSession:
             return None
         self._load_new_steps(event.agent)
         while step := self._likeliest(event, self._unmatched.get(group, [])):
+            if step.content is None and event.kind == "message":
+                return step.id  # left unmatched: any of the turn's messages could be the one that was erased
             self._unmatched[group].remove(step)
             self._store.db.execute("INSERT OR IGNORE INTO transcript_matches VALUES (?,?)", (key, step.id))
             if self._store.db.changes():  # else another import matched it meanwhile
@@ -94,7 +97,7 @@ class HookedSession:
                 step for step in steps if event.kind == "prompt" and event.turn and step.turn_or_tool == event.turn
             ]
         same = [step for step in steps if step.content == content]
-        erased = [step for step in steps if step.content is None]
+        erased = [step for step in steps if step.content is None and _seconds_after(step.at, event.at) < _NEAR_SECONDS]
         return next(iter([step for step in same if step in alike] or same or alike or erased), None)
 
     def _as_stored(self, text: str | None) -> str:
@@ -110,7 +113,8 @@ class HookedSession:
         ):
             self._last_seq = seq
             facts, payload = log.facts_of(store, step_id), log.payload_of(store, step_id)
-            text = str(payload.get("text", "")).strip() if payload else None
+            is_erased = store.value("SELECT 1 FROM erased_payloads WHERE event_id = ?", step_id)  # or a part of it
+            text = None if is_erased else str(payload.get("text", "")).strip()
             if kind == "tool":
                 step = _Step(step_id, at, payload.get("pairing", text), payload.get("tool"))
                 self._unmatched.setdefault("tool", []).append(step)
@@ -127,4 +131,8 @@ def _group(kind: str, role: str) -> str:
 
 def _is_near(hook_at: str, at: str | None) -> bool:
     """The client can complete a call's input before its hook sees it, and then only the time links the two."""
-    return at is not None and abs((datetime.fromisoformat(hook_at) - datetime.fromisoformat(at)).total_seconds()) < 2
+    return at is not None and abs(_seconds_after(hook_at, at)) < _NEAR_SECONDS
+
+
+def _seconds_after(hook_at: str, at: str | None) -> float:
+    return (datetime.fromisoformat(at or hook_at) - datetime.fromisoformat(hook_at)).total_seconds()

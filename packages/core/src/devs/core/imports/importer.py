@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
+from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake, privacy, sessions
 from devs.core.imports.drafts import Draft
@@ -132,7 +133,8 @@ class TranscriptImport:
         is_erased = store.value("SELECT 1 FROM erased_payloads WHERE event_id IN (?,?)", step, result)
         stored = log.payload_of(store, result)
         if status == "interrupted" and event.status != "interrupted" and "output" not in stored:
-            payload = {"output": privacy.without_private_bodies(store.root, event, store).output}
+            output = privacy.without_private_bodies(store.root, event, store).output
+            payload = {"output": own_tools.kept_output(event.tool, event.status, output)}
         elif status == "ok" and event.status == "error" and (code := (event.details or {}).get("exit_code")):
             payload = {**stored, "output": _after_exit_code(code, stored.get("output"))}
         else:

@@ -103,8 +103,14 @@ def _expanded(paths: list[Path]) -> list[Path]:
     for path in paths:
         if not os.path.exists(path):
             raise NotFoundError(f"{names.escape(os.fsencode(path))} does not exist", FINDING_HINT)
-        files += oldest_first(files_under(path)) if path.is_dir() else [path]
+        files += oldest_first(files_under(path)) if path.is_dir() else [_transcript_for(path)]
     return list(dict.fromkeys(files))
+
+
+def _transcript_for(path: Path) -> Path:
+    """`subagents/*` also names the file that describes each subagent, which is read with its transcript."""
+    described = path.with_name(path.name.replace(".meta.json", ".jsonl"))
+    return described if os.path.isfile(described) else path
 
 
 def _size(path: Path) -> int:

@@ -96,6 +96,7 @@ def _change_record(store: Store, target: Target, edits: _Edits, versions: set[by
             _refuse_if_needed(other, versions, [event for event in replay.failed if event in edits.payloads])
             scrubbing.drop_spare_copies(other)
             search_index.clear(other)
+            other.db.execute("DELETE FROM transcript_bookmarks")  # they name folders and branches
             if not (edits.payloads or versions):
                 return None
             bodies = {event_id: _salted(left) for event_id, left in edits.payloads.items()}

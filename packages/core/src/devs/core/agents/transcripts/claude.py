@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from typing import Any
 
 from devs.core.agents import claude
@@ -129,8 +128,7 @@ class ClaudeReader(Reader):
         # A title has no time of its own, and the first event of a session dates it.
         self._early_title = "" if self.state.get("at") else title
         if title and self.state.get("at"):
-            title_id = f"{zlib.crc32(title.encode(errors='replace')):08x}"
-            self.add(self.event("session_title", id=title_id, text=title)._replace(subagent=None))
+            self.name_session(title)
 
     def _read_response(self, record: Record, uuid: str) -> None:
         message = as_record(record.get("message"))

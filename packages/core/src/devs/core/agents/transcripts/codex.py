@@ -201,8 +201,7 @@ class CodexReader(Reader):
 
     def _end(self, call_id: str, outcome: Outcome) -> None:
         details = None if outcome.exit_code is None else {"exit_code": outcome.exit_code}
-        output = codex.trim_output(self.open_calls[call_id].tool or "", outcome.output)
-        self.end_call(call_id, outcome.status, output, details)
+        self.end_call(call_id, outcome.status, outcome.output, details)
 
     def _end_script(self, call_id: str, outcome: Outcome) -> None:
         start = self.open_calls[call_id] = self._scripts.pop(call_id)

@@ -2,12 +2,11 @@
 
 import json
 import re
-import shlex
 from typing import Any, NamedTuple
 
+from devs.core.agents.codex import SHELL_TOOLS, command_line
 from devs.core.agents.transcripts.reader import Record, as_record, as_text, text_of
 
-SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "local_shell", "container.exec"})
 EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 DENIALS = ("Command blocked by PreToolUse hook", "exec command rejected", "patch rejected")
 FAILURES = ("apply_patch verification failed", "Script failed", "failed to ", "unsupported call", "exec_command failed")
@@ -78,10 +77,7 @@ def _parsed(value: Any) -> Any:
 
 
 def _command_text(command: Any) -> str:
-    if not isinstance(command, list):
-        return as_text(command)
-    words = [str(word) for word in command]
-    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)
+    return (command_line(command) or "") if isinstance(command, list) else as_text(command)
 
 
 def _patch_text(changes: Record) -> str:

@@ -54,7 +54,7 @@ class GeminiReader(Reader):
         for message in as_records(fields.get("messages")):
             self._read_message(message)
         if (summary := as_text(fields.get("summary"))) and not self.state["is_automatic"]:
-            self.emit("session_title", id="summary", text=summary)
+            self.name_session(summary)
 
     def _is_new(self, part: str, its_id: str) -> bool:
         if (part, its_id) in self._seen:
@@ -119,12 +119,7 @@ class GeminiReader(Reader):
             status = "denied"
         elif status == "ok":
             # The client calls any command that ran a success, so read its text as the hook would have.
-            report = {
-                "hook_event_name": "AfterTool",
-                "session_id": self.state["session"],
-                "tool_name": call.get("name"),
-            }
-            status = gemini.events({**report, "tool_response": {"llmContent": text}})[0].status
+            status = gemini.status_of(as_text(call.get("name")), {"llmContent": text})
         self.end_call(call_id, status, gemini.trim_output(as_text(call.get("name")), text))
 
 

@@ -1,5 +1,6 @@
 """What every transcript reader shares: its place in the conversation, and the calls that await a result."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from devs.core.agents.events import AgentEvent, Effect, EventKind
 Record = dict[str, Any]
 
 IMAGE_PLACEHOLDER = "[image]"
+PLAUSIBLE_YEARS = range(2000, 2200)  # any other is a placeholder, and the extremes have no local time
 
 
 class Reader:
@@ -84,6 +86,10 @@ class Reader:
         if text.strip():
             self.emit("message", id=message_id, text=text, model=model, turn=self.state.get("turn"))
 
+    def name_session(self, title: str) -> None:
+        title_id = f"{zlib.crc32(title.encode(errors='replace')):08x}"
+        self.add(self.event("session_title", id=title_id, text=title)._replace(subagent=None))
+
     def usage(self, response_id: str, model: str | None, all_input: int, cached: int, output: int) -> AgentEvent:
         details = {"input_tokens": all_input, "cached_tokens": cached, "output_tokens": output}
         return self.event("usage", id=response_id, model=model, details=details)
@@ -140,7 +146,9 @@ def as_time(value: Any) -> str | None:
         return None
     try:
         moment = datetime.fromisoformat(value)
-        if len(value) == 24 and value[10] == "T" and value[19] == "." and value[23] == "Z":
+        if moment.year not in PLAUSIBLE_YEARS:
+            return None
+        if len(value) == 24 and value[7] + value[10] + value[19] + value[23] == "-T.Z":
             return value
         if moment.tzinfo:
             moment = moment.astimezone(UTC).replace(tzinfo=None)
