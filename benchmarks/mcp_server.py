@@ -57,9 +57,8 @@ async def compare(root: Path) -> None:
     async with Client(ours) as client, Client(empty) as baseline:
         calls = {
             "empty": (baseline, "empty", {}),
-            # Without the filter, the last steps would soon be these very calls, which are cheaper to list.
-            "log of 10 edits": (client, "log", {"agent": "claude"}),
-            "log, minimal depth": (client, "log", {"agent": "claude", "depth": "minimal"}),
+            "log of 10 edits": (client, "log", {}),
+            "log, minimal depth": (client, "log", {"depth": "minimal"}),
             "status": (client, "status", {}),
         }
         times: dict[str, list[float]] = {name: [] for name in calls}

@@ -2,6 +2,7 @@
 
 import json
 
+from devs.core import Recorder
 from devs.mcp import resources
 
 OLD, NEW, DIARY = "walnut-ferry-93417", "copper-lagoon-58112", "heliotrope"
@@ -48,6 +49,18 @@ def test_no_reply_holds_a_private_files_content_or_an_env_value(project, call, w
     everything = json.dumps(replies)
     for secret in (OLD, NEW, DIARY, "amber-thistle-20931"):
         assert secret not in everything and secret.encode().hex() not in everything
+
+
+def test_a_copy_of_a_private_file_is_private_before_it_is_recorded(project, call):
+    project.write({"diary.local.md": f"{DIARY}\n"})
+    call("snapshot", name="start")
+
+    with Recorder.open(project.root) as recorder, recorder.session("claude").tool("Bash", {}, command="sleep 9"):
+        project.sh("cp diary.local.md copy.md")
+        found = call("diff", step="start")
+
+    assert [file["path"] for file in found["files"]] == ["copy.md"]
+    assert DIARY not in json.dumps(found)
 
 
 def test_sql_cannot_come_at_contents_sideways(project, call):

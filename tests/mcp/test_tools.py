@@ -19,11 +19,52 @@ def test_results_are_those_of_the_commands(project, call, work):
     assert "quoted history" in call.reply("log")["notice"]
 
 
+def test_log_is_not_crowded_out_by_calls_to_devs(call, work):
+    _, step = work("touch a.txt")
+    call("status")
+
+    assert call("log", limit=1)[0]["id"] == step
+    assert call("log", limit=1, depth="comprehensive")[0]["summary"] == "mcp__devs__log"
+
+
 def test_diff_starts_from_the_callers_session(project, call, work):
     work("echo earlier > a.txt", "other")
     session, _ = work("echo mine > b.txt", prompt="Go")
 
     assert [file["path"] for file in call("diff", session_id=session, stat=True)["files"]] == ["b.txt"]
+
+
+def test_diff_includes_an_edit_that_was_the_sessions_first_step(project, call, work):
+    work("echo earlier > a.txt", "other")
+    session, _ = work("echo mine > b.txt")
+
+    assert [file["path"] for file in call("diff", session_id=session, stat=True)["files"]] == ["b.txt"]
+
+
+def test_status_reports_no_changes_that_it_did_not_look_for(project, call):
+    assert not {"changes", "change_count"} & set(call("status"))
+    project.write({"a.txt": "new"})
+    assert call("status", depth="comprehensive")["change_count"] == 1
+
+
+def test_one_step_or_path_may_be_given_bare(project, call, work):
+    _, step = work("touch a.txt b.txt c.txt")
+
+    call("undo", step=step, path="a.txt", dry_run=False)
+    call("undo", steps=str(step), paths="b.txt", dry_run=False)
+
+    assert set(project.tree()) == {"c.txt"}
+
+
+def test_a_conflict_can_be_written_as_its_hint_says(project, call, work):
+    project.write({"a.txt": "one\n"})
+    _, step = work("echo two > a.txt")
+    project.write({"a.txt": "three\n"})
+
+    assert "--markers" in call.error("undo", step=step, dry_run=False)
+    call("undo", step=step, markers=True, dry_run=False)
+
+    assert "<<<<<<<" in project.read("a.txt")
 
 
 def test_search_finds_code_and_history(project, call, work):
@@ -139,13 +180,14 @@ def test_state_gives_back_the_very_value(call, value):
 def test_bad_arguments_say_what_to_do_and_change_nothing(project, call, work):
     session, _ = work("touch a.txt b.txt")
 
-    assert "did you mean paths?" in call.error("undo", path="a.txt", session_id=session, dry_run=False)
+    assert "did you mean paths?" in call.error("undo", pahts=["a.txt"], session_id=session, dry_run=False)
     assert "step: Field required" in call.error("show")
     assert "limit" in call.error("log", limit=10**30)
     assert "valid Unicode" in call.error("note", text="\ud800")
     assert "needs `key`" in call.error("state", action="get")
     assert "needs `value`" in call.error("state", action="set", key="k")
     assert "use action=new" in call.error("plan", tasks=["forgot the action"])
+    assert "add takes one task" in call.error("plan", action="add", tasks=["a", "b"])
     assert "choose from status" in call.error("erase")
     assert set(project.tree()) == {"a.txt", "b.txt"}
     assert call("log", path=None, wait_for_previous=True)
@@ -213,7 +255,9 @@ def test_pages_join_up_to_the_whole(project, call, work):
     assert lines == list(range(1, 602))
     numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 450) SELECT i FROM n"
     assert [row[0] for page in pages(call, "sql", query=numbers) for row in page["rows"]] == list(range(1, 451))
-    everything = [step for (step,) in project.sql("SELECT id FROM steps ORDER BY id DESC")]
+    for number in range(25):
+        call("note", text=f"note {number}")
+    everything = [step for (step,) in project.sql("SELECT id FROM steps WHERE kind != 'tool' ORDER BY id DESC")]
     assert [step["id"] for page in pages(call, "log", limit=20) for step in page[::-1]] == everything
     assert "past the end" in call.error("show", step=step, path="long.txt", offset=10**6)
 

@@ -26,6 +26,7 @@ _LONGEST_WARNING = 250
 _KEEPER_DELAY_SECONDS = 2  # loading the model holds the interpreter, so it waits until the client has settled
 _KEEPER_RETRY_SECONDS = 30
 _ADDED_BY_CLIENTS = ("wait_for_previous",)  # Gemini CLI adds this argument to every tool
+_SINGULARS = {"step": "steps", "path": "paths"}  # a model carries these over from the tools that take just one
 
 
 class Connection:
@@ -99,6 +100,7 @@ class Connection:
                     recorder = stack.enter_context(self._pool.lend(directory))
                 if tool.writes:
                     stack.enter_context(self._turn_to_write())
+                recorder.served.record_edits(caller, call, unless_within=tool.seconds_between_scans)
                 recorder.served.begin(caller, call, writes=tool.writes)
                 reply = self._answer(recorder, call, tool)
             except Exception as error:
@@ -143,8 +145,14 @@ def _parsed(request: ServedRequest) -> Tool:
     given = {
         name: value
         for name, value in request.arguments.items()
-        if name not in _ADDED_BY_CLIENTS and (value is not None or name == "value")
+        if name not in _ADDED_BY_CLIENTS and (value is not None or (name == "value" and name in model.model_fields))
     }
+    for one, many in _SINGULARS.items():
+        if many in model.model_fields:
+            if one in given and not given.get(many):
+                given[many] = given.pop(one)
+            if isinstance(given.get(many), str | int):
+                given[many] = [given[many]]
     try:
         replies.encode(given).encode()
         return model.model_validate(given)

@@ -21,8 +21,8 @@ _DETAIL = frozenset(
     {"end_event_id", "old_sha256", "sha256", "old_mode", "git_commit", "git_branch", "author", "highlights"}
     | {"project_id", "journal", "disk_bytes", "host"}
 )
-# Flags that are worth a mention only when they differ from this.
-_USUAL = {"certain": True, "exact": True} | dict.fromkeys(
+# Fields that are worth a mention only when they differ from this.
+_USUAL = {"certain": True, "exact": True, "mode": 0o100644} | dict.fromkeys(
     ("imported", "gap", "undone", "partly_undone", "pruned", "is_folder", "private", "merged", "is_subagent"), False
 )
 
@@ -34,6 +34,8 @@ def shape(answer: Answer, tool: Tool, masker: Masker) -> tuple[Any, str | None]:
     depth = tool.depth
     # Masking comes first, or the edge of a page could split a secret.
     result = masked(_plain(answer.result, whole=depth == "comprehensive"), masker)
+    for name in answer.unknown:
+        del result[name]
     room = BUDGETS[depth] - _ENVELOPE
     if answer.older:
         kept, is_cut = _items_that_fit(result[::-1], room)
@@ -101,7 +103,7 @@ def _thinned(value: Any, dumped: Any) -> Any:
     return {
         name: _thinned(fields.get(name), plain) if isinstance(plain, list | dict) else plain
         for name, plain in dumped.items()
-        if plain is not None and plain is not _USUAL.get(name) and name not in _DETAIL
+        if plain is not None and plain != _USUAL.get(name) and name not in _DETAIL
     }
 
 

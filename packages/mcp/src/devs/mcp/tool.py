@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
@@ -18,6 +19,10 @@ Depth = Literal["minimal", "standard", "comprehensive"]
 Step = int | str
 Number = Annotated[int, Field(ge=0, lt=2**53)]
 Count = Annotated[int, Field(ge=1, le=1000)]
+
+# Seconds for which a tool makes do with the last scan, where no hook scans.
+SCANS_FOR_ITSELF = math.inf
+AT_A_GLANCE = 0.5  # less than a model takes over an edit, so only calls that come in a burst go without
 
 # Tool descriptions are paid for in every request to the model. A value out of bounds gets an error that names them.
 _LEFT_OUT_OF_SCHEMAS = ("title", "minimum", "maximum", "exclusiveMaximum", "minLength", "additionalProperties")
@@ -43,6 +48,7 @@ class Answer(NamedTuple):
     has_more: bool = False  # whether the tool itself stopped short of the end of that part
     older: Callable[[Any], str] | None = None  # for a list that is paged backwards: how to get what precedes an item
     warnings: Sequence[str] = ()  # for a result that has no place for them
+    unknown: Sequence[str] = ()  # fields that were not filled in, and whose defaults would read as findings
 
 
 class Tool(BaseModel):
@@ -51,6 +57,7 @@ class Tool(BaseModel):
 
     effect: ClassVar[Literal["reads", "adds", "overwrites"]] = "reads"
     spans_workspaces: ClassVar[bool] = False  # whether `workspace` is a filter, and may be `all`
+    seconds_between_scans: ClassVar[float] = 0
 
     session_id: str | None = None
     workspace: str | None = None

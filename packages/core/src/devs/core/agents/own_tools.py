@@ -10,6 +10,13 @@ REPLY_NOT_KEPT = "[a reply from devs, not kept]"
 
 _PREFIXES = ("mcp__devs__", "mcp_devs_")
 
+# A test on `step_rows`. Such a call is no work in itself: a note, a plan or an undo that it makes is another step.
+# Cursor leaves out the server's name, and most of these tools' names could be any server's.
+IS_OWN_CALL = (
+    "(kind = 'tool' AND NOT changed"
+    " AND (summary GLOB 'mcp__devs__*' OR summary GLOB 'mcp_devs_*' OR summary = 'MCP:resume'))"
+)
+
 
 def is_own(tool: str) -> bool:
     """Such a call needs no scan: the tools that write files scan for themselves, and record a step of their own."""

@@ -1,8 +1,11 @@
 """Calls that an agent makes to devs itself: whose session they belong to, and recording each of them once."""
 
+import math
 import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +14,10 @@ from devs.core.base import clock, diagnostics, names, processes
 from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.base.locate import find_recorder
 from devs.core.capture import intake, sessions
+from devs.core.capture.calls import open_calls
+from devs.core.capture.observe import observe
 from devs.core.history import lookup
+from devs.core.history.undone import Undone
 from devs.core.store import log
 from devs.core.store.connection import explain
 from devs.core.store.rows import Json
@@ -33,6 +39,7 @@ _CLIENTS = {
     "visual-studio-code": "vscode",
 }
 _READER_PATIENCE_SECONDS = 0.5
+_MOST_EDITS = 200
 
 
 class ServedRequest(NamedTuple):
@@ -75,6 +82,7 @@ class Caller:
         self.claimed: set[int] = set()  # hooked calls that are being served, or have been and are still open
         self.unrecorded: list[ServedCall] = []  # answered while someone held the write lock
         self.known_values = KnownValues()
+        self.scanned_at = -math.inf  # by the monotonic clock
 
 
 class Served:
@@ -109,6 +117,17 @@ class Served:
         if found is None or (found.root, found.project) != (path, store.location.project):
             raise NotFoundError(f"{path} is no longer a workspace of this recorder", "leave out workspace")
         return path
+
+    def record_edits(self, caller: Caller, call: ServedCall, *, unless_within: float) -> None:
+        """Where no hook reports a client's edits, its calls are the only times at which they can be recorded."""
+        store = self._store
+        if call.hooked_in or time.monotonic() - caller.scanned_at <= unless_within or math.isinf(unless_within):
+            return
+        # A scan would make the changes of a running call uncertain, and the call ends with one anyway.
+        if not open_calls(store) or sessions.departed(store):
+            with suppress(DevsError, OSError):
+                self._if_free(call, lambda: observe(store))
+        caller.scanned_at = time.monotonic()
 
     def begin(self, caller: Caller, call: ServedCall, *, writes: bool) -> None:
         """A call that only reads is recorded in one go when it ends, so that it need not wait for the write lock."""
@@ -175,11 +194,37 @@ class Served:
             self._last_masker = masker
         return masker
 
-    def first_step(self, session: str) -> int | None:
-        """The session's first step that has a state of the files."""
-        first = "SELECT id FROM step_rows WHERE session_id = ? AND workspace_id = ? AND NOT imported ORDER BY seq"
-        found: int | None = self._store.value(first, session, self._store.workspace_id)
-        return found
+    def starting_step(self, session: str) -> int | None:
+        """The step whose files are those that the session began with. A subagent's very first step may be an edit."""
+        store, here = self._store, "SELECT id, changed FROM step_rows WHERE +workspace_id = ? AND NOT imported"
+        row = store.row(f"{here} AND session_id = ? ORDER BY seq", store.workspace_id, session)
+        if row and row[1]:
+            row = store.row(f"{here} AND id < ?2 AND end_event_id < ?2 ORDER BY id DESC", store.workspace_id, row[0])
+        return int(row[0]) if row else None
+
+    def unreported_edits(self, call: ServedCall, since: lookup.StepRef | None, paths: Iterable[str]) -> list[int]:
+        """What a session without hooks may mean to undo: the outside steps after `since`, or else the last one."""
+        store, session = self._store, call.session_id
+        if (
+            call.hooked_in
+            or store.value("SELECT origin FROM session_rows WHERE id = ?", session) != "mcp"
+            or store.value("SELECT 1 FROM step_rows WHERE session_id = ? AND +kind = 'tool' AND changed", session)
+        ):
+            return []
+        wanted, undone = lookup.PathFilter(store, paths), Undone(store)
+        rows = store.rows(
+            f"{lookup.STEP_ROWS} WHERE kind = 'outside' AND +workspace_id = ? AND id > ? ORDER BY id DESC LIMIT ?",
+            store.workspace_id,
+            0 if since is None else lookup.find_moment(store, since),
+            _MOST_EDITS if since is None else -1,
+        )
+        found = []
+        for step in map(lookup.StepRow._make, rows):
+            if any(wanted.takes(observed.change.path) for observed in undone.standing(step)):
+                found.append(step.id)
+                if since is None:
+                    break
+        return found[::-1]
 
     def last_snapshot(self, session: str) -> int | None:
         found: int | None = self._store.value(

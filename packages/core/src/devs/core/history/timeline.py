@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha256
 from typing import Any
 
+from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import names
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.capture.sessions import with_subagents
@@ -41,11 +42,12 @@ class Timeline:
         files: int = 100,
         among: Collection[int] | None = None,
         count_lines: bool = True,
+        own_calls: bool = True,
     ) -> list[Step]:
         """The last `limit` steps that fit, oldest first, each with up to `files` of its file changes.
 
         `since` is a step, which is left out, or a time. `before` is a step number, for the next page. `among`
-        keeps to the steps with these numbers.
+        keeps to the steps with these numbers. `own_calls` are those to the MCP server of devs.
         """
         store = self._store
         paths = PathFilter(store, [] if path is None else [path])
@@ -63,6 +65,8 @@ class Timeline:
         if since is not None:
             at = parse_time(str(since))
             tests.append(("at >= ?", at) if at else order.after(store, lookup.find_moment(store, since)))
+        if not own_calls:
+            tests.append((f"NOT {IS_OWN_CALL}",))
         if among is not None:
             tests.append(("id IN (SELECT value FROM json_each(?))", str(list(among))))
         if not paths.is_whole:
@@ -156,13 +160,14 @@ class Timeline:
         binary: bool = True,
     ) -> Diff:
         """From one step to another, or to the disk. `old` is by default the last step that is not an outside edit."""
+        from devs.core.capture.privacy import with_private_copies
         from devs.core.files.scan import scan
 
         store, wanted = self._store, PathFilter(self._store, paths)
         with store.reading():
             first = lookup.last_step(store, but="outside") if old is None else lookup.find_step(store, old)
             last = None if new is None else lookup.find_step(store, new)
-            pending = [] if last else scan(store, keep=False).changes
+            pending = [] if last else with_private_copies(store, scan(store, keep=False).changes)
             end = (last.workspace_id, lookup.point_of(store, last)) if last else (store.workspace_id, 2**62)
             recorded = compare(store, (first.workspace_id, lookup.point_of(store, first)), end)
             changes = [change for change in states.net([*recorded, *pending]) if wanted.takes(change.path)]

@@ -5,13 +5,14 @@ from typing import Any, Literal
 from pydantic import Field
 
 from devs.core import DevsError
-from devs.mcp.tool import Answer, Number, Setting, Tool
+from devs.mcp.tool import SCANS_FOR_ITSELF, Answer, Number, Setting, Tool
 
 
 class Resume(Tool):
     """A briefing on unfinished work, by any agent: goal, plan, decisions, changed files, the last failure."""
 
     effect = "adds"
+    seconds_between_scans = SCANS_FOR_ITSELF
 
     session: str | None = None
     carry_on: bool = Field(False, alias="continue", description="take it over, and start its next task")
@@ -93,6 +94,8 @@ class Plan(Tool):
 
     def run(self, setting: Setting) -> Answer:
         plans = setting.recorder.plans
+        if self.action == "add" and self.tasks:
+            raise DevsError("add takes one task, as `title`", "call plan with action=add and title, for each task")
         self.only_with("new", "tasks")
         self.only_with("new add edit", "title", "description")
         self.only_with("add edit", "depends_on")

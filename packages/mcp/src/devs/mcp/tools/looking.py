@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from devs.core import DevsError
-from devs.mcp.tool import Answer, Count, Number, Setting, Step, Tool
+from devs.mcp.tool import AT_A_GLANCE, SCANS_FOR_ITSELF, Answer, Count, Number, Setting, Step, Tool
 
 _SQL_SECONDS = 5
 _SQL_ROWS = 200
@@ -14,14 +14,20 @@ _SQL_ROWS = 200
 class Status(Tool):
     """Is devs recording; live sessions, the plan, problems. depth=comprehensive also finds unrecorded changes."""
 
+    seconds_between_scans = AT_A_GLANCE
+
     def run(self, setting: Setting) -> Answer:
-        return Answer(setting.recorder.status(look_at_disk=self.depth == "comprehensive"))
+        if self.depth == "comprehensive":
+            return Answer(setting.recorder.status())
+        return Answer(setting.recorder.status(look_at_disk=False), unknown=("change_count", "changes"))
 
 
 class Log(Tool):
-    """The latest steps (prompts, tool calls, snapshots, undos), oldest first, with the files that each changed."""
+    """The latest steps (prompts, tool calls, snapshots, undos), oldest first, with the files that each changed.
+    Calls to these tools show only at depth=comprehensive."""
 
     spans_workspaces = True
+    seconds_between_scans = AT_A_GLANCE
 
     path: str | None = None
     limit: Count | None = None
@@ -44,6 +50,7 @@ class Log(Tool):
             workspace=self.workspace,
             files=self.by_depth(0, 5, 20),
             count_lines=self.depth == "comprehensive",  # it has to read both versions of each file
+            own_calls=self.depth == "comprehensive",
         )
         steps = [step for step in found if step.id != setting.call.step]
         return Answer(steps[-limit:], has_more=len(steps) > limit, older=lambda step: f"before={step['id']}")
@@ -80,7 +87,7 @@ class Diff(Tool):
 
     def run(self, setting: Setting) -> Answer:
         recorder = setting.recorder
-        start = recorder.served.first_step(setting.session_id) if self.step is None else self.step
+        start = recorder.served.starting_step(setting.session_id) if self.step is None else self.step
         found = recorder.timeline.diff(
             start, self.to, paths=self.paths, private=False, patch=not self.stat, binary=False
         )
@@ -89,6 +96,8 @@ class Diff(Tool):
 
 class Why(Tool):
     """For each line of a file: the step, agent and prompt that wrote it."""
+
+    seconds_between_scans = SCANS_FOR_ITSELF
 
     path: str
     line: Number | None = None
@@ -107,6 +116,7 @@ class Search(Tool):
     """Ranked search of the project's code, and of what any agent or person said and did in past sessions."""
 
     spans_workspaces = True
+    seconds_between_scans = SCANS_FOR_ITSELF
 
     query: str
     scope: Literal["code", "history"] | None = Field(None, alias="in")

@@ -3,15 +3,17 @@
 from pydantic import Field
 
 from devs.core import DevsError, WriteResult
-from devs.mcp.tool import Answer, Number, Setting, Step, Tool
+from devs.mcp.tool import SCANS_FOR_ITSELF, Answer, Number, Setting, Step, Tool
 
 _PREVIEW = "This is a preview and nothing was changed. Call again with dry_run=false to do it."
+_NO_HOOKS = "no hook reports your edits, so they cannot be told from the user's"
 
 
 class Snapshot(Tool):
     """Save the files and the plan as they are now, before a risky change. restore returns to it."""
 
     effect = "adds"
+    seconds_between_scans = SCANS_FOR_ITSELF
 
     name: str | None = None
     message: str | None = None
@@ -32,11 +34,14 @@ class Undo(Tool):
     task: Number | None = None
     session: str | None = None
     paths: list[str] = Field(default_factory=list)
+    markers: bool = Field(False, description="write conflicts into the files")
     force: bool = False
     dry_run: bool = True
 
     def run(self, setting: Setting) -> Answer:
         is_named = bool(self.steps or self.session) or self.task is not None
+        if not is_named and (edits := setting.recorder.served.unreported_edits(setting.call, self.since, self.paths)):
+            return self._offer(setting, edits)
         result = setting.recorder.history.undo(
             *self.steps,
             since=self.since,
@@ -46,10 +51,23 @@ class Undo(Tool):
             task=self.task,
             paths=self.paths,
             force=self.force,
+            markers=self.markers,
             dry_run=self.dry_run,
             for_agent=True,
         )
         return _answer(result)
+
+    def _offer(self, setting: Setting, edits: list[int]) -> Answer:
+        """The edits may be the user's, so they are shown, and taken back only by number."""
+        preview = setting.recorder.history.undo(
+            *edits, paths=self.paths, force=self.force, markers=self.markers, dry_run=True, for_agent=True
+        )
+        way = f"call undo with steps={edits} and dry_run=false; give paths to keep to the files that are yours"
+        if not self.dry_run:
+            changed = ", ".join(file.path for file in preview.files[:20]) or "none"
+            raise DevsError(f"{_NO_HOOKS}. Files that this would change: {changed}", way)
+        preview.notes.append(f"This is a preview and nothing was changed. Check it: {_NO_HOOKS}. To do it, {way}.")
+        return Answer(preview)
 
 
 class Restore(Tool):
@@ -57,6 +75,7 @@ class Restore(Tool):
     Only previews unless dry_run is false."""
 
     effect = "overwrites"
+    seconds_between_scans = SCANS_FOR_ITSELF
 
     step: Step | None = None
     paths: list[str] = Field(default_factory=list)
