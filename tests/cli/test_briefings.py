@@ -123,6 +123,18 @@ def test_a_second_handover_without_a_plan_still_gives_the_first_goal(project, fi
     assert "Goal of the session before it: Add a login form" in briefing and "Write form.py (undone)" in briefing
 
 
+def test_a_persons_handoff_comes_with_the_last_session_and_outlasts_a_compaction(project, first):
+    first.stop()
+    first.hook("SessionEnd", reason="other")
+    project.devs("note", "Only the tests are left", "--kind", "handoff")
+    assert project.json("resume")["goal"] == "Add a login form"
+    second = QuickAgent(project, "second")
+    second.begin()
+    second.prompt("go on")
+    second.write("test_form.py", "1")
+    assert "Only the tests are left" in second.begin("compact")
+
+
 def test_a_refused_call_is_not_in_flight_once_the_agent_has_answered(project, first):
     first.start("Bash", command="git push")
     first.stop("I did not push")

@@ -14,7 +14,7 @@ _MOST_LISTED = 8
 
 def briefing(store: Store, session: str, event: AgentEvent, *, is_owed: bool) -> str | None:
     """A session with a past of its own is reminded of that. A new one hears of others' work, and is linked to it."""
-    has_past = bool(store.value("SELECT 1 FROM step_rows WHERE session_id = ? LIMIT 1", session))
+    has_past = bool(recall.first_step(store, session))
     is_compacted = is_owed or (event.details or {}).get("source") == "compact"
     if not has_past:
         work = unfinished.for_newcomer(store, session)

@@ -69,12 +69,13 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
     steps = _in_order_of_time(store, family, until)
     own = [step for step in steps if step.session_id in line]
     work = [step for step in steps if step.kind in ("tool", "prompt", "message")]
-    began = store.value("SELECT id FROM step_rows WHERE session_id = ? AND seq = 1", line[-1]) if line else None
+    parent = store.value("SELECT parent_id FROM session_rows WHERE id = ?", line[-1]) if line else None
+    # From the session that it was briefed on, so that the handoff which began it is not lost at a compaction.
+    began = first_step(store, parent) or (first_step(store, line[-1]) if line else None)
     began = min(began or NOW, plan.first_event_id if plan else NOW) if began or plan else 0
     undone = Undone(store) if until == NOW else None
     calls = [step for step in steps if step.kind == "tool"]
     since = next((step for step in work if not step.imported), work[0]).id if work else plan.event_id if plan else NOW
-    parent = store.value("SELECT parent_id FROM session_rows WHERE id = ?", line[-1]) if line else None
     files = {file.path: file for file in _files(store, calls, undone, until)}
     return Recollection(
         heading=_heading(store, session, until),
@@ -97,6 +98,11 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
         ],
         state=_state(store, until),
     )
+
+
+def first_step(store: Store, session: str | None) -> int:
+    """0 if there is none."""
+    return int(store.value("SELECT id FROM step_rows WHERE session_id = ? AND seq = 1", session) or 0)
 
 
 def last_steps(store: Store, session: str, limit: int) -> list[StepRow]:

@@ -49,8 +49,8 @@ def latest(store: Store) -> Work | None:
             return of_session(store, session)
     if plan := planlog.unfinished(store):
         return Work(plan.session_id, plan)
-    if note := _waiting_handoff(store):
-        return Work(note.session_id, None)
+    if handed_off := _handed_off(store, but=acting):
+        return handed_off
     if acting and recall.last_steps(store, acting, 1) and not _is_dropped(store, acting, but=None):
         return of_session(store, acting)
     return None
@@ -63,15 +63,14 @@ def for_newcomer(store: Store, newcomer: str) -> Work | None:
     if last and _is_dropped(store, last, but=newcomer):
         last = None
     if plan := planlog.unfinished(store, last):
-        began = store.value("SELECT id FROM step_rows WHERE session_id = ? AND seq = 1", last) or 0
+        began = recall.first_step(store, last)
         # Agents leave lists unticked. Once a whole later session has passed one by, it is no longer pressed on them.
         if not (plan.mirrored and status == "completed" and plan.event_id < began):
             follows = store.value("SELECT plan_id FROM session_rows WHERE id = ?", last) == plan.id
             return Work(last if follows or not plan.mirrored else plan.session_id, plan)
     if last and (status == "interrupted" or _stopped_early(store, last)):
         return Work(last, None)
-    note = _waiting_handoff(store)
-    return Work(note.session_id or last, None) if note else None
+    return _handed_off(store, but=newcomer)
 
 
 def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
@@ -137,22 +136,19 @@ def _is_dropped(store: Store, session: str, *, but: str | None) -> bool:
     _, last = sessions.last_step(store, session)
     if (store.value("SELECT discarded_event_id FROM session_rows WHERE id = ?", session) or 0) > last:
         return True
-    successors = store.rows(
-        "SELECT id, continues, (SELECT id FROM step_rows WHERE session_id = s.id AND seq = 1) FROM session_rows s"
-        " WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?",
-        session,
-        but,
-    )
+    successors = "SELECT id, continues FROM session_rows WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?"
     # One that was only briefed while this session was still at work ran beside it, and took nothing over.
     return any(
-        _has_worked(store, one)
-        and (sessions.last_heard(store, one) >= sessions.last_heard(store, session) if on_purpose else began > last)
-        for one, on_purpose, began in successors
+        sessions.last_heard(store, one) >= sessions.last_heard(store, session)
+        if on_purpose
+        else recall.first_step(store, one) > last
+        for one, on_purpose in store.rows(successors, session, but)
+        if _has_worked(store, one)
     )
 
 
-def _waiting_handoff(store: Store) -> recall.NoteRow | None:
-    """The last handoff note, unless another session has been prompted, or the work was discarded, since."""
+def _handed_off(store: Store, *, but: str | None) -> Work | None:
+    """The work of the last handoff note, unless another session has been prompted, or it was discarded, since."""
     note = next((note for note in recall.recent_notes(store, limit=20) if note.kind == "handoff"), None)
     if note is None:
         return None
@@ -166,4 +162,10 @@ def _waiting_handoff(store: Store) -> recall.NoteRow | None:
         note.session_id,
         store.acting_session,
     )
-    return None if answered else note
+    if answered:
+        return None
+    if note.session_id and _has_worked(store, note.session_id):
+        return Work(note.session_id, None)
+    # A person's note is about what the last agent did.
+    last = next((one for one in recent_sessions(store, but=but)[:1] if not _is_dropped(store, one, but=but)), None)
+    return Work(last or note.session_id, None)

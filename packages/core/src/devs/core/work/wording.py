@@ -89,6 +89,7 @@ def _sections(found: Recollection, depth: str) -> list[_Section]:
     notes = sorted(found.notes, key=lambda note: ("handoff", "decision", "note").index(note.kind))
     sections = [
         said("", found.heading, max(length, 200)),
+        said("Goal of the session before it: ", found.goal_before, length),
         said("Goal: ", found.goal, length * 2 if depth != "minimal" else length),
         said("Latest request: ", request, length * 2 if depth != "minimal" else length),
         *([_plan(found.plan, length, depth)] if found.plan else []),
@@ -104,7 +105,6 @@ def _sections(found: Recollection, depth: str) -> list[_Section]:
         state = [f"- {one_line(f'{key} = {json.dumps(value)}', length // 2)}" for key, value in found.state.items()]
         sections += [
             _Section("Earlier requests, the newest first:", [f"- {both_ends(text, length)}" for text in earlier]),
-            said("Goal of the session before it: ", found.goal_before, length),
             said("Plan overview: ", found.plan.overview if found.plan else None, length * 2),
             said("Last reply: ", found.last_reply, length * 2),
             _Section("Recent steps:", steps, [-place for place in range(len(recent))]),
