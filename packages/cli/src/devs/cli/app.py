@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -33,7 +32,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         attribute = "import_" if cmd_name == "import" else cmd_name
-        if cmd_name not in self.list_commands(ctx) or not find_spec(f"devs.cli.commands.{attribute}"):
+        if cmd_name not in self.list_commands(ctx):
             return None
         found: click.Command = getattr(import_module(f"devs.cli.commands.{attribute}"), attribute)
         return found

@@ -1,9 +1,4 @@
 # The public names of devs.core, one import each. `__init__.py` reads this file to load them.
-from devs.core.base.atomic import locked as locked
-from devs.core.base.atomic import set_aside as set_aside
-from devs.core.base.atomic import write_atomically as write_atomically
-from devs.core.base.clock import ago as ago
-from devs.core.base.clock import now as now
 from devs.core.base.config import Config as Config
 from devs.core.base.config import Setting as Setting
 from devs.core.base.errors import BusyError as BusyError
@@ -15,14 +10,10 @@ from devs.core.base.errors import NotFoundError as NotFoundError
 from devs.core.base.locate import STATE_FILE_PATH as STATE_FILE_PATH
 from devs.core.base.locate import resolve_state_path as resolve_state_path
 from devs.core.base.models import Result as Result
-from devs.core.base.names import escape as escape
 from devs.core.base.version import VERSION as VERSION
 from devs.core.capture.live import Call as Call
 from devs.core.capture.live import LiveSession as LiveSession
 from devs.core.capture.run import Ran as Ran
-from devs.core.capture.served import Caller as Caller
-from devs.core.capture.served import ServedCall as ServedCall
-from devs.core.capture.served import ServedRequest as ServedRequest
 from devs.core.connect import Connection as Connection
 from devs.core.connect import Connections as Connections
 from devs.core.history.follow import Follower as Follower
@@ -56,26 +47,11 @@ from devs.core.project import open_config as open_config
 from devs.core.project import open_connections as open_connections
 from devs.core.recorder import Recorder as Recorder
 from devs.core.resident.service import Resident as Resident
-from devs.core.search.entries import Among as Among
-from devs.core.search.entries import Document as Document
-from devs.core.search.entries import Entry as Entry
-from devs.core.search.entries import Match as Match
-from devs.core.search.entries import Scope as Scope
-from devs.core.search.service import TextIndex as TextIndex
-from devs.core.search.sources import StepFacts as StepFacts
-from devs.core.search.sources import StepText as StepText
-from devs.core.search.stems import stem as stem
-from devs.core.search.writer import FileUpdate as FileUpdate
-from devs.core.search.writer import IndexEmptiedError as IndexEmptiedError
-from devs.core.search.writer import IndexWriter as IndexWriter
 from devs.core.status import Status as Status
 from devs.core.store.connection import close_database as close_database
 from devs.core.store.connection import create_database as create_database
-from devs.core.store.connection import explain as explain
 from devs.core.store.connection import get_database as get_database
 from devs.core.store.store import Progress as Progress
-from devs.core.trust.secrets import MARK as MARK
-from devs.core.trust.secrets import Masker as Masker
 from devs.core.upkeep.models import Backup as Backup
 from devs.core.upkeep.models import Collection as Collection
 from devs.core.upkeep.models import Erasure as Erasure
@@ -113,3 +89,30 @@ from devs.core.workspaces.models import GitExport as GitExport
 from devs.core.workspaces.models import RemovedWorkspace as RemovedWorkspace
 from devs.core.workspaces.models import Workspace as Workspace
 from devs.core.workspaces.service import Workspaces as Workspaces
+
+# isort: split
+# For the other packages of devs alone. These are not in `__all__`, and are free to change.
+from devs.core.base.atomic import locked as locked
+from devs.core.base.atomic import set_aside as set_aside
+from devs.core.base.atomic import write_atomically as write_atomically
+from devs.core.base.clock import ago as ago
+from devs.core.base.clock import now as now
+from devs.core.base.names import escape as escape
+from devs.core.capture.served import Caller as Caller
+from devs.core.capture.served import ServedCall as ServedCall
+from devs.core.capture.served import ServedRequest as ServedRequest
+from devs.core.search.entries import Among as Among
+from devs.core.search.entries import Document as Document
+from devs.core.search.entries import Entry as Entry
+from devs.core.search.entries import Match as Match
+from devs.core.search.entries import Scope as Scope
+from devs.core.search.service import TextIndex as TextIndex
+from devs.core.search.sources import StepFacts as StepFacts
+from devs.core.search.sources import StepText as StepText
+from devs.core.search.stems import stem as stem
+from devs.core.search.writer import FileUpdate as FileUpdate
+from devs.core.search.writer import IndexEmptiedError as IndexEmptiedError
+from devs.core.search.writer import IndexWriter as IndexWriter
+from devs.core.store.connection import explain as explain
+from devs.core.trust.secrets import MARK as MARK
+from devs.core.trust.secrets import Masker as Masker
