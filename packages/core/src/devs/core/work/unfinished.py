@@ -10,7 +10,6 @@ from devs.core.store.store import Store
 from devs.core.work import planlog, recall
 
 _MOST_CANDIDATES = 20
-_WORK = ("prompt", "tool", "message", "note")
 
 
 class Work(NamedTuple):
@@ -116,7 +115,13 @@ def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
 def _has_worked(store: Store, session: str) -> bool:
     """A person's own session only keeps notes and plans, and must not hide the agent's session before it."""
     is_a_persons = store.value("SELECT agent FROM session_rows WHERE id = ?", session) == "cli"
-    return not is_a_persons and any(step.kind in _WORK for step in recall.last_steps(store, session, 50))
+    return not is_a_persons and bool(
+        store.value(
+            f"SELECT 1 FROM (SELECT kind FROM step_rows WHERE {sessions.FIRST_HAND} ORDER BY seq DESC LIMIT 50)"
+            " WHERE kind IN ('prompt', 'tool', 'message', 'note') LIMIT 1",
+            session,
+        )
+    )
 
 
 def _stopped_early(store: Store, session: str) -> bool:
