@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from devs.core.base.errors import DevsError
+from devs.core import DevsError
 
 _NO_MATCH, _CANCELLED = 1, 130
 

@@ -25,7 +25,13 @@ _COLUMNS = {
 
 
 @command("devs stats", 'devs stats --by tool --since "1 week ago"')
-@click.option("--by", type=click.Choice(["session", "agent", "tool", "day"]), default="session", show_default=True)
+@click.option(
+    "--by",
+    type=click.Choice(["session", "agent", "tool", "day"]),
+    default="session",
+    show_default=True,
+    help="What each row stands for.",
+)
 @click.option("--since", metavar="STEP", help="Only what came after this step or time.")
 @click.option("--session", metavar="ID", help="Only this session and its subagents.")
 @click.option("--agent", metavar="NAME", help="Only this agent.")
