@@ -1,6 +1,7 @@
 """Is it recording, and what needs attention."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 from pydantic import Field
@@ -21,11 +22,12 @@ from devs.core.store import intents
 from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Dirty, Store
 from devs.core.upkeep import health
-from devs.core.work import loops, planlog, plans, unfinished
+from devs.core.work import loops, planlog, unfinished
 from devs.core.work.models import Loop, Plan
 
 _MOST_LISTED = 20
 _RECENT_SECONDS = 7 * 86400
+_RECENT_SESSIONS = 200
 
 
 class AgentStatus(Result):
@@ -79,7 +81,8 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
     """`look_at_disk` finds unrecorded changes, at the cost of a scan."""
     location, warnings = store.location, list(store.settings.warnings)
     failures = diagnostics.recent(location.recorder_dir, event="hook_failed", since=clock.ago(_RECENT_SECONDS))
-    agents = _agents(store, warnings)
+    live = _sessions(store)
+    agents = _agents(store, live, warnings)
     if mount := shared_file_system(location.state_path):
         warnings.append(f"The project is on a shared mount ({mount}), so devs uses a rollback journal and no resident.")
     warnings += health.warnings(store)
@@ -95,7 +98,7 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
             resident=resident,
             journal=store.db.pragma("journal_mode"),
             agents=agents,
-            sessions=_sessions(store),
+            sessions=live,
             last_step=last[0] if last else None,
             gaps=_gaps(store),
             spooled=len(spool.waiting(location)),
@@ -122,7 +125,7 @@ def folder_size(path: str) -> int:
     return total
 
 
-def _agents(store: Store, warnings: list[str]) -> list[AgentStatus]:
+def _agents(store: Store, live: list[LiveSession], warnings: list[str]) -> list[AgentStatus]:
     scopes: dict[str, list[str]] = {}
     connections = Connections(store.location.root)
     for connection in connections.list():
@@ -130,18 +133,24 @@ def _agents(store: Store, warnings: list[str]) -> list[AgentStatus]:
         warnings += connection.todo
     if scopes:
         warnings += [f"The worktree {path} is not connected." for path in connections.unconnected_worktrees()]
-    newest = dict(
-        store.rows(
-            "SELECT agent, id FROM (SELECT agent, id, max(event_id) FROM session_rows WHERE workspace_id = ?"
-            " AND origin != 'import' AND NOT is_subagent AND agent NOT IN ('run', 'cli') GROUP BY agent)",
-            store.workspace_id,
-        )
-    )
-    heard = {agent: sessions.last_heard(store, session) for agent, session in newest.items()}
-    for live in _sessions(store):
-        if live.agent in heard:
-            heard[live.agent] = max(heard[live.agent], live.last_heard)
+    heard = {agent: sessions.last_heard(store, one) for agent, one in _newest_sessions(store, scopes).items()}
+    for session in live:
+        if session.agent not in ("run", "cli"):
+            heard[session.agent] = max(heard.get(session.agent, ""), session.last_heard)
     return [AgentStatus(name=n, scopes=scopes.get(n, []), last_report=heard.get(n)) for n in sorted({*scopes, *heard})]
+
+
+def _newest_sessions(store: Store, connected: Iterable[str]) -> dict[str, str]:
+    """Of each agent that is connected or has reported lately."""
+    select = (
+        "SELECT agent, id FROM session_rows INDEXED BY live_sessions_by_start WHERE workspace_id = ?1"
+        " AND origin != 'import' AND NOT is_subagent AND agent != 'run' AND agent != 'cli'"
+        " AND agent = coalesce(?2, agent) ORDER BY event_id DESC LIMIT ?3"
+    )
+    newest = dict(reversed(store.rows(select, store.workspace_id, None, _RECENT_SESSIONS)))
+    for agent in set(connected) - newest.keys():
+        newest.update(store.rows(select, store.workspace_id, agent, 1))
+    return newest
 
 
 def _sessions(store: Store) -> list[LiveSession]:
@@ -169,6 +178,8 @@ def _sessions(store: Store) -> list[LiveSession]:
 def _add_work(store: Store, status: Status) -> None:
     live, gone = [session.id for session in status.sessions], sessions.departed(store)
     if plan := planlog.unfinished(store):
+        from devs.core.work import plans
+
         is_orphaned = plan.status == "running" and plan.session_id in gone
         status.plan = plans.describe(plan._replace(status="interrupted") if is_orphaned else plan)
     found = (loops.find(store, member) for session in live for member in sessions.with_subagents(store, session))

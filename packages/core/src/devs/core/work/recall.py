@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from devs.core.base import names
 from devs.core.capture import sessions
-from devs.core.history import states
+from devs.core.history import order, states
 from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.history.undone import Undone
 from devs.core.store import log
@@ -156,12 +156,9 @@ def output_text(store: Store, step: int) -> str:
 
 def _in_order_of_time(store: Store, family: list[str], until: int) -> list[StepRow]:
     """The newest first. Replies that were read from a transcript are numbered after the end of their turn."""
-    select = (
-        f"SELECT at, {', '.join(StepRow._fields)} FROM step_rows INDEXED BY steps_by_session"
-        " WHERE session_id = ? AND id <= ? ORDER BY seq DESC LIMIT ?"
-    )
+    select = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE session_id = ? AND id <= ? ORDER BY seq DESC LIMIT ?"
     rows = [row for session in family for row in store.rows(select, session, until, _MOST_STEPS)]
-    return [StepRow._make(row[1:]) for row in sorted(rows, reverse=True)[:_MOST_STEPS]]
+    return order.newest_first(map(StepRow._make, rows))[:_MOST_STEPS]
 
 
 def _is_reply(store: Store, step: StepRow) -> bool:
