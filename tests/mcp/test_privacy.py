@@ -63,6 +63,15 @@ def test_a_copy_of_a_private_file_is_private_before_it_is_recorded(project, call
     assert DIARY not in json.dumps(found)
 
 
+def test_why_masks_each_line_of_a_key(project, call):
+    body = ["MIIEowIBAAKCAQEAzQ7" + "madeUP0123" * 4] * 3
+    key = ["-----BEGIN RSA PRIVATE KEY-----", *body, "-----END RSA PRIVATE KEY-----"]
+    project.write({"fixture.txt": "\n".join(["before", *key, "after"])})
+
+    assert [line["text"] for line in call("why", path="fixture.txt")["lines"]] == ["before", *["[masked]"] * 5, "after"]
+    assert [line["text"] for line in call("why", path="fixture.txt", line=4)["lines"]] == ["[masked]"]
+
+
 def test_sql_cannot_come_at_contents_sideways(project, call):
     project.write({".env": f"SHOP_LOGIN={OLD}\n", "a.txt": "words"})
     call("search", query="words")

@@ -123,6 +123,16 @@ def test_private_files_and_hook_settings_are_never_written(project, call, work, 
     assert not (project / ".claude/settings.json").exists()
 
 
+def test_what_an_agent_may_not_undo_is_left_for_a_person(project, call, work):
+    project.write({".env": "old"})
+    _, step = work("echo new > .env")
+
+    assert call("undo", step=step, dry_run=False)["notes"] == []
+    project.devs("undo", step)
+
+    assert project.read(".env") == "old"
+
+
 def test_one_agent_takes_over_the_plan_of_another(project, connect):
     first, second = connect("first"), connect("second")
     first("plan", action="new", title="Ship", tasks=["Parse", "Print"])

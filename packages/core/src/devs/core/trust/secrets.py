@@ -40,6 +40,15 @@ class Masker:
         spans = self.spans(text)
         return covered(text, spans, 0, len(text)) if spans else text
 
+    def lines(self, lines: list[str]) -> list[str]:
+        """Each line, masked as a part of the whole: one line of a private key looks harmless alone."""
+        text = "\n".join(lines)
+        spans, start, masked = self.spans(text), 0, []
+        for line in lines:
+            masked.append(covered(text, spans, start, start + len(line)))
+            start += len(line) + 1
+        return masked
+
     def spans(self, text: str) -> list[Span]:
         """Where the secrets are, in order. Spans may overlap."""
         spans: list[Span] = []

@@ -1,5 +1,6 @@
 """The tools that read the record."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from devs.mcp.tool import AT_A_GLANCE, SCANS_FOR_ITSELF, Answer, Count, Number, 
 
 _SQL_SECONDS = 5
 _SQL_ROWS = 200
+_LONGEST_KEY = 200  # lines
 
 
 class Status(Tool):
@@ -97,8 +99,6 @@ class Diff(Tool):
 class Why(Tool):
     """For each line of a file: the step, agent and prompt that wrote it."""
 
-    seconds_between_scans = SCANS_FOR_ITSELF
-
     path: str
     line: Number | None = None
     end_line: Number | None = None
@@ -108,7 +108,15 @@ class Why(Tool):
     def run(self, setting: Setting) -> Answer:
         first = 1 if self.line is None else self.line
         lines = self.line if self.end_line is None else (first, self.end_line)
-        found = setting.recorder.insight.why(self.path, lines, at=self.step, private=False)
+        why = partial(setting.recorder.insight.why, self.path, at=self.step, private=False)
+        found = why(lines)
+        # A secret of several lines is known only by its first and last, which may lie outside those asked for.
+        around = found.lines
+        if lines is not None:
+            around = why((max(1, first - _LONGEST_KEY), around[-1].number + _LONGEST_KEY)).lines
+        texts = setting.recorder.served.masker(setting.caller).lines([line.text for line in around])
+        for line in found.lines:
+            line.text = texts[line.number - around[0].number]
         return Answer(found, "lines", self.offset)
 
 

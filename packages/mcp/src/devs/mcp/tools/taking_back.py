@@ -115,6 +115,6 @@ class Restore(Tool):
 def _answer(result: WriteResult) -> Answer:
     if result.dry_run:
         result.notes.append(_PREVIEW)
-    elif result.step:
+    elif result.step and (result.files or not result.omitted):
         result.notes.append(f"To reverse this, call undo with steps=[{result.step}].")
     return Answer(result)
