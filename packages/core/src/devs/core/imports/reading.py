@@ -11,7 +11,9 @@ import pickle
 import subprocess
 import sys
 import zlib
+from collections import deque
 from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 
@@ -29,6 +31,7 @@ from devs.core.store.store import Store
 BATCH_EVENTS = 1000
 BATCH_BYTES = 2 << 20
 BYTES_WORTH_A_PROCESS = 8 << 20
+BATCHES_AHEAD = 3
 
 
 class Ending(NamedTuple):
@@ -161,7 +164,16 @@ def _from_another_process(store: Store, path: str) -> Generator[Batch, None, Non
 def main() -> None:
     root, path = sys.argv[1:]
     gc.set_threshold(100_000)  # a batch is many objects and no cycles
-    with closing(open_store(require_recorder(root), origin="import")) as store:
+    # A pipe holds only a small part of a batch. With a thread to wait on it, neither process waits for the other's
+    # slow moments.
+    with closing(open_store(require_recorder(root), origin="import")) as store, ThreadPoolExecutor(1) as sender:
+        unsent: deque[Future[None]] = deque()
         for batch in Reading(store, path).batches():
-            sys.stdout.buffer.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
-            sys.stdout.buffer.flush()
+            unsent.append(sender.submit(_send, pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)))
+            if len(unsent) > BATCHES_AHEAD:
+                unsent.popleft().result()
+
+
+def _send(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()

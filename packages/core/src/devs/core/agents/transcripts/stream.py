@@ -10,7 +10,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.transcripts.claude import ClaudeReader
@@ -28,6 +28,7 @@ READERS: tuple[type[Reader], ...] = (CodexReader, GeminiReader, ClaudeReader)
 LINES_TO_RECOGNISE = 50
 LONGEST_LINE = 64 << 20
 SEAM_BYTES = 1024
+BUFFER_BYTES = 64 << 10  # the default is shorter than many lines
 FINDING_HINT = "devs import  # with no path, it finds this project's transcripts"
 READ_ERRORS = (OSError, EOFError, zstd.ZstdError)
 
@@ -65,7 +66,9 @@ class Transcript:
         # Opening a named pipe would wait for ever, and a pipe cannot be read twice.
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise NotATranscriptError(path, "is not a regular file")
-        self._file: io.BufferedIOBase = zstd.open(path) if path.endswith(".zst") else open(path, "rb")  # noqa: SIM115
+        self._file: io.BufferedIOBase | BinaryIO = (
+            zstd.open(path) if path.endswith(".zst") else open(path, "rb", buffering=BUFFER_BYTES)  # noqa: SIM115
+        )
         try:
             reader_class = self._recognise()
             state = None
