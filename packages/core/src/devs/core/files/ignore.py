@@ -86,7 +86,7 @@ class Rules:
     def verdict(self, path: bytes, is_dir: bool) -> Verdict:
         """What to do with an entry whose parent folder is in view. A symlink is never a folder."""
         parent, _, name = path.rpartition(b"/")
-        if name in _NEVER_RECORDED or (is_dir and (self._is_version_control(path, name) or self._is_workspace(path))):
+        if name in _NEVER_RECORDED or (is_dir and self._is_set_apart(path, name)):
             return Verdict.EXCLUDED
         if self._devsignore is not None:
             excluded = self._devsignore.ignores(path, name, is_dir)
@@ -117,14 +117,8 @@ class Rules:
             return True
         return _is_tracked(self._load(parent), path, False)
 
-    def _is_version_control(self, path: bytes, name: bytes) -> bool:
-        if name in _VERSION_CONTROL_FOLDERS:
-            return True
-        directories = git_dirs(self._root + b"/" + path)
-        return directories is not None and directories[0] != directories[1]
-
-    def _is_workspace(self, path: bytes) -> bool:
-        return read_link(os.fsdecode(self._root + b"/" + path)) is not None
+    def _is_set_apart(self, path: bytes, name: bytes) -> bool:
+        return name in _VERSION_CONTROL_FOLDERS or is_workspace(self._root + b"/" + path)
 
     def _is_rebuildable(self, path: bytes, name: bytes) -> bool:
         return name in _REBUILDABLE_FOLDERS or os.access(self._root + b"/" + path + b"/pyvenv.cfg", os.F_OK)
@@ -160,6 +154,12 @@ class Rules:
 
     def _pattern_lists(self, cut: int, *contents: bytes) -> tuple[tuple[int, PatternList], ...]:
         return tuple((cut, pattern_list(content, self._ignore_case)) for content in contents if content)
+
+
+def is_workspace(folder: bytes) -> bool:
+    """Whether a folder inside one workspace is another: a linked git worktree, or one that devs made."""
+    directories = git_dirs(folder)
+    return (directories is not None and directories[0] != directories[1]) or read_link(os.fsdecode(folder)) is not None
 
 
 def _read_gitignore(folder: bytes) -> bytes:

@@ -1,13 +1,14 @@
-"""Putting versions on disk. Only `history.operation` calls this, once the recorder holds all that will be replaced."""
+"""Putting versions on disk, or taking them off it. The caller makes sure that the recorder holds all that will go."""
 
 import errno
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from devs.core.base import names
+from devs.core.base.errors import DamagedError
 from devs.core.files import listing, reader
 from devs.core.files.scan import Written
 from devs.core.store import contents
@@ -17,6 +18,7 @@ from devs.core.store.store import Store
 TEMPORARY_NAME = b".devs-writing"  # one name is enough under the workspace lock, and a rerun clears what a kill left
 # No scan records these, but a recorder that came with a cloned repository could name them.
 _FORBIDDEN = frozenset((b"", b".", b"..", b".git", b".devs"))
+_PROGRESS_EVERY = 16
 
 
 class Write(NamedTuple):
@@ -35,20 +37,34 @@ class _ChangedError(Exception):
     pass
 
 
+# What to do to an entry of an open folder. One that puts a version there returns its stat.
+_Step = Callable[[Store, int, bytes, Write], os.stat_result | None]
+
+
 def write_all(store: Store, root: bytes, writes: Sequence[Write]) -> Outcome:
     """Apply `writes` under `root`. Doing so again after an interruption does only what is left."""
+    return _apply(store, root, writes, _create)
+
+
+def fill(store: Store, root: bytes, versions: Mapping[bytes, Version]) -> Outcome:
+    """Write into a new folder that the caller throws away on failure, so that no file needs a temporary name."""
+    with store.reading():  # or each content would take and drop SQLite's locks
+        return _apply(store, root, [Write(path, None, version) for path, version in versions.items()], _create_in_place)
+
+
+def _apply(store: Store, root: bytes, writes: Sequence[Write], create: _Step) -> Outcome:
     outcome = Outcome({}, [], {})
-    ordered = sorted(writes, key=lambda write: write.path)
-    steps = [
+    ordered = sorted(writes, key=lambda write: write.path.rpartition(b"/"))  # folder by folder, parents first
+    steps: list[tuple[_Step, Write]] = [
         *((_open_up, w) for w in ordered if w.old and w.old.is_folder),
         *((_remove, w) for w in reversed(ordered) if w.old and (not w.new or w.new.is_folder != w.old.is_folder)),
-        *((_create, w) for w in ordered if w.new),
+        *((create, w) for w in ordered if w.new),
         *((_set_folder_mode, w) for w in reversed(ordered) if w.new and w.new.is_folder),
     ]
     given_up = set()
     with _Folders(root) as folders:
         for done, (step, write) in enumerate(steps):
-            if store.progress:
+            if store.progress and done % _PROGRESS_EVERY == 0:
                 store.progress("Writing files", done, len(steps))
             if write.path in given_up:
                 continue
@@ -56,18 +72,17 @@ def write_all(store: Store, root: bytes, writes: Sequence[Write]) -> Outcome:
             try:
                 if not _FORBIDDEN.isdisjoint(write.path.split(b"/")):
                     raise OSError(errno.EINVAL, "no recorded path can lead there")
-                descriptor = folders.open(folder, make=step is _create)
-                if descriptor is not None:
-                    step(store, descriptor, name, write)
-                    if step is _create and write.new:
-                        status = os.lstat(name, dir_fd=descriptor)
-                        outcome.written[write.path] = Written(write.new, listing.pack(status))
+                descriptor = folders.open(folder, make=step is create)
+                if descriptor is not None and (status := step(store, descriptor, name, write)) and write.new:
+                    outcome.written[write.path] = Written(write.new, listing.pack(status))
             except _ChangedError:
                 given_up.add(write.path)
                 outcome.changed.append(write.path)
             except OSError as error:
                 given_up.add(write.path)
                 outcome.failed[write.path] = error.strerror or str(error)
+            except DamagedError as error:
+                raise DamagedError(f"{names.escape(write.path)}: {error}", error.hint) from error
     return outcome
 
 
@@ -93,9 +108,7 @@ class _Folders:
         descriptor = os.dup(self._root)
         for name in folder.split(b"/") if folder else ():
             try:
-                if make and not listing.stat_or_none(name, descriptor):
-                    os.mkdir(name, dir_fd=descriptor)
-                inner = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=descriptor)
+                inner = _open_folder(descriptor, name, make)
             except OSError as error:
                 if not make and error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
                     return None
@@ -110,6 +123,17 @@ class _Folders:
         if self._last:
             os.close(self._last[1])
             self._last = None
+
+
+def _open_folder(above: int, name: bytes, make: bool) -> int:
+    flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+    try:
+        return os.open(name, flags, dir_fd=above)
+    except FileNotFoundError:
+        if not make:
+            raise
+    os.mkdir(name, dir_fd=above)
+    return os.open(name, flags, dir_fd=above)
 
 
 def _on_disk(folder: int, name: bytes, write: Write) -> Version | None:
@@ -148,27 +172,39 @@ def _remove(store: Store, folder: int, name: bytes, write: Write) -> None:
         raise _ChangedError
 
 
-def _create(store: Store, folder: int, name: bytes, write: Write) -> None:
+def _create(store: Store, folder: int, name: bytes, write: Write) -> os.stat_result:
     new = write.new
-    assert new and new.sha256 is not None
+    assert new
     there = _on_disk(folder, name, write)
     if there == new or (there and there.is_folder and new.is_folder):
-        return
+        return os.lstat(name, dir_fd=folder)
     if there != (write.old if write.old and write.old.is_folder == new.is_folder else None):
         raise _ChangedError
     if new.is_folder:
-        os.mkdir(name, 0o700, dir_fd=folder)
-        return
+        return _create_in_place(store, folder, name, write)
     before = listing.stat_or_none(name, folder) if there else None
     with _temporary(folder):
-        if new.is_file:
-            _write_file(store, folder, new, before)
-        else:
-            os.symlink(contents.read(store, new.sha256), TEMPORARY_NAME, dir_fd=folder)
+        _create_in_place(store, folder, TEMPORARY_NAME, write, before)
         after = listing.stat_or_none(name, folder)
         if (before and listing.pack(before)) != (after and listing.pack(after)):
             raise _ChangedError  # while the new bytes were being written
         os.rename(TEMPORARY_NAME, name, src_dir_fd=folder, dst_dir_fd=folder)
+    return os.lstat(name, dir_fd=folder)
+
+
+def _create_in_place(
+    store: Store, folder: int, name: bytes, write: Write, replaced: os.stat_result | None = None
+) -> os.stat_result:
+    """It fails if anything has that name."""
+    new = write.new
+    assert new and new.sha256 is not None
+    if new.is_file:
+        return _write_file(store, folder, name, new, replaced)
+    if new.is_folder:
+        os.mkdir(name, 0o700, dir_fd=folder)
+    else:
+        os.symlink(contents.read(store, new.sha256), name, dir_fd=folder)
+    return os.lstat(name, dir_fd=folder)
 
 
 @contextmanager
@@ -183,16 +219,26 @@ def _temporary(folder: int) -> Iterator[None]:
         raise
 
 
-def _write_file(store: Store, folder: int, version: Version, replaced: os.stat_result | None) -> None:
+def _write_file(
+    store: Store, folder: int, name: bytes, version: Version, replaced: os.stat_result | None
+) -> os.stat_result:
     assert version.sha256
-    descriptor = os.open(TEMPORARY_NAME, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
-    with open(descriptor, "wb") as file:
-        file.writelines(contents.stream(store, version.sha256))
-        file.flush()
+    mode = 0o600 if replaced else version.mode & 0o777  # its group may be about to change
+    descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder)
+    try:
+        for piece in contents.stream(store, version.sha256):
+            while piece:
+                piece = piece[os.write(descriptor, piece) :]
         if replaced:
             with suppress(OSError):  # only root may keep another's ownership
                 os.fchown(descriptor, replaced.st_uid, replaced.st_gid)
+        status = os.fstat(descriptor)
+        if status.st_mode == version.mode:
+            return status
         os.fchmod(descriptor, stat.S_IMODE(version.mode))
+        return os.fstat(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _set_folder_mode(store: Store, folder: int, name: bytes, write: Write) -> None:

@@ -10,6 +10,7 @@ from hashlib import sha256
 from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base import names
 from devs.core.files import listing, reader
+from devs.core.files.ignore import is_workspace
 from devs.core.files.merge import merge_bytes
 from devs.core.files.writeback import TEMPORARY_NAME, Write
 from devs.core.history import states
@@ -47,6 +48,7 @@ class Plan:
         self.reverses: dict[int, set[bytes]] = defaultdict(set)  # by step, the paths being taken back
         self.in_part: set[int] = set()  # those of `reverses` that have other changes too
         self.always_record = False  # even if no file changes
+        self._is_workspace: dict[bytes, bool] = {}
 
     def current(self, path: bytes) -> Version | None:
         """What is on disk. Its hash is None if the recorder does not hold it."""
@@ -73,7 +75,9 @@ class Plan:
         current = self.current(path)
         if current == target and is_known(target):
             return
-        if not is_known(target):
+        if inner := self._workspace_around(path, current):
+            self.postpone(path, f"{names.escape(inner)} is now another workspace, which is never written from here")
+        elif not is_known(target):
             self.omitted[path] = "its earlier content was not captured"
         elif current and current.sha256 is None:
             if not self.disk_holds(path, current, target):
@@ -159,6 +163,16 @@ class Plan:
             return b""
         known = self.new_contents.get(version.sha256)
         return contents.read(self.store, version.sha256) if known is None else known
+
+    def _workspace_around(self, path: bytes, current: Version | None) -> bytes | None:
+        for folder in [path, *names.ancestors(path)] if current and current.is_folder else names.ancestors(path):
+            if folder not in self._is_workspace:
+                status = self._lstat(folder)
+                is_folder = status is not None and stat.S_ISDIR(status.st_mode)
+                self._is_workspace[folder] = is_folder and is_workspace(self.store.root + b"/" + folder)
+            if self._is_workspace[folder]:
+                return folder
+        return None
 
     def _will_be_empty(self, folder: bytes) -> bool:
         try:

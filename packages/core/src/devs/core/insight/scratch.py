@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from devs.core.base import names
 from devs.core.base.errors import DamagedError, DevsError
-from devs.core.files.writeback import Write, write_all
+from devs.core.files.writeback import fill
 from devs.core.history import lookup, states
 from devs.core.history.lookup import PathRef
 from devs.core.store import contents
@@ -35,13 +35,31 @@ def linkable(store: Store, refs: Iterable[PathRef]) -> list[bytes]:
     """Only what is not recorded may be borrowed: anything else would stop the copy from being the past."""
     paths = sorted({lookup.find_path(store, ref) for ref in refs})
     for path in paths:
-        shown, last = names.escape(path) or ".", states.last_change(store, store.workspace_id, path)
+        shown = names.escape(path) or "."
         if not os.path.exists(store.root + b"/" + path):
             raise DevsError(f"cannot link {shown}: it does not exist", "name an ignored folder, such as node_modules")
-        is_recorded = last and last.new and last.new.sha256 is not None
-        if not path or is_recorded or not {b".devs", b".git"}.isdisjoint(path.split(b"/")):
+        if not _is_ignored(store, path):
             raise DevsError(f"cannot link {shown}: it is not an ignored dependency", "leave that --link out")
     return [path for path in paths if set(paths).isdisjoint(names.ancestors(path))]
+
+
+def ignored_folders(store: Store, cwd: bytes) -> list[bytes]:
+    """Those in `cwd` and above it that a command may miss, as paths from `cwd`. Caches are left out."""
+    found = []
+    for folder in dict.fromkeys((cwd, *names.ancestors(cwd), b"")):
+        with suppress(OSError):
+            for name in sorted(os.listdir(store.root + b"/" + folder)):
+                path = names.join(folder, name)
+                is_cache = name.startswith((b".", b"__")) and b"venv" not in name
+                if not is_cache and os.path.isdir(store.root + b"/" + path) and _is_ignored(store, path):
+                    found.append(os.path.relpath(b"/" + path, b"/" + cwd))
+    return found
+
+
+def _is_ignored(store: Store, path: bytes) -> bool:
+    last = states.last_change(store, store.workspace_id, path)
+    is_recorded = last and last.new and last.new.sha256 is not None
+    return bool(path) and not is_recorded and {b".devs", b".git"}.isdisjoint(path.split(b"/"))
 
 
 def run_at(
@@ -59,22 +77,22 @@ def run_at(
 
 
 def _fill(store: Store, root: bytes, event_id: int, links: Sequence[bytes]) -> None:
-    writes = [
-        Write(path, None, change.new)
+    versions = {
+        path: change.new
         for path, change in states.files_at(store, store.workspace_id, event_id).items()
         if change.new and change.new.sha256 is not None and not any(names.is_under(path, link) for link in links)
-    ]
-    for path, _, version in writes:
-        if version and version.sha256 and not contents.has(store, version.sha256):
+    }
+    for path, version in versions.items():
+        if version.sha256 and not contents.has(store, version.sha256):
             raise UntestableError(f"that version of {names.escape(path)} is no longer kept")
     try:
-        outcome = write_all(store, root, writes)
+        outcome = fill(store, root, versions)
     except DamagedError as error:
         raise UntestableError(error.message) from error
     for path, reason in outcome.failed.items():
         raise DevsError(f"cannot copy {names.escape(path)}: {reason}", "set TMPDIR to a folder with more room")
-    for path, _, version in writes:
-        if version and stat.S_ISLNK(version.mode):
+    for path, version in versions.items():
+        if stat.S_ISLNK(version.mode):
             _keep_inside(root + b"/" + path, store.root, root)
     for path in links:
         folder = os.path.normpath(os.path.join(root, names.parent(path)))

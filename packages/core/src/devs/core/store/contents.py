@@ -89,16 +89,18 @@ def read(store: Store, digest: bytes) -> bytes:
 
 def stream(store: Store, digest: bytes) -> Iterator[bytes]:
     """A version, piece by piece. Raises DamagedError, at the latest after the last piece, if it is not sound."""
-    found = store.row("SELECT id, codec FROM contents WHERE sha256 = ?", digest)
+    found = store.row("SELECT id, codec, base_id, data, size FROM contents WHERE sha256 = ?", digest)
     if found is None:
         raise DamagedError(
             f"content {digest.hex()[:12]} is missing: it was pruned, erased or lost",
             "pick a step that `devs log` does not mark as pruned; if it marks none: devs verify",
         )
     check = sha256()
-    for piece_id in _piece_ids(store, found[0]) if found[1] == "pieces" else [found[0]]:
+    content_id, codec, base_id, data, size = found
+    stands_alone = codec != "pieces" and base_id is None  # most do, and need no second query
+    for piece_id in _piece_ids(store, content_id) if codec == "pieces" else [content_id]:
         try:
-            piece = _decode_chain(store, piece_id)
+            piece = decode(codec, data, None, size) if stands_alone else _decode_chain(store, piece_id)
         except ValueError as error:
             raise DamagedError(f"content {digest.hex()[:12]} is damaged: {error}", "devs verify") from error
         check.update(piece)

@@ -12,6 +12,8 @@ from devs.core.base.errors import DamagedError, DevsError
 from devs.core.capture import joining, links
 from devs.core.capture.observe import observing
 from devs.core.connect import Connection, Connections
+from devs.core.files.scan import Written
+from devs.core.files.writeback import fill
 from devs.core.history import lookup, states
 from devs.core.history.lookup import StepRef, StepRow
 from devs.core.history.models import Omission
@@ -19,7 +21,6 @@ from devs.core.store import log
 from devs.core.store.rows import Version
 from devs.core.store.store import Store
 from devs.core.workspaces import registry
-from devs.core.workspaces.filling import fill
 from devs.core.workspaces.models import CreatedWorkspace
 
 _LONGEST_NAME = 64
@@ -71,11 +72,7 @@ def create(
     with closing(Store(location, origin=store.origin)) as child, _new_folder(root), child.lock():
         # The link comes first: it keeps these files out of the record of a workspace that they lie in.
         links.write_link(root, uid, project)
-        try:
-            written = fill(store, child.root, versions)
-        except DamagedError as error:
-            hint = "start from a later step, or from a named snapshot, which is never pruned"
-            raise DamagedError(f"cannot start from step {step.id}: {error}", hint) from error
+        written = _write_files(store, child.root, versions, step)
         result.connections = _connect_agents(store, root, result.notes) if connect else []
         facts = {"uid": uid, "parent": step.workspace_id, "base_event": event, "base_step": step.id}
         facts["base_commit"] = commit
@@ -90,6 +87,17 @@ def create(
                 log.append(child, "workspace.remove")
             raise
     return result
+
+
+def _write_files(store: Store, root: bytes, versions: dict[bytes, Version], step: StepRow) -> dict[bytes, Written]:
+    try:
+        outcome = fill(store, root, versions)
+    except DamagedError as error:
+        hint = "start from a later step, or from a named snapshot, which is never pruned"
+        raise DamagedError(f"cannot start from step {step.id}: {error}", hint) from error
+    for path, reason in outcome.failed.items():
+        raise DevsError(f"cannot write {names.escape(path)}: {reason}", "make room, or name a folder on another disk")
+    return outcome.written
 
 
 def _commit_under(store: Store, step: StepRow, *, now: bool) -> str | None:
