@@ -62,6 +62,28 @@ def test_session_state_survives_a_reconnect_and_goes_when_the_session_ends(proje
     ]
 
 
+def test_sessions_that_only_looked_do_not_hide_the_unfinished_one(project, connect, work):
+    earlier, looker = connect("earlier"), connect("looker")
+    earlier("note", text="long ago")
+    session, _ = work("touch half-done.py", prompt="Write the parser")
+    for call in (earlier, looker):
+        call("status")
+        call("log")
+
+    assert project.json("resume")["session"]["id"] == session
+    assert "Write the parser" in connect("newcomer")("resume")["text"]
+
+
+def test_a_briefing_lists_no_calls_to_devs(project, agent, connect):
+    with Recorder.open(project.root) as recorder:
+        recorder.session("claude", agent.session).prompt("Where were we?")
+    call = connect("claude-code")
+
+    text = call("resume", claude_meta(agent.start("mcp__devs__resume")))["text"]
+
+    assert "Where were we?" in text and "mcp__devs" not in text and "in flight" not in text
+
+
 def test_a_subagents_hooked_call_is_one_step_with_no_scan_and_no_copy_of_the_reply(project, agent, connect):
     agent.fields["agent_id"] = "helper"
     project.write({"by-hand.txt": "x"})

@@ -148,7 +148,9 @@ def test_one_agent_takes_over_the_plan_of_another(project, connect):
     assert [task["status"] for task in second("plan")["tasks"]] == ["done", "running", "pending"]
 
 
-def test_a_first_resume_does_not_find_itself(call):
+def test_a_session_that_only_looked_has_nothing_to_resume(call):
+    call("status")
+
     assert call("resume")["found"] is False
 
 

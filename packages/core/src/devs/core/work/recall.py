@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import names
 from devs.core.capture import sessions
 from devs.core.history import order, states
@@ -17,6 +18,7 @@ from devs.core.work import statelog
 NOW = 2**62
 OPENING = "<devs-history>"
 _MOST_STEPS = 300
+MOST_OWN_CALLS = 200  # that are passed over in search of a session's work
 _MOST_CHANGES = 200  # of one step
 _MOST_SESSIONS = 4
 _MOST_REQUESTS = 12
@@ -106,9 +108,10 @@ def first_step(store: Store, session: str | None) -> int:
 
 
 def last_steps(store: Store, session: str, limit: int) -> list[StepRow]:
-    """The newest first, without those that a transcript added to a live session."""
-    select = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE {sessions.FIRST_HAND} ORDER BY seq DESC LIMIT ?2"
-    return [StepRow._make(row) for row in store.rows(select, session, limit)]
+    """The newest first, without calls to devs itself, or the steps that a transcript added to a live session."""
+    newest = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE {sessions.FIRST_HAND} ORDER BY seq DESC LIMIT ?2 + ?3"
+    select = f"SELECT * FROM ({newest}) WHERE NOT {IS_OWN_CALL} LIMIT ?2"
+    return [StepRow._make(row) for row in store.rows(select, session, limit, MOST_OWN_CALLS)]
 
 
 def last_move(store: Store, session: str) -> StepRow | None:
@@ -156,7 +159,10 @@ def output_text(store: Store, step: int) -> str:
 
 def _in_order_of_time(store: Store, family: list[str], until: int) -> list[StepRow]:
     """The newest first. Replies that were read from a transcript are numbered after the end of their turn."""
-    select = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE session_id = ? AND id <= ? ORDER BY seq DESC LIMIT ?"
+    select = (
+        f"{STEP_ROWS} INDEXED BY steps_by_session WHERE session_id = ? AND id <= ? AND NOT {IS_OWN_CALL}"
+        " ORDER BY seq DESC LIMIT ?"
+    )
     rows = [row for session in family for row in store.rows(select, session, until, _MOST_STEPS)]
     return order.newest_first(map(StepRow._make, rows))[:_MOST_STEPS]
 

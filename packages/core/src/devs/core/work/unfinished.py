@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.capture import sessions
 from devs.core.store import log
 from devs.core.store.derive.plans import PlanRow
@@ -88,7 +89,7 @@ def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
         ),
     }
     working = [session for session in found if session != but and _has_worked(store, session)]
-    return sorted(working, key=lambda session: sessions.last_step(store, session), reverse=True)
+    return sorted(working, key=lambda session: _last_work(store, session), reverse=True)
 
 
 def was_cut_short(store: Store, session: str) -> bool:
@@ -115,13 +116,19 @@ def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
 def _has_worked(store: Store, session: str) -> bool:
     """A person's own session only keeps notes and plans, and must not hide the agent's session before it."""
     is_a_persons = store.value("SELECT agent FROM session_rows WHERE id = ?", session) == "cli"
-    return not is_a_persons and bool(
-        store.value(
-            f"SELECT 1 FROM (SELECT kind FROM step_rows WHERE {sessions.FIRST_HAND} ORDER BY seq DESC LIMIT 50)"
-            " WHERE kind IN ('prompt', 'tool', 'message', 'note') LIMIT 1",
-            session,
-        )
-    )
+    return not is_a_persons and bool(_last_work(store, session)[1])
+
+
+def _last_work(store: Store, session: str) -> tuple[str, int]:
+    """The time and number of its last step that did more than look at the record; empty and 0 if there is none."""
+    at, step = store.row(
+        f"SELECT at, id FROM (SELECT at, id, kind, changed, summary FROM step_rows WHERE {sessions.FIRST_HAND}"
+        " ORDER BY seq DESC LIMIT ?2) WHERE kind IN ('prompt', 'tool', 'message', 'note', 'plan', 'snapshot')"
+        f" AND NOT {IS_OWN_CALL} LIMIT 1",
+        session,
+        recall.MOST_OWN_CALLS,
+    ) or ("", 0)
+    return at, step
 
 
 def _stopped_early(store: Store, session: str) -> bool:
@@ -138,7 +145,7 @@ def _stopped_early(store: Store, session: str) -> bool:
 
 def _is_dropped(store: Store, session: str, *, but: str | None) -> bool:
     """Whether it was discarded, or another session has carried on from it, since its last step."""
-    _, last = sessions.last_step(store, session)
+    _, last = _last_work(store, session)
     if (store.value("SELECT discarded_event_id FROM session_rows WHERE id = ?", session) or 0) > last:
         return True
     successors = "SELECT id, continues FROM session_rows WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?"
