@@ -24,6 +24,7 @@ from devs.memory.text.words import split_words
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "shared" / "data"
 MODES = ("keyword", "hybrid")
+SETS = ("first set", "held-out")
 RARE_SHARE = 0.03  # a word is rare if at most this share of the steps has it
 
 Questions = list[tuple[str, set[str]]]
@@ -134,14 +135,14 @@ def history() -> None:
                 faults.append(f"bad label for {question!r}: steps {sorted(steps)}, shared rare words {sorted(shared)}")
             for mode in MODES:
                 hits = memory.search(question, scope="history", mode=mode, limit=5).hits
-                for group in (sort, "all"):
+                for group in (SETS[sort.startswith("held-out")], sort):
                     found.setdefault((group, mode), []).append(any(hit.step in steps for hit in hits))
     if faults:
         sys.exit("\n".join(faults))
-    for group in ("direct", "paraphrase", "later direct", "later paraphrase", "all"):
+    for group in dict.fromkeys(group for group, _ in found):
         means = ", ".join(f"{mode} {statistics.mean(found[group, mode]):.3f}" for mode in MODES)
         title = f"recall@5 in {len(texts)} steps, {len(found[group, 'hybrid'])} model-labelled questions ({group})"
-        print(f"{title}: {means}{'  target 0.9' * (group == 'all')}")
+        print(f"{title}: {means}{'  target 0.9' * (group in SETS)}")
 
 
 if __name__ == "__main__":

@@ -38,6 +38,8 @@ def test_a_regex_matches_lines_and_a_bad_one_is_explained(project):
     project.write({"a.py": "Foo1\nbar foo2\n"})
     assert lines(project, "text", "--regex", r"^foo\S$") == ["a.py:1:Foo1"]
     assert "bad regular expression" in project.devs("find", "text", "--regex", "(", status=1).err
+    assert "has no [:alpha:]" in project.devs("find", "text", "--regex", "[[:alpha:]]+", status=1).err
+    assert lines(project, "text", "--regex", "[[F]oo") == ["a.py:1:Foo1"]
 
 
 def test_all_versions_finds_deleted_code_at_a_step_that_can_be_shown(project):

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 import threading
@@ -6,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from devs.core import IndexEmptiedError, Recorder
+from devs.core.base import clock
 from devs.memory import Memory, following
 from devs.memory.documents import LAYOUT
 from support import Project
@@ -185,6 +187,55 @@ def test_text_read_before_the_index_was_emptied_is_never_written_to_it(project):
     assert paths(project, "walrus") == ["a.py"]
 
 
+def test_the_index_does_not_store_a_files_text_again(project):
+    project.write({"a.txt": "".join(f"walrus {random.Random(n).getrandbits(128)}\n" for n in range(500))})
+    assert paths(project, "walrus", "-n", "1") == ["a.txt"]
+    [(entries, data)] = project.sql(
+        "SELECT length(entries), length(data) FROM search_documents JOIN contents USING (sha256) WHERE path NOTNULL"
+    )
+    assert entries < data / 5
+
+
+def test_pruning_takes_a_version_out_of_the_index_and_leaves_the_rest(project, monkeypatch):
+    project.write({"a.py": "walrusName = 1\n", "b.py": "walrus = 2\n"})
+    paths(project, "walrus")
+    generation = project.sql("SELECT value FROM search_progress WHERE name = 'generation'")
+    project.write({"a.py": "otter = 1\n"})
+    project.devs("snapshot")
+    monkeypatch.setattr(clock, "ago", lambda seconds: "9999")
+    assert project.json("gc")["versions"] == 1
+    assert_words_match_chunks(project)
+    assert (paths(project, "walrus"), paths(project, "otter")) == (["b.py"], ["a.py"])
+    assert project.sql("SELECT value FROM search_progress WHERE name = 'generation'") == generation
+
+
+@pytest.mark.parametrize("edit", [{}, {"a.py": "walrus = 22\n"}])
+def test_a_damaged_text_index_is_rebuilt(project, edit):
+    project.write({"a.py": "walrus = 1\n"})
+    paths(project, "walrus")
+    with Recorder.open(project.root) as recorder:
+        recorder._store.db.execute("UPDATE search_documents SET entries = x'00'")
+    project.write(edit)
+    assert paths(project, "walrus") == ["a.py"]
+    assert_words_match_chunks(project)
+
+
+def test_a_value_that_later_goes_into_an_env_file_is_masked_in_every_part_of_a_hit(project):
+    project.write({"a.md": "# Walrus k3yZebra99xq\n"})
+    paths(project, "walrus")
+    project.write({".env": "API_KEY=k3yZebra99xq\n"})
+    [hit] = project.json("search", "walrus")
+    assert hit["defines"] == ["Walrus [masked]"] and "Zebra" not in str(hit)
+
+
+def test_the_call_that_did_a_thing_beats_outputs_that_mention_it(project):
+    with Recorder.open(project.root) as recorder, recorder.session("mine") as session:
+        for command, output in (("git rebase main", "done " * 4), ("git reflog", "rebase main"), *[("ls", "")] * 4):
+            with session.tool("Bash", {"command": command}, command=command, effect="read") as call:
+                call.output = output
+    assert project.json("search", "rebase")[0]["summary"].endswith("git rebase main")
+
+
 def test_threads_share_one_memory_while_files_change(project):
     project.write({f"f{n}.py": f"walrus = {n}\n" for n in range(30)})
     memory, start = Memory(project.root), threading.Barrier(4)
@@ -213,7 +264,8 @@ def test_keyword_search_imports_nothing_that_vectors_need(project):
     project.write({"a.py": "walrus = 1\n"})
     script = (
         "import sys; from devs.cli.app import run; run(['search', 'walrus']);"
-        "print({'lancedb', 'numpy', 'onnxruntime', 'pyarrow', 'huggingface_hub'} & set(sys.modules))"
+        "heavy = {'lancedb', 'numpy', 'onnxruntime', 'pyarrow', 'huggingface_hub', 'logging', 'subprocess'};"
+        "print(heavy & set(sys.modules))"
     )
     shown = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True)
     assert shown.startswith("a.py:1-1") and shown.endswith("set()\n")

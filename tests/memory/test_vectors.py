@@ -12,9 +12,11 @@ import time
 
 import pytest
 
-from devs.core import Recorder
+from devs.core import Among, Recorder
 from devs.memory import Memory
 from devs.memory.text.words import split_words
+from devs.memory.vectors.index import VectorIndex
+from devs.memory.vectors.store import VectorStore
 
 pytest.importorskip("onnxruntime")
 
@@ -228,3 +230,21 @@ def test_a_command_starts_a_background_process_only_where_that_is_allowed(indexe
     reaper.join()
     monkeypatch.setenv("DEVS_WATCH", "0")
     assert (status(indexed)["state"], status(indexed)["pending"]) == ("indexed", 0)
+
+
+def test_routine_steps_are_set_back_once_there_are_many(tmp_path):
+    numpy = pytest.importorskip("numpy")
+    store = VectorStore(tmp_path / "store")
+    store.create(2)
+    routine, rare, code = numpy.array([[1, 0], [0, 1], [-1, 0]], dtype=numpy.float32)
+    vectors = VectorIndex()
+    vectors._open = lambda *_: store
+
+    def nearest():
+        return list(vectors.nearest(None, None, numpy.float32([0.75, 0.66]), Among("history"), 1))
+
+    store.add([(1, False), (2, False), (3, True)], [routine, rare, code])
+    assert nearest() == [1]
+    store.add([(key << 50, False) for key in range(1, 2000)], [routine] * 1999)
+    assert nearest() == [2]
+    assert store.centre_of_history() == pytest.approx(routine, abs=0.01)

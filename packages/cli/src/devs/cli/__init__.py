@@ -4,7 +4,10 @@ import os
 import sys
 
 # A program that devs started would inherit the variable that these set.
-_STARTING_NO_PROGRAM = ("status", "log", "show", "files", "diff", "why", "undo", "redo", "restore", "snapshot", "init")
+_STARTING_NO_PROGRAM = (
+    *("status", "log", "show", "files", "diff", "why", "search", "index"),
+    *("undo", "redo", "restore", "snapshot", "init", "workspace"),
+)
 
 
 def main() -> None:

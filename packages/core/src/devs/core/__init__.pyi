@@ -104,6 +104,7 @@ from devs.core.capture.served import ServedRequest as ServedRequest
 from devs.core.search.entries import Among as Among
 from devs.core.search.entries import Document as Document
 from devs.core.search.entries import Entry as Entry
+from devs.core.search.entries import IndexDamagedError as IndexDamagedError
 from devs.core.search.entries import Match as Match
 from devs.core.search.entries import Scope as Scope
 from devs.core.search.service import TextIndex as TextIndex

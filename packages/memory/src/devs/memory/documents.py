@@ -13,7 +13,7 @@ from devs.memory.text.languages import is_machine_written, language_of
 from devs.memory.text.words import searchable
 
 # Raise it whenever the same file or step would give other entries: indexes made earlier are then rebuilt.
-LAYOUT = 1
+LAYOUT = 3
 
 _MAX_PART_CHARS = 40_000
 _MAX_INJECTED_CHARS = 4000
@@ -49,7 +49,8 @@ def file_document(path: bytes, content: bytes, masker: Masker) -> Document:
     if text is None or is_machine_written(name, text):
         return Document.of([])
     language = language_of(name, text)
-    return Document.of([_entry(chunk, name) for chunk in chunk_text(masked(text, masker), language)], language)
+    chunks = chunk_text(masked(text, masker), language)
+    return Document.of([_entry(chunk, name) for chunk in chunks], language, content)
 
 
 def step_document(source: StepText) -> Document:
@@ -82,6 +83,10 @@ def step_document(source: StepText) -> Document:
         for position, chunk in enumerate(chunks):
             entry = _entry(chunk._replace(within=within), None)
             entries.append(entry if position < ends or position >= len(chunks) - ends else entry._replace(key=None))
+    if entries and step.kind == "tool":
+        # Like a definition in code: the call that did a thing should beat the many outputs that mention it.
+        purpose = opening["input"].get("description") if isinstance(opening.get("input"), dict) else None
+        entries[0] = entries[0]._replace(name_words=searchable(f"{step.summary} {str(purpose or '')[:200]}"))
     return Document.of(entries)
 
 

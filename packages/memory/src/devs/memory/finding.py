@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -86,8 +87,12 @@ def compile_query(query: str, *, is_regex: bool) -> re.Pattern[str]:
     # In a regex, the capital of an escape such as \S is no letter.
     letters = re.sub(r"\\.|\(\?P", "", query) if is_regex else query
     flags = re.MULTILINE | (0 if _has_capitals(letters) else re.IGNORECASE)
+    if is_regex and (posix_class := re.search(r"\[:(?:al|bl|cn|di|gr|lo|pr|pu|sp|up|wo|xd)[a-z]{2,4}:\]", query)):
+        # Python would take it for a set of those letters, and quietly find the wrong lines.
+        raise DevsError(f"bad regular expression: Python has no {posix_class[0]}", r"use \w, \d, \s or a range: [a-z]")
     try:
-        return re.compile(query if is_regex else re.escape(query), flags)
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about sets such as [[]
+            return re.compile(query if is_regex else re.escape(query), flags)
     except (re.error, OverflowError, RecursionError) as error:
         raise DevsError(f"bad regular expression: {error}", "leave out --regex to look for the text as it is") from None
 

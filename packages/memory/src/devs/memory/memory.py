@@ -5,10 +5,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Literal
+from functools import partial
+from typing import Literal, TypeVar
 
-from devs.core import Among, BusyError, DevsError, Progress, Recorder, Scope, TextIndex, escape
-from devs.memory import finding
+from devs.core import Among, BusyError, DevsError, IndexDamagedError, Progress, Recorder, Scope, TextIndex, escape
 from devs.memory.following import follow_record
 from devs.memory.query import as_typed, parse_query
 from devs.memory.results import FoundLine, Hit, IndexStatus, Mode, SearchResult
@@ -19,6 +19,7 @@ from devs.memory.vectors import readiness
 from devs.memory.vectors.index import Effort, VectorIndex
 from devs.memory.vectors.state import indexing_lock, is_being_indexed, read_state
 
+T = TypeVar("T")
 FindKind = Literal["files", "text", "todo", "changed"]
 
 _MOST_HITS = 1000
@@ -77,24 +78,30 @@ class Memory:
                     hits=[],
                     notices=[notice if parsed.text else "the query is empty"],
                 )
-            notices = _take_in(index, places, self._processes)
-            meanings = None
-            if mode != "keyword":
-                asker = readiness.Asker(index, self._vectors, notices, self._catch_up_later)
-                meanings = asker.meanings(parsed.text, places, 2 * candidates_for(limit), is_demanded=mode is not None)
-            used: Mode = "keyword" if meanings is None else mode or "hybrid"
-            hits: list[Hit] = []
-            for place, meaning in zip(places, meanings or [Meaning({})] * len(places), strict=True):
-                hits += search_among(
-                    index, parsed, place, meaning, limit, words=used != "semantic", current_session=current_session
-                )
-        hits.sort(key=lambda hit: -hit.score)
-        return SearchResult(query=parsed.text, mode=used, hits=hits[:limit], notices=notices)
+
+            def answer() -> SearchResult:
+                notices = _take_in(index, places, self._processes)
+                meanings = None
+                if mode != "keyword":
+                    asker = readiness.Asker(index, self._vectors, notices, self._catch_up_later)
+                    meanings = asker.meanings(parsed.text, places, 2 * candidates_for(limit), is_demanded=bool(mode))
+                used: Mode = "keyword" if meanings is None else mode or "hybrid"
+                hits: list[Hit] = []
+                for place, meaning in zip(places, meanings or [Meaning({})] * len(places), strict=True):
+                    hits += search_among(
+                        index, parsed, place, meaning, limit, words=used != "semantic", current_session=current_session
+                    )
+                hits.sort(key=lambda hit: -hit.score)
+                return SearchResult(query=parsed.text, mode=used, hits=hits[:limit], notices=notices)
+
+            return _mending(index, answer)
 
     def find(
         self, kind: FindKind, query: str = "", *, is_regex: bool = False, all_versions: bool = False
     ) -> Iterator[FoundLine]:
         """An exact look-up, which needs no index. The options are for `text`. Private files' lines are left out."""
+        from devs.memory import finding
+
         query = as_typed(query)
         with self._open() as index:
             index.sources.look_at_disk()
@@ -129,12 +136,15 @@ class Memory:
                     if fresh:
                         index.clear()
                     index.sources.look_at_disk()
-                    _follow_everything(index, self._processes)
-                    if self._vectors.update(index, Effort(), fresh=fresh):
+                    if _mending(index, partial(self._index_everything, index, fresh=fresh)):
                         return _status(index)
                 # The text index was emptied meanwhile. If by an erasure, that needs the lock to drop the vectors.
                 fresh = False
                 time.sleep(_PAUSE_FOR_ERASURE_SECONDS)
+
+    def _index_everything(self, index: TextIndex, *, fresh: bool) -> bool:
+        _follow_everything(index, self._processes)
+        return self._vectors.update(index, Effort(), fresh=fresh)
 
     def status(self) -> IndexStatus:
         with self._open() as index:
@@ -143,12 +153,14 @@ class Memory:
     def catch_up(self, stop: threading.Event | None = None) -> None:
         """One round of upkeep at low priority. It does nothing if vectors are off, or someone else is at it."""
         with self._open() as index:
-            if read_state(index).state == "off":
-                return
-            _follow_everything(index)
-            if readiness.needs_upkeep(index, read_state(index)):
-                with suppress(BusyError), indexing_lock(index, _LOCK_WAIT_SECONDS):
-                    self._vectors.update(index, readiness.background_effort(index, stop))
+            if read_state(index).state != "off":
+                _mending(index, partial(self._catch_up, index, stop))
+
+    def _catch_up(self, index: TextIndex, stop: threading.Event | None) -> None:
+        _follow_everything(index)
+        if readiness.needs_upkeep(index, read_state(index)):
+            with suppress(BusyError), indexing_lock(index, _LOCK_WAIT_SECONDS):
+                self._vectors.update(index, readiness.background_effort(index, stop))
 
     def keep_current(self, stop: threading.Event, every_seconds: float = 30) -> None:
         """Keep the vectors current and the model warm until `stop` is set. For a thread of its own; never raises."""
@@ -181,6 +193,15 @@ class Memory:
     def _open(self) -> Iterator[TextIndex]:
         with Recorder.open(self._directory, origin=self._origin, progress=self._progress) as recorder:
             yield recorder.text_index
+
+
+def _mending(index: TextIndex, work: Callable[[], T]) -> T:
+    """`work` must begin by following the record, which fills an emptied index again."""
+    try:
+        return work()
+    except IndexDamagedError:
+        index.clear()
+        return work()
 
 
 def _places(index: TextIndex, scope: Scope | None, session: str | None, workspace: str | None) -> list[Among]:

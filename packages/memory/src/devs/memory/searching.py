@@ -92,8 +92,8 @@ def _hit(index: TextIndex, query: Query, match: Match, entry: Entry, step: StepF
             score=score,
             text=text,
             highlights=query.matches(text),
-            defines=list(entry.names),
-            within=list(entry.within),
+            defines=[index.masker.text(name) for name in entry.names],
+            within=[index.masker.text(name) for name in entry.within],
         )
     return HistoryHit(
         step=step.id,

@@ -73,14 +73,14 @@ def changed(context: Context, query: str, resume: bool, plain: bool) -> None:
 
 
 @command("devs find preview src/app.py 10 0", parent=find, reports=False, hidden=True)
-@click.argument("path")
+@click.argument("path", type=bytes.fromhex)
 @click.argument("line", type=int)
 @click.argument("step", type=int)
-def preview(context: Context, path: str, line: int, step: int) -> None:
+def preview(context: Context, path: bytes, line: int, step: int) -> None:
     """What fzf shows beside a result."""
     from devs.memory import Memory
 
-    content = Memory(context.cwd, origin="cli").read_text(bytes.fromhex(path).decode(), step or None)
+    content = Memory(context.cwd, origin="cli").read_text(path.decode(errors="replace"), step or None)
     first = max(1, line - int(os.environ.get("FZF_PREVIEW_LINES", "20")) // 3)
     lines = ["(binary, private or deleted)"] if content is None else content.removesuffix("\n").split("\n")
     for number, shown in enumerate(lines[first - 1 : first + 500], first):

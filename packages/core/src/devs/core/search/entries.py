@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from devs.core.base.errors import DamagedError
+from devs.core.store import contents
+from devs.core.store.store import Store
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -13,6 +15,12 @@ else:
     from backports import zstd
 
 Scope = Literal["code", "history"]
+
+_SMALLEST_PREFIX = 8  # zstd takes no less
+
+
+class IndexDamagedError(DamagedError):
+    """A document cannot be read, and so cannot be taken out either. Emptying the index cures it."""
 
 
 class Entry(NamedTuple):
@@ -41,15 +49,34 @@ class Document(NamedTuple):
     language: str | None
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], language: str | None = None) -> "Document":
-        return cls(entries, zstd.compress(json.dumps(entries).encode(), 1) if entries else b"", language)
+    def of(cls, entries: Sequence[Entry], language: str | None = None, content: bytes = b"") -> "Document":
+        """A file's `content` is in the recorder already, so what the entries repeat of it takes almost no room."""
+        if not entries:
+            return cls(entries, b"", language)
+        # The texts follow the JSON as they are, since its escapes would break up every repeat.
+        heads = [(*entry[:3], len(entry.text), *entry[4:8], len(entry.body_words or "")) for entry in entries]
+        texts = "".join([entry.text + (entry.body_words or "") for entry in entries])
+        plain = f"{json.dumps(heads, separators=(',', ':'))}\n{texts}".encode("utf-8", "surrogatepass")
+        return cls(entries, zstd.compress(plain, 3, zstd_dict=_as_prefix(content)), language)
 
 
-def unpack(packed: bytes) -> list[Entry]:
+def load_entries(store: Store, document_id: int) -> list[Entry]:
+    packed, sha256 = store.row("SELECT entries, sha256 FROM search_documents WHERE id = ?", document_id)
     try:
-        return [Entry._make(fields) for fields in json.loads(zstd.decompress(packed))]
-    except (zstd.ZstdError, ValueError, TypeError) as error:
-        raise DamagedError("the text index is damaged", "devs index --fresh") from error
+        prefix = _as_prefix(contents.read(store, sha256) if sha256 else b"")
+        heads, _, texts = zstd.decompress(packed, prefix).decode("utf-8", "surrogatepass").partition("\n")
+        entries, stop = [], 0
+        for key, start_line, end_line, text_chars, names, within, name_words, place_words, more in json.loads(heads):
+            start, middle, stop = stop, stop + text_chars, stop + text_chars + more
+            text, body_words = texts[start:middle], texts[middle:stop] or None
+            entries.append(Entry(key, start_line, end_line, text, names, within, name_words, place_words, body_words))
+    except (DamagedError, zstd.ZstdError, ValueError, TypeError) as error:
+        raise IndexDamagedError("the text index is damaged", "devs index --fresh") from error
+    return entries
+
+
+def _as_prefix(content: bytes) -> "tuple[zstd.ZstdDict, int] | None":
+    return zstd.ZstdDict(content, is_raw=True).as_prefix if len(content) >= _SMALLEST_PREFIX else None
 
 
 class Match(NamedTuple):

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from devs.core.search.entries import Among, Entry, Match, Scope, unpack
+from devs.core.search.entries import Among, Entry, Match, Scope, load_entries
 from devs.core.store.store import Store
 
 Phrase = Sequence[str]
@@ -79,7 +79,7 @@ class IndexReader:
     def entries_of(self, matches: Sequence[Match]) -> list[Entry]:
         """Call it in the same `reading()` that found the matches."""
         documents = {
-            document_id: unpack(self._store.value("SELECT entries FROM search_documents WHERE id = ?", document_id))
+            document_id: load_entries(self._store, document_id)
             for document_id in {match.document_id for match in matches}
         }
         return [documents[match.document_id][match.position] for match in matches]

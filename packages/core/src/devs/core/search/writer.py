@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from devs.core.search.entries import Document, Scope, unpack
+from devs.core.search.entries import Document, IndexDamagedError, Scope, load_entries
 from devs.core.search.sources import readable_sha256
 from devs.core.store import log
 from devs.core.store.store import Store
@@ -28,6 +28,17 @@ def clear(store: Store) -> None:
             store.db.execute(f"INSERT INTO {table} ({table}) VALUES ('delete-all')")
         for table in ("search_progress", "search_files", "search_chunks", "search_documents"):
             store.db.execute(f"DELETE FROM {table}")
+
+
+def forget_content(store: Store, content_id: int) -> None:
+    """Take a file version out, in the transaction that drops it: its documents cannot be read without it."""
+    sql = "SELECT d.id, path FROM contents c JOIN search_documents d USING (sha256) WHERE c.id = ? AND path NOTNULL"
+    try:
+        for document_id, path in store.rows(sql, content_id):
+            store.db.execute("DELETE FROM search_files WHERE path = ? AND document_id = ?", (path, document_id))
+            _delete(store, "code", document_id)
+    except IndexDamagedError:
+        clear(store)
 
 
 class IndexWriter:
@@ -108,7 +119,8 @@ class IndexWriter:
             if self.history_through != after:
                 return
             for step_id, document in documents.items():
-                self._delete("history", self._store.value("SELECT id FROM search_documents WHERE step_id = ?", step_id))
+                if old := self._store.value("SELECT id FROM search_documents WHERE step_id = ?", step_id):
+                    _delete(self._store, "history", old)
                 if document.entries:
                     self._insert("history", document, None, None, step_id)
             self._advance("history", through)
@@ -145,7 +157,7 @@ class IndexWriter:
         if document_id and not store.value(
             "SELECT 1 FROM search_files WHERE path = ? AND document_id = ?", path, document_id
         ):
-            self._delete("code", document_id)
+            _delete(store, "code", document_id)
 
     def _insert(
         self, scope: Scope, document: Document, path: bytes | None, sha256: bytes | None, step_id: int | None
@@ -167,15 +179,13 @@ class IndexWriter:
         )
         return document_id
 
-    def _delete(self, scope: Scope, document_id: int | None) -> None:
-        if document_id is None:
-            return
-        store = self._store
-        entries = unpack(store.value("SELECT entries FROM search_documents WHERE id = ?", document_id))
-        chunks = store.rows("SELECT id, position FROM search_chunks WHERE document_id = ? ORDER BY id", document_id)
-        store.db.executemany(
-            f"INSERT INTO search_{scope} (search_{scope}, rowid, names, place, body) VALUES ('delete',?,?,?,?)",
-            [(chunk_id, *entries[position].columns) for chunk_id, position in chunks],
-        )
-        store.db.execute("DELETE FROM search_chunks WHERE document_id = ?", (document_id,))
-        store.db.execute("DELETE FROM search_documents WHERE id = ?", (document_id,))
+
+def _delete(store: Store, scope: Scope, document_id: int) -> None:
+    entries = load_entries(store, document_id)
+    chunks = store.rows("SELECT id, position FROM search_chunks WHERE document_id = ? ORDER BY id", document_id)
+    store.db.executemany(
+        f"INSERT INTO search_{scope} (search_{scope}, rowid, names, place, body) VALUES ('delete',?,?,?,?)",
+        [(chunk_id, *entries[position].columns) for chunk_id, position in chunks],
+    )
+    store.db.execute("DELETE FROM search_chunks WHERE document_id = ?", (document_id,))
+    store.db.execute("DELETE FROM search_documents WHERE id = ?", (document_id,))

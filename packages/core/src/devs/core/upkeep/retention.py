@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from devs.core.base import clock
+from devs.core.search import writer as search_index
 from devs.core.store import contents, intents, log
 from devs.core.store.store import Store
 from devs.core.upkeep.replay import sibling
@@ -128,6 +129,7 @@ def _drop(store: Store, planned: Pruned, seen: int) -> tuple[int, int]:
                 if not contents.is_piece(store, content_id):
                     versions += 1
                     size += store.value("SELECT length(data) FROM contents WHERE id = ?", content_id) or 0
+                    search_index.forget_content(store, content_id)
                     contents.drop(store, content_id)
                 store.db.execute("DELETE FROM doomed WHERE id = ?", (content_id,))
         if store.progress:

@@ -5,12 +5,11 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from devs.core import Among, BusyError, DamagedError, DevsError, TextIndex, escape, now
+from devs.core import Among, BusyError, DamagedError, DevsError, IndexDamagedError, TextIndex, escape, now
 from devs.memory.documents import text_to_embed
 from devs.memory.vectors.model import Embedder, fetch_model
 from devs.memory.vectors.state import STORE_NAME, VectorState, indexing_lock, read_state, write_state
@@ -24,6 +23,7 @@ _CHUNKS_PER_LOOK = 1000
 _CHUNKS_PER_WRITE = 128  # the most that a kill can waste
 _PRUNE_AFTER_ADDING = 200
 _MOST_THREADS = 8
+_AWAY_FROM_TYPICAL = 0.5
 
 
 class Effort(NamedTuple):
@@ -53,7 +53,14 @@ class VectorIndex:
         self, index: TextIndex, state: VectorState, vector: "Vector", among: Among, limit: int
     ) -> dict[int, float]:
         keys = index.reader.keys_of_session(among.session_id) if among.session_id else None
-        return self._open(index, state).nearest(vector, limit, is_code=among.scope == "code", among=keys)
+        store = self._open(index, state)
+        if among.scope == "code" or (centre := store.centre_of_history()) is None:
+            return store.nearest(vector, limit, is_code=among.scope == "code", among=keys)
+        # Routine steps ("Now let me read the file") are fairly near every query. Moving it away from the typical step
+        # sets them back; adding what a typical step loses by that keeps similarities on the scale of cosines.
+        found = store.nearest(vector - _AWAY_FROM_TYPICAL * centre, limit, is_code=False, among=keys)
+        typical_loss = _AWAY_FROM_TYPICAL * float(centre @ centre)
+        return {key: similarity + typical_loss for key, similarity in found.items()}
 
     def warm(self, index: TextIndex, state: VectorState) -> None:
         if state.is_built and (self._embedder is None or self._store is None):
@@ -79,10 +86,12 @@ class VectorIndex:
                 return False
             try:
                 is_done = self._fill(index, state, embedder, effort, afresh=fresh or not state.store_id)
-            except DamagedError:
-                if effort.most_chunks is not None or index.is_replaced():
+            except DamagedError as error:
+                if effort.most_chunks is not None or index.is_replaced() or isinstance(error, IndexDamagedError):
                     raise
                 is_done = self._fill(index, state, embedder, effort, afresh=True)
+        except IndexDamagedError:  # no fault of the vectors
+            raise
         except (DevsError, OSError) as error:
             if effort.most_chunks is None and not index.is_replaced():
                 state.state, state.last_error, state.finished_at = "error", str(error), now()
@@ -112,6 +121,8 @@ class VectorIndex:
         return embedder
 
     def _fill(self, index: TextIndex, state: VectorState, embedder: Embedder, effort: Effort, *, afresh: bool) -> bool:
+        from concurrent.futures import ThreadPoolExecutor
+
         if afresh:
             state.store_id, state.is_built = "", False
             state.embedded_through = state.vectors = state.added_since_pruning = state.tokens = 0

@@ -1,13 +1,12 @@
 """Whether the vectors can answer now, and who sees to it when they cannot."""
 
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from devs.core import Among, BusyError, DevsError, TextIndex, ago, locked
+from devs.core import Among, BusyError, DevsError, IndexDamagedError, TextIndex, ago, locked
 from devs.memory.searching import Meaning
 from devs.memory.vectors.index import Effort, VectorIndex
 from devs.memory.vectors.state import VectorState, indexing_lock, is_being_indexed, is_held, read_state
@@ -46,6 +45,8 @@ class Asker:
             vector = vectors.embed_query(state, text)
             through = state.embedded_through if state.generation == index.reader.generation() else 0
             found = [Meaning(vectors.nearest(index, state, vector, place, limit), through) for place in places]
+        except IndexDamagedError:  # no fault of the vectors
+            raise
         except (DevsError, OSError) as error:
             vectors.mark_for_rebuild(index, state, str(error))
             self._fall_short(f"answered by keyword: {error}")
@@ -105,6 +106,8 @@ def start_background_process(index: TextIndex) -> bool:
     """It ends when it has caught up. The setting that forbids a resident recorder forbids this too."""
     if not index.settings.watch:
         return False
+    import subprocess
+
     # -P and the root as its directory: no module of the project may be taken for one of ours.
     command = [sys.executable, "-P", "-m", "devs.memory.background", index.root]
     quiet = subprocess.DEVNULL

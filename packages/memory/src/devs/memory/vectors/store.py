@@ -3,7 +3,6 @@
 import functools
 import gc
 import os
-import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -20,6 +19,9 @@ _MAX_FRAGMENTS = 60
 # Not zero: a reader may be part-way through the version that is being replaced.
 _KEEP_OLD_VERSIONS = timedelta(seconds=30)
 _KEYS_PER_FILTER = 5000
+_FEWEST_FOR_A_CENTRE = 100
+_SAMPLE_FOR_A_CENTRE = 1000
+_KEY_RANGE = 2**63 - 1
 
 
 @functools.cache
@@ -47,27 +49,22 @@ class VectorStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._opened: Any = None
+        self._centre: tuple[int, Vector | None] = 0, None  # with the number of vectors at the time
 
     def create(self, dimensions: int) -> None:
         """Start again, empty."""
+        import shutil
+
         import pyarrow
 
-        self.discard()
-        self.folder.mkdir(mode=0o700)
-        vector = pyarrow.list_(pyarrow.float32(), dimensions)
-        schema = pyarrow.schema([("key", pyarrow.int64()), ("is_code", pyarrow.bool_()), ("vector", vector)])
-        self._opened = self._connect().create_table(_TABLE, schema=schema)
-
-    def discard(self) -> None:
-        self.forget()
         if self.folder.is_symlink() or self.folder.is_file():
             self.folder.unlink()
         elif self.folder.exists():
             shutil.rmtree(self.folder)
-
-    def forget(self) -> None:
-        """Drop what is cached of a store that someone has replaced."""
-        self._opened = None
+        self.folder.mkdir(mode=0o700)
+        vector = pyarrow.list_(pyarrow.float32(), dimensions)
+        schema = pyarrow.schema([("key", pyarrow.int64()), ("is_code", pyarrow.bool_()), ("vector", vector)])
+        self._opened = self._connect().create_table(_TABLE, schema=schema)
 
     def add(self, labels: Sequence[tuple[int, bool]], vectors: "Sequence[Vector]") -> None:
         """Each label is a key, and whether it is one of code."""
@@ -110,6 +107,18 @@ class VectorStore:
         similarities = (1 - distance for distance in rows["_distance"].to_pylist())
         return dict(zip(rows["key"].to_pylist(), similarities, strict=True))
 
+    def centre_of_history(self) -> "Vector | None":
+        """About the mean of its vectors, or None while they are too few to have anything typical."""
+        with self._table() as table:
+            count = table.count_rows("NOT is_code")
+            if count >= _FEWEST_FOR_A_CENTRE and abs(count - self._centre[0]) > count // 20:
+                # Keys are hashes, so the lowest are a fair sample.
+                highest = min(_KEY_RANGE, _KEY_RANGE * _SAMPLE_FOR_A_CENTRE // count)
+                rows = table.search().where(f"NOT is_code AND key <= {highest}").select(["vector"]).limit(None)
+                vectors = rows.to_arrow()["vector"].combine_chunks()
+                self._centre = count, vectors.flatten().to_numpy().reshape(len(vectors), -1).mean(axis=0)
+        return self._centre[1]
+
     def _connect(self) -> Any:
         return _lancedb().connect(self.folder, read_consistency_interval=timedelta(0))
 
@@ -124,7 +133,7 @@ class VectorStore:
             # Some damage makes the Rust code panic, which does not arrive as an `Exception`.
             if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
                 raise
-            self.forget()
+            self._opened = None
             raise DamagedError("the vector store is damaged", "devs index") from error
 
 

@@ -14,9 +14,9 @@ CREATE TABLE search_documents (
     sha256   BLOB,
     language TEXT,
     step_id  INTEGER,       -- of a step
-    entries  BLOB NOT NULL  -- zstd of JSON: each chunk's masked text, and the words that FTS5 needs to forget it
+    entries  BLOB NOT NULL  -- each chunk's masked text and words; zstd, with that version of the file as its prefix
 );
-CREATE UNIQUE INDEX search_documents_by_file ON search_documents (path, sha256) WHERE path IS NOT NULL;
+CREATE UNIQUE INDEX search_documents_by_file ON search_documents (sha256, path) WHERE path IS NOT NULL;
 CREATE UNIQUE INDEX search_documents_by_step ON search_documents (step_id) WHERE step_id IS NOT NULL;
 
 CREATE TABLE search_files (
