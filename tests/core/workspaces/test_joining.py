@@ -2,14 +2,17 @@
 
 import os
 import shutil
+import subprocess
 import time
+from contextlib import closing
 
 import pytest
 
-from devs.core import BusyError
+from devs.core import BusyError, create_database
 from devs.core.base.locate import SPARE_LINK, find_recorder
 from devs.core.capture import opening
 from support import Project
+from support.agent import DEVS
 
 
 def places(project):
@@ -136,3 +139,39 @@ def test_a_copy_of_a_workspace_is_a_workspace_of_its_own(main, create, step):
 def test_a_damaged_link_reads_as_none(bare, link):
     bare.write({".devs/workspace": link})
     assert "no recorder" in bare.devs("log", status=1).err
+
+
+def test_moved_places_can_be_read_while_the_recorder_is_locked(main, create, monkeypatch):
+    monkeypatch.setattr(opening, "_PATIENCE_SECONDS", 0)
+    create(main)
+    top = main.root.parent
+    moved = top.rename(top.with_name(f"{top.name}-moved"))
+    with closing(create_database(moved / "project/.devs/state.sqlite")) as db:
+        db.execute("BEGIN IMMEDIATE")
+        here = [current(Project(moved / name)) for name in ("project", "try")]
+    assert [(w["name"], w["path"]) for w in here] == [("main", str(moved / "project")), ("try", str(moved / "try"))]
+    moved.rename(top)
+
+
+def test_a_read_only_copy_can_be_read_and_refuses_changes(main, step):
+    # Root may write anywhere, unless it gives that up.
+    bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if bound and not shutil.which("setpriv"):
+        pytest.skip("root cannot be kept out of a folder without setpriv")
+    number = step(main, "echo work > src/a")
+    copy = Project(shutil.copytree(main.root, main.root.parent / "an archive?"))
+    copy.sh("chmod -R a-w .")
+    shown, undone = (
+        subprocess.run([*bound, DEVS, *command], cwd=copy.root, capture_output=True, text=True, check=False)
+        for command in (("show", f"{number}:src/a"), ("undo",))
+    )
+    copy.sh("chmod -R u+w .")
+    assert (shown.stdout, undone.returncode) == ("work\n", 1) and "hint:" in undone.stderr
+
+
+def test_removing_a_worktree_spares_a_recorder_that_it_has_come_to_hold(repository, worktree):
+    tree = worktree(repository)
+    tree.devs("log")
+    repository.devs("backup", tree.state)
+    repository.devs("workspace", "remove", "tree")
+    assert tree.state.exists() and tree.read("src/a") == "a\n"

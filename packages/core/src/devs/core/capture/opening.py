@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 
 from devs.core.base import names
 from devs.core.base.errors import BusyError, DevsError
@@ -9,12 +10,16 @@ from devs.core.base.locate import Location, require_project
 from devs.core.store.store import MAIN_WORKSPACE, Progress, Store
 
 FIRST_SCAN_SECONDS = 15.0  # what a hook may spend on a first snapshot before another process takes over
+_PATIENCE_SECONDS = 1.0  # for what the next command can do as well
 
 
 def open_store(
     location: Location, *, origin: str, wait_until: float | None = None, progress: Progress | None = None
 ) -> Store:
-    """`wait_until` is for a hook, which cannot wait long. A directory that is new to the recorder joins it here."""
+    """`wait_until` is for a hook, which cannot wait long. A directory that is new to the recorder joins it here.
+
+    Only that must be written: a project or workspace that was moved opens even if the recorder is locked or read-only.
+    """
     require_project(location)
     store = Store(location, origin=origin, wait_until=wait_until)
     store.progress = progress
@@ -35,29 +40,42 @@ def _identify_project(store: Store) -> None:
         return
     from devs.core.capture import joining
 
-    with store.transaction():
-        path = store.value(last_seen, MAIN_WORKSPACE)
-        if path is None:
-            joining.register(store, "main", project, {})
-        elif path != here:
+    if store.value(last_seen, MAIN_WORKSPACE) is None:
+        with store.transaction():
+            if store.value(last_seen, MAIN_WORKSPACE) is None:
+                joining.register(store, "main", project, {})
+        return
+    with suppress(DevsError), store.impatient(_PATIENCE_SECONDS), store.transaction():
+        if (path := store.value(last_seen, MAIN_WORKSPACE)) != here:
             joining.follow_project(store, joining.from_stored(path))
 
 
 def _identify_workspace(store: Store) -> None:
-    from devs.core.capture.links import write_link
+    from devs.core.capture.links import is_linked, write_link
 
     location = store.location
-    known = "SELECT id, uid FROM workspace_rows WHERE uid = ? AND path = ? AND removed_at IS NULL"
-    if found := store.row(known, location.workspace_uid, names.escape(store.root)):
-        write_link(location.root, found[1], location.project)
-    else:
-        from devs.core.capture.joining import join
-
-        os.makedirs(location.devs_dir, exist_ok=True)
-        with store.lock():
-            found = join(store)
+    known = "SELECT id, uid, path FROM workspace_rows WHERE uid = ? AND removed_at IS NULL"
+    found = store.row(known, location.workspace_uid)
+    if found and found[2] == names.escape(store.root):
+        with suppress(OSError):
             write_link(location.root, found[1], location.project)
-    store.workspace_id, location.workspace_uid = found
+    elif found and not is_linked(os.fsdecode(names.unescape(found[2])), found[1], location.project):
+        with suppress(DevsError, OSError), store.impatient(_PATIENCE_SECONDS):  # it was moved, not copied
+            found = _join(store)
+    else:
+        found = _join(store)
+    store.workspace_id, location.workspace_uid = found[:2]
+
+
+def _join(store: Store) -> tuple[int, str]:
+    from devs.core.capture.joining import join
+    from devs.core.capture.links import write_link
+
+    os.makedirs(store.location.devs_dir, exist_ok=True)
+    with store.lock():
+        workspace_id, uid = join(store)
+        write_link(store.location.root, uid, store.location.project)
+    return workspace_id, uid
 
 
 def _take_first_snapshot(store: Store) -> None:
@@ -69,7 +87,7 @@ def _take_first_snapshot(store: Store) -> None:
         store.scan_until = time.monotonic() + FIRST_SCAN_SECONDS
     try:
         observe(store, full=True)
-    except DevsError as error:
+    except (DevsError, OSError) as error:
         if isinstance(error, BusyError) and store.scan_until and time.monotonic() > store.scan_until:
             _finish_in_background(store.location)
             raise

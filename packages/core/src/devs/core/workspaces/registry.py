@@ -4,12 +4,12 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from devs.core.base.errors import NotFoundError
 from devs.core.base.locate import Location, workspace_at
 from devs.core.capture import spool
-from devs.core.capture.joining import from_stored, worktree_stamp
+from devs.core.capture.joining import from_stored, to_stored, worktree_stamp
 from devs.core.capture.links import is_linked
 from devs.core.capture.observe import observe
 from devs.core.capture.opening import open_store
@@ -50,11 +50,18 @@ _SELECT = (
 
 
 def all_rows(store: Store) -> list[WorkspaceRow]:
-    return [WorkspaceRow._make(row) for row in store.rows(f"{_SELECT} ORDER BY id")]
+    return [_make(store, row) for row in store.rows(f"{_SELECT} ORDER BY id")]
 
 
 def by_id(store: Store, workspace_id: int) -> WorkspaceRow:
-    return WorkspaceRow._make(store.row(f"{_SELECT} WHERE id = ?", workspace_id))
+    return _make(store, store.row(f"{_SELECT} WHERE id = ?", workspace_id))
+
+
+def _make(store: Store, values: Any) -> WorkspaceRow:
+    """In a copy that could not yet note where it is, the record still has the path of the original."""
+    row = WorkspaceRow._make(values)
+    root = store.location.project if row.id == MAIN_WORKSPACE else store.location.root
+    return row._replace(path=to_stored(root)) if row.id in (MAIN_WORKSPACE, store.workspace_id) else row
 
 
 def by_name(store: Store, name: str) -> WorkspaceRow:
@@ -82,7 +89,8 @@ def is_present(store: Store, row: WorkspaceRow) -> bool:
         return False
     if row.id == MAIN_WORKSPACE or is_linked(row.root, row.uid, project):
         return True
-    return row.stamp is not None and worktree_stamp(row.root, project) == row.stamp
+    found = workspace_at(row.root) if row.stamp is not None else None  # it may have a recorder of its own by now
+    return found is not None and found.project == project and worktree_stamp(row.root, project) == row.stamp
 
 
 @contextmanager
@@ -93,7 +101,12 @@ def opened(store: Store, row: WorkspaceRow) -> Iterator[Store]:
         yield other
 
 
-def record_unsaved_work(store: Store) -> None:
+def record_unsaved_work(store: Store, row: WorkspaceRow | None = None) -> None:
+    """That of the store's own workspace, or of another, which must be present."""
+    if row and row.id != store.workspace_id:
+        with opened(store, row) as other:
+            record_unsaved_work(other)
+        return
     with store.lock():
         spool.drain(store)
         observe(store, full=True)
