@@ -158,3 +158,33 @@ def test_without_a_repository_it_says_so_and_an_empty_one_will_do(main, hashes):
     assert "git init" in main.devs("git", "export", status=1).err
     main.git("init", "-q", f"--object-format={hashes}")
     assert tree_of(main, exported(main)["head"]) == as_git_has_it(main.tree())
+
+
+def test_a_file_that_was_recorded_before_it_was_ignored_is_left_out(repository):
+    turn(repository, "one", {"secrets.json": "{}", "x": ""}, {".gitignore": "secrets.json\n"})
+    exported(repository)
+    assert repository.git("log", "devs/main", "--", "secrets.json") == ""
+
+
+def test_a_created_workspace_goes_by_what_the_projects_git_tracks_and_excludes(bare, create):
+    bare.write({".env.test": "A=1\n"})
+    bare.commit()
+    bare.init().devs("connect", "gemini")
+    other = create(bare)
+    other.write({".env.test": "A=2\n", ".env": "KEY=secret\n"})
+    assert tree_of(bare, exported(bare, source=other)["head"]) == {".env.test": (0o100644, b"A=2\n")}
+
+
+def test_folders_that_git_takes_for_its_own_files_are_named_and_left_out(repository):
+    repository.write({".gitmodules/x": "", "src/.gitattributes/x": "", ".gitattributes": ""})
+    assert [one["path"] for one in exported(repository, status=3)["omitted"]] == [
+        ".gitmodules/x",
+        "src/.gitattributes/x",
+    ]
+
+
+def test_a_branch_in_the_way_of_the_name_is_refused_before_anything_is_exported(repository):
+    repository.git("branch", "devs")
+    turn(repository, "one", {"x": "1"})
+    assert "beside the branch devs" in repository.devs("git", "export", status=1).err
+    assert repository.sql("SELECT * FROM git_commits") == []

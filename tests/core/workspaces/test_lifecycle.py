@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from devs.core import Recorder
+
 
 def test_a_workspace_has_the_exact_files_and_stores_nothing_twice(main, create):
     main.write({b"caf\xe9 \n": b"\0\xff", "big": os.urandom(2_500_000), "run": "#!/bin/sh\n"})
@@ -151,3 +153,46 @@ def test_remove_can_keep_the_files_and_refuses_what_is_still_needed(main, create
     main.devs("workspace", "remove", "deeper")
     main.devs("workspace", "remove", "try", "--keep-files")
     assert other.tree() == main.tree() and not (other / ".devs").exists()
+
+
+def test_remove_deletes_tool_caches_but_not_dependencies(main, create):
+    create(main).write({"src/__pycache__/a.pyc": "", ".ruff_cache/CACHEDIR.TAG": ""})
+    main.devs("workspace", "remove", "try")
+    assert os.listdir(main.root.parent) == ["project"]
+    kept = {"__pycache__/notes.txt": "mine", ".mypy_cache/untagged": "", "node_modules/patched.js": ""}
+    other = create(main)
+    other.write(kept)
+    main.devs("workspace", "remove", "try", status=3)
+    assert {path for path, (_, data) in other.tree().items() if data is not None} == set(kept)
+
+
+def test_remove_takes_the_ignored_folders_of_files_that_it_holds(bare, create):
+    bare.write({"dist/js/app.js": "one\n"})
+    bare.commit()
+    other = create(bare.init({".gitignore": "dist/\n"}))
+    bare.devs("workspace", "remove", "try")
+    assert not other.root.exists()
+
+
+@pytest.mark.parametrize("kind", ["created", "worktree"])
+def test_nothing_is_written_where_another_workspace_now_lies(repository, create, worktree, step, kind):
+    beside = create(repository, "beside")
+    beside.write({"src/new": ""})
+    before = step(repository, "true")
+    removal = step(repository, "rm -r src")
+    inner = (create if kind == "created" else worktree)(repository, "inner", at=repository / "src")
+    files = inner.tree()
+    for command in (("undo", removal), ("restore", before), ("merge", "beside")):
+        assert "another workspace" in repository.devs(*command, status=3).out
+        assert inner.tree() == files
+
+
+def test_an_edit_aimed_into_an_inner_workspace_gives_no_right_to_its_files(main, create):
+    outer = create(main)
+    inner = create(main, "inner", at=outer / "inner")
+    edit = {"effect": "edit", "paths": ["inner/f"]}
+    with Recorder.open(outer.root) as recorder, recorder.session("claude") as session, session.tool("Edit", {}, **edit):
+        inner.write({"f": "edited\n"})
+    outer.devs("undo", status=3)
+    main.devs("workspace", "remove", "try", status=3)
+    assert inner.read("f") == "edited\n"

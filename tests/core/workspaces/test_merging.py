@@ -221,6 +221,26 @@ def test_a_sparse_worktree_deletes_nothing_that_it_left_out(repository, worktree
     assert repository.read("src/a") == "a\n"
 
 
+def test_a_sparse_worktree_that_is_gone_deletes_nothing_that_it_never_had(repository, worktree):
+    tree = worktree(repository)
+    tree.git("sparse-checkout", "set", "other")
+    tree.sh("rm f; touch new")
+    tree.commit()
+    repository.devs("workspace", "remove", "tree")
+    repository.devs("merge", "tree")
+    assert sorted(repository.tree()) == ["new", "src", "src/a"]
+
+
+def test_a_private_file_neither_comes_over_nor_is_overwritten_under_a_public_name(main, create, step):
+    other = create(main)
+    step(other, "echo KEY=secret > .env")
+    step(other, "cp .env src/a")
+    assert "src/a" in main.json("merge", "try")["notes"][0] and main.read("src/a") == "a\n"
+    main.write({"src/a": "changed\n"})
+    other.devs("merge", "main", "--theirs")
+    assert other.read("src/a") == "KEY=secret\n"
+
+
 def current_paths(workspace):
     return [entry["path"] for entry in workspace.json("files")["files"]]
 

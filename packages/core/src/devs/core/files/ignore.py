@@ -64,10 +64,11 @@ class _Folder(NamedTuple):
 class Rules:
     """The ignore rules of the workspace at `root`. It remembers what it has read, so make a new one for each scan."""
 
-    def __init__(self, root: bytes, *, gitignore_only: bool = False) -> None:
+    def __init__(self, root: bytes, *, gitignore_only: bool = False, checkout: bytes | None = None) -> None:
+        """`checkout` lends its index and excludes to a `root` that is not one."""
         self._root = root
-        self.tracked = Tracked(root)
-        directories = git_dirs(root)
+        self.tracked = Tracked(checkout or root)
+        directories = git_dirs(checkout or root)
         settings = read_settings(directories)
         self._ignore_case = is_true(settings.get(b"core.ignorecase"))
         excludes_file = os.path.expanduser(settings.get(b"core.excludesfile", user_git_folder() + b"/ignore"))
@@ -76,7 +77,6 @@ class Rules:
             read_quietly(os.path.join(root, excludes_file)),
         )
         devsignore = b"" if gitignore_only else read_quietly(root + b"/.devsignore")
-        self.has_devsignore = bool(devsignore)
         self._devsignore = pattern_list(devsignore, self._ignore_case) if devsignore else None
         parts = (_BUILT_INS, bytes([self._ignore_case]), devsignore, *self._shared_contents)
         self.stamp = hashlib.sha256(b"".join(b"%d:%s" % (len(part), part) for part in parts)).digest()[:8]

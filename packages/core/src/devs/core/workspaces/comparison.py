@@ -1,11 +1,13 @@
 """Setting a workspace beside its parent: for each path that differs, what each has and what they both had."""
 
 import os
+from functools import cached_property
 from typing import NamedTuple
 
 from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base import names
 from devs.core.base.errors import DevsError, NotFoundError
+from devs.core.files.ignore import Rules
 from devs.core.history import states
 from devs.core.store import log
 from devs.core.store.rows import Version, is_known
@@ -33,7 +35,7 @@ class _Side(NamedTuple):
     row: WorkspaceRow
     is_present: bool
     files: dict[bytes, Version]  # those that the other side does not have as they are
-    public: set[bytes]
+    private: set[bytes]
 
 
 def counterpart(store: Store, name: str) -> WorkspaceRow:
@@ -48,8 +50,7 @@ def counterpart(store: Store, name: str) -> WorkspaceRow:
             f"merge through {parent.quoted}; `devs workspace list` shows each one's parent",
         )
     if registry.is_present(store, other):
-        with registry.opened(store, other) as theirs:
-            registry.record_unsaved_work(theirs)
+        registry.record_unsaved_work(store, other)
     elif not other.removed_at and other.stamp is None:
         raise NotFoundError(
             f"workspace {name!r} is not at {other.root}, or belongs there to another copy of this project",
@@ -97,7 +98,7 @@ class Comparison:
             self._store.rows(_ONLY_ON_ONE_SIDE, workspace_id, other_id),
         )
         files = {found[0]: Version(*found[1:4]) for found in rows}
-        return _Side(row, registry.is_present(self._store, row), files, {found[0] for found in rows if not found[4]})
+        return _Side(row, registry.is_present(self._store, row), files, {found[0] for found in rows if found[4]})
 
     def _find_git_base(self) -> str | None:
         """Where the two branches parted: at first, the commit that the worktree was checked out from."""
@@ -114,12 +115,12 @@ class Comparison:
 
     def _compare(self) -> list[Difference]:
         ours, theirs = self._ours.files, self._theirs.files
-        sparse = self._sparse_paths()
-        paths = [path for path in sorted({*ours, *theirs}) if path not in sparse and self._is_in_view(path)]
+        unseen = self._not_checked_out()
+        paths = [path for path in sorted({*ours, *theirs}) if path not in unseen and self._is_in_view(path)]
         found, held_back = [], []
         for difference in self._with_bases(paths):
             path = difference.path
-            if path not in HOOK_SETTINGS and (path in self._ours.public or path in self._theirs.public):
+            if path not in HOOK_SETTINGS and not self._is_private(path):
                 found.append(difference)
             elif path in theirs and theirs[path] != difference.base and (path not in HOOK_SETTINGS or difference.base):
                 held_back.append(names.escape(path))
@@ -128,9 +129,26 @@ class Comparison:
             self.notes.append(f"Private files and hook settings are not merged: {', '.join(held_back[:10])}{more}.")
         return found
 
-    def _sparse_paths(self) -> set[bytes]:
-        sides = [side for side in (self._ours, self._theirs) if self.git_base and side.is_present]
+    def _is_private(self, path: bytes) -> bool:
+        """On either side. A created workspace has no git, so it cannot know that git tracks what looks private."""
+        is_marked = path in self._ours.private or path in self._theirs.private
+        return is_marked and not any(rules.made_public(path) for rules in self._rules)
+
+    @cached_property
+    def _rules(self) -> list[Rules]:
+        roots = {self._store.location.project, *(s.row.root for s in (self._ours, self._theirs) if s.is_present)}
+        return [Rules(os.fsencode(root)) for root in roots]
+
+    def _not_checked_out(self) -> set[bytes]:
+        """What a sparse checkout leaves out. Of one that is gone, that may be all that was never seen there."""
+        if not self.git_base:
+            return set()
+        sides = [side for side in (self._ours, self._theirs) if side.is_present]
         files = {path for side in sides for path in Git(side.row.root).sparse_paths()}
+        if not self._theirs.is_present:
+            git = Git(self._store.location.project)
+            committed = git.tree(git.commit(self.other.git_commit)).keys() & self._ours.files.keys()
+            files |= {path for path in committed if not states.last_change(self._store, self.other.id, path)}
         return files | {folder for path in files for folder in names.ancestors(path)}
 
     def _is_in_view(self, path: bytes) -> bool:

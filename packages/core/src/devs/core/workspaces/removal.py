@@ -3,20 +3,26 @@
 import os
 import shlex
 import shutil
+import stat
 from contextlib import suppress
 
 from devs.core.base import names
 from devs.core.base.errors import DamagedError, DevsError
-from devs.core.base.locate import DEVS_DIR
+from devs.core.base.locate import DEVS_DIR, Location
 from devs.core.capture import calls, links, sessions
+from devs.core.files.ignore import is_workspace
 from devs.core.files.writeback import Write, write_all
 from devs.core.history.models import Omission
+from devs.core.resident import control
 from devs.core.store import contents, log
 from devs.core.store.rows import Version
 from devs.core.store.store import MAIN_WORKSPACE, Store
 from devs.core.workspaces import registry
+from devs.core.workspaces.commit_files import FOLDER
 from devs.core.workspaces.models import RemovedWorkspace
 from devs.core.workspaces.registry import WorkspaceRow
+
+_TAGGED_CACHES = (b".import_linter_cache", b".mypy_cache", b".pytest_cache", b".ruff_cache")
 
 
 def remove(store: Store, name: str, *, keep_files: bool, dry_run: bool) -> RemovedWorkspace:
@@ -26,6 +32,8 @@ def remove(store: Store, name: str, *, keep_files: bool, dry_run: bool) -> Remov
         name=row.name, path=row.path, last_step_id=None, dry_run=dry_run, files_deleted=0, omitted=[], notes=[]
     )
     if registry.is_present(store, row):
+        if not dry_run:
+            control.stop(Location(row.root, store.location.project, row.uid))
         with registry.opened(store, row) as other, other.lock():
             registry.record_unsaved_work(other)
             _remove_present(other, row, result, keep_files)
@@ -57,12 +65,16 @@ def _check(store: Store, row: WorkspaceRow) -> None:
 
 def _remove_present(store: Store, row: WorkspaceRow, result: RemovedWorkspace, keep_files: bool) -> None:
     held = {} if keep_files else _held(store)
-    left = [] if keep_files else _not_held(store.root, held, is_worktree=row.stamp is not None)
+    unheld = [] if keep_files else _not_held(store.root, held, is_worktree=row.stamp is not None)
+    caches = {path for path in unheld if _is_cache(store.root + b"/" + path)}
+    left = [path for path in unheld if path not in caches]
     reasons = dict.fromkeys(left, "the recorder does not hold it, so it stays")
     occupied = {folder for path in left for folder in names.ancestors(path)}
     writes = [Write(path, version, None) for path, version in held.items() if path not in occupied]
     if not result.dry_run:
         _retire(store, row)
+        for path in caches:
+            _delete_cache(store.root + b"/" + path)
         outcome = write_all(store, store.root, writes)
         reasons |= dict.fromkeys(outcome.changed, "it changed while the files were being deleted") | outcome.failed
         links.drop_spare_link(row.root)
@@ -74,6 +86,8 @@ def _remove_present(store: Store, row: WorkspaceRow, result: RemovedWorkspace, k
                 os.rmdir(row.root)
     result.files_deleted = sum(1 for path, old, _ in writes if old and old.sha256 and path not in reasons)
     result.omitted = [Omission(path=names.escape(path), reason=reason) for path, reason in sorted(reasons.items())]
+    if not (keep_files or result.dry_run or reasons) and os.path.lexists(row.root):
+        result.omitted.append(Omission(path=".", reason="the folder itself could not be deleted"))
     if row.stamp is not None and keep_files:
         result.notes.append("It is still a git worktree, so it joins anew when devs next runs there.")
     elif row.stamp is not None:
@@ -81,7 +95,7 @@ def _remove_present(store: Store, row: WorkspaceRow, result: RemovedWorkspace, k
 
 
 def _held(store: Store) -> dict[bytes, Version]:
-    """The files that can be read back from the recorder, and the folders."""
+    """The files that can be read back from the recorder, and the folders that hold them or were recorded."""
     select = "SELECT path, sha256, mode, size FROM current_files WHERE workspace_id = ? AND sha256 IS NOT NULL"
     held, rows = {}, store.rows(select, store.workspace_id)
     for done, (path, digest, mode, size) in enumerate(rows):
@@ -91,7 +105,12 @@ def _held(store: Store) -> dict[bytes, Version]:
             if digest:
                 contents.check(store, digest)
             held[path] = Version(digest, mode, size)
-    return held
+    # A file that a tool named is recorded without its folders, which may be ignored, or be another workspace.
+    unrecorded = {folder for parent in {*map(names.parent, held)} for folder in (parent, *names.ancestors(parent))}
+    unrecorded -= {b"", *held}
+    held |= dict.fromkeys(unrecorded, FOLDER)
+    inner = [folder for folder in unrecorded if is_workspace(store.root + b"/" + folder)]
+    return {path: version for path, version in held.items() if not any(names.is_under(path, one) for one in inner)}
 
 
 def _not_held(root: bytes, held: dict[bytes, Version], *, is_worktree: bool) -> list[bytes]:
@@ -102,6 +121,24 @@ def _not_held(root: bytes, held: dict[bytes, Version], *, is_worktree: bool) -> 
             paths = (names.join(folder, name) for name in os.listdir(root + b"/" + folder))
             left += [path for path in paths if path not in held and path not in own]
     return left
+
+
+def _is_cache(path: bytes) -> bool:
+    """Only what a tool makes again by itself. Dependencies and build output may have been changed by hand."""
+    name = os.path.basename(path)
+    with suppress(OSError):
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            return name == b".DS_Store"
+        if name == b"__pycache__":
+            return all(entry.endswith(b".pyc") for entry in os.listdir(path))
+        return name in _TAGGED_CACHES and os.path.isfile(path + b"/CACHEDIR.TAG")
+    return False
+
+
+def _delete_cache(path: bytes) -> None:
+    """If this fails, deleting the folder around it fails too, and that is reported."""
+    with suppress(OSError):
+        shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
 
 
 def _retire(store: Store, row: WorkspaceRow) -> None:

@@ -33,11 +33,8 @@ def export(store: Store, branch: str | None, by: str, workspace: str | None) -> 
     git = _repository(store)
     branch = f"devs/{'-'.join(row.name.split())}" if branch is None else branch
     _check_name(git, branch)
-    if row.id == store.workspace_id:
-        registry.record_unsaved_work(store)
-    elif registry.is_present(store, row):
-        with registry.opened(store, row) as other:
-            registry.record_unsaved_work(other)
+    if registry.is_present(store, row):
+        registry.record_unsaved_work(store, row)
     with locked(os.path.join(store.location.recorder_dir, "export-lock"), BUSY_SECONDS):
         return _Export(store, git, row, branch, by).run()
 
@@ -56,6 +53,13 @@ def _check_name(git: Git, branch: str) -> None:
     is_plain = branch.isprintable() and branch == as_text(branch) and branch != "HEAD" and not branch.startswith("-")
     if not is_plain or git.ask("check-ref-format", f"refs/heads/{branch}") is None:
         raise DevsError(f"git does not take {branch!r} as the name of a branch", "devs git export --branch devs/work")
+    for other in git.run("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split():
+        shorter, longer = sorted((other, branch.encode()), key=len)
+        if longer.startswith(shorter + b"/"):
+            raise DevsError(
+                f"git cannot have a branch {branch} beside the branch {names.escape(other)}",
+                f"devs git export --branch {shlex.quote(branch.replace('/', '-') + '-export')}",
+            )
 
 
 class _Export:

@@ -7,13 +7,13 @@ from collections.abc import Container, Iterator
 
 from devs.core.base import names
 from devs.core.base.errors import DamagedError
-from devs.core.files.gitindex import Tracked
 from devs.core.files.ignore import Rules
 from devs.core.history import states
 from devs.core.history.models import Omission
 from devs.core.store import contents
 from devs.core.store.rows import Change, is_known
 from devs.core.store.store import Store
+from devs.core.workspaces import registry
 from devs.core.workspaces.git import LINK, SUBMODULE, Git
 from devs.core.workspaces.registry import WorkspaceRow
 
@@ -21,6 +21,7 @@ from devs.core.workspaces.registry import WorkspaceRow
 _INVISIBLE = re.compile(rb"\xe2\x80[\x8c-\x8f\xaa-\xae]|\xe2\x81[\xaa-\xaf]|\xef\xbb\xbf")
 _LIKE_GIT = re.compile(rb"(?i)(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])")
 _LIKE_GITMODULES = re.compile(rb"(?i)(^|[/\\])(\.gitmodules|gitmod~[1-4]|gi7eba~[1-9])[. ]*($|[/\\:])")
+_LIKE_GITATTRIBUTES_FOLDER = re.compile(rb"(?i)(^|/)(\.gitattributes|gitatt~[1-4]|gi7d29~[1-9])[. ]*(:[^/]*)?/")
 
 
 class ExportedTree:
@@ -29,13 +30,14 @@ class ExportedTree:
     def __init__(self, store: Store, git: Git, workspace: WorkspaceRow, commit: str | None, event_id: int) -> None:
         self._store = store
         self._workspace = workspace
-        self._git = git
         self._entries = git.tree(commit)
         self._submodules = {path for path, (mode, _) in self._entries.items() if mode == SUBMODULE}
         self._algorithm = git.ask("rev-parse", "--show-object-format") or "sha1"
-        root = os.fsencode(workspace.root if os.path.isdir(workspace.root) else git.root)
-        self._rules, self._git_rules = Rules(root), Rules(root, gitignore_only=True)
-        self._tracked = Tracked(os.fsencode(git.root))
+        root = workspace.root if registry.is_present(store, workspace) else git.root
+        self._checkout = root if workspace.stamp is not None else git.root
+        self._rules = Rules(os.fsencode(root))
+        self._git_rules = Rules(os.fsencode(root), gitignore_only=True, checkout=os.fsencode(self._checkout))
+        self._tracked = self._git_rules.tracked
         self._event_id = event_id  # 0 before the first commit
         self._pending: dict[bytes, Change] = {}  # whose contents are missing, until a later change replaces them
         self._updates: dict[bytes, tuple[int, str] | None] = {}
@@ -76,16 +78,19 @@ class ExportedTree:
         return b"".join(deletions + additions)  # a file may take the place of a folder
 
     def _deleted_before_recording(self, recorded: Container[bytes]) -> dict[bytes, Change]:
-        root, git_root = self._workspace.root, self._git.root
-        sparse = Git(root if os.path.lexists(os.path.join(root, ".git")) else git_root).sparse_paths()
+        sparse = Git(self._checkout).sparse_paths()
         absent = (path for path in self._entries if path not in recorded and path not in sparse)
         seen = (path for path in absent if self._rules.in_view(path, False))
         return {path: Change(path, "deleted", None, None) for path in seen if not self._was_not_copied(path)}
 
     def _was_not_copied(self, path: bytes) -> bool:
+        last = self._in_parent(path)
+        return last is not None and (last.private or not is_known(last.new))
+
+    def _in_parent(self, path: bytes) -> Change | None:
+        """What a created workspace was made from."""
         parent, event = self._workspace.parent_id, self._workspace.base_event_id
-        last = states.last_change(self._store, parent, path, event) if parent and event else None
-        return last is not None and not is_known(last.new)
+        return states.last_change(self._store, parent, path, event) if parent and event else None
 
     def _take(self, change: Change) -> Iterator[bytes]:
         path, version = change.path, change.new
@@ -99,10 +104,9 @@ class ExportedTree:
             if not self._tracked.has(path):
                 self._updates[path] = None
             return
-        visible = _INVISIBLE.sub(b"", path)
         if version.sha256 is None:
             self.omitted[path] = f"it was not captured: {change.reason}".replace("_", " ")
-        elif _LIKE_GIT.search(visible) or (not version.is_file and _LIKE_GITMODULES.search(visible)):
+        elif _is_refused_by_git(path, version.is_file):
             self.omitted[path] = "git does not allow its name"
         else:
             data = contents.read(self._store, version.sha256)
@@ -114,16 +118,22 @@ class ExportedTree:
                 yield from (b"blob\ndata %d\n" % len(data), data, b"\n")
 
     def _is_withheld(self, change: Change) -> bool:
+        path = change.path
         if change.private:
-            # A workspace without a repository of its own cannot see that git tracks a file which it also ignores.
-            return not (change.reason == "named" and self._tracked.has(change.path))
-        # A `!` in .devsignore has an ignored file recorded, which is not to say committed.
-        return (
-            self._rules.has_devsignore
-            and not self._git_rules.in_view(change.path, False)
-            and self._rules.in_view(change.path, False)
-            and not self._tracked.has(change.path)
-        )
+            # A created workspace has no git, so it cannot know that git tracks what is ignored or looks private.
+            given = self._in_parent(path)
+            return not (given and not given.private and self._tracked.has(path))
+        # By today's rules: it may have been recorded before anyone thought to ignore it, or by a `!` in .devsignore.
+        return path not in self._entries and not self._git_rules.in_view(path, False)
+
+
+def _is_refused_by_git(path: bytes, is_file: bool) -> bool:
+    visible = _INVISIBLE.sub(b"", path)
+    return bool(
+        _LIKE_GIT.search(visible)
+        or _LIKE_GITMODULES.search(names.parent(visible) if is_file else visible)
+        or _LIKE_GITATTRIBUTES_FOLDER.search(visible)
+    )
 
 
 def _quoted(path: bytes) -> bytes:
