@@ -8,6 +8,7 @@ import pytest
 
 from devs.core import IndexEmptiedError, Recorder
 from devs.core.base import clock
+from devs.core.store import turns
 from devs.memory import Memory, following
 from devs.memory.documents import LAYOUT
 from support import Project
@@ -234,6 +235,34 @@ def test_the_call_that_did_a_thing_beats_outputs_that_mention_it(project):
             with session.tool("Bash", {"command": command}, command=command, effect="read") as call:
                 call.output = output
     assert project.json("search", "rebase")[0]["summary"].endswith("git rebase main")
+
+
+def test_indexing_lets_a_waiting_writer_in_before_its_next_transaction(project, monkeypatch):
+    monkeypatch.setattr(turns, "_LONGEST_COURTESY_SECONDS", 60)
+    is_waiting = threading.Event()
+
+    def notice_second_try(cursor, sql, bindings):
+        tries.append(sql)
+        if tries.count("BEGIN IMMEDIATE") == 2:
+            is_waiting.set()
+        return True
+
+    def write():
+        with Recorder.open(project.root) as other:
+            other._store.db.exec_trace = notice_second_try
+            with other._store.transaction():
+                order.append("waiter")
+
+    tries, order, waiter = [], [], threading.Thread(target=write)
+    with Recorder.open(project.root) as recorder:
+        writer = recorder.text_index.writer(LAYOUT)
+        with writer._writing():
+            waiter.start()
+            assert is_waiting.wait(60)
+        with writer._writing():
+            order.append("indexer")
+    waiter.join()
+    assert order == ["waiter", "indexer"]
 
 
 def test_threads_share_one_memory_while_files_change(project):

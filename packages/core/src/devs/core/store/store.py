@@ -13,6 +13,7 @@ from devs.core.base.atomic import locked
 from devs.core.base.errors import DamagedError
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings
+from devs.core.store import turns
 from devs.core.store.connection import BUSY_SECONDS, connect, explain
 from devs.core.store.survivor import Keeper
 from devs.core.trust.secrets import Masker
@@ -104,7 +105,7 @@ class Store:
         if durable:
             db.execute("PRAGMA synchronous = FULL")
         try:
-            db.execute("BEGIN IMMEDIATE")
+            turns.begin(db, self.location.recorder_dir, self._patience())
             if self.is_replaced():  # under the write lock, which `recover` holds while it takes the file away
                 raise DamagedError("the recorder was deleted or replaced while it was open", "devs recover")
             yield
