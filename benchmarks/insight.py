@@ -107,7 +107,7 @@ def first_screen(url: str) -> None:
     """Every question that the page asks before it is drawn. Its static files are the same for any record."""
     address = urlsplit(url)
     with closing(HTTPConnection(address.netloc)) as connection:
-        for path in ("/?", "/api/steps?", "/api/steps?before=0&", "/api/overview?"):
+        for path in ("/?", "/api/steps?", "/api/position?", "/api/overview?"):
             connection.request("GET", path + address.query)
             response = connection.getresponse()
             assert response.read() and response.status == 200

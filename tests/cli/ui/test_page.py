@@ -4,6 +4,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from devs.core import Recorder
+from devs.core.agents.events import AgentEvent
+from devs.core.capture import intake
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 expect.set_options(timeout=30_000)
@@ -115,6 +119,36 @@ def test_a_long_history_comes_in_pages_and_can_be_narrowed(recorder, server, pag
     expect(page.locator(".row")).to_have_count(202)
     page.locator(".session", has_text="The old work").click()
     expect(page.locator(".row")).to_have_count(1)
+
+
+def test_imported_steps_go_by_their_time(project, recorder, server, page):
+    today = recorder.session("claude").prompt("Today")
+    page.goto(server.url)
+    expect(page.locator(".asked")).to_have_text(["Today"])
+    with Recorder.open(project.root, origin="import") as importer:
+        for text, at in (("Last year", "2020-01-01T00:00:00.000Z"), ("Long ago", "2019-01-01T00:00:00.000Z")):
+            oldest = intake.take(importer._store, AgentEvent("prompt", "codex", text, id=text, text=text, at=at))
+    expect(page.locator(".asked")).to_have_text(["Long ago", "Last year", "Today"])
+
+    def summaries(**where):
+        return [step.summary for step in recorder.insight.browsing.steps(limit=2, **where).steps]
+
+    assert summaries() == ["first snapshot", "Today"]
+    assert summaries(before=today) == ["Last year", "first snapshot"]
+    assert summaries(start=oldest) == ["Long ago", "Last year"]
+    assert summaries(start=today) == ["Today"]
+
+
+def test_a_step_of_another_workspace_leads_to_its_files_and_commands(project, server, page, tmp_path):
+    folder = tmp_path.resolve() / "the other"
+    project.devs("workspace", "create", "other", folder)
+    with Recorder.open(folder) as other, other.session("codex").tool("shell") as call:
+        (folder / "f").write_text("theirs\n")
+    page.goto(f"{server.url}#/timeline?step={call.step}")
+    commands = [f"devs -C '{folder}' {word} {call.step}" for word in ("undo", "restore")]
+    expect(page.locator("#detail .command code")).to_have_text(commands)
+    page.locator(".file-name a").click()
+    expect(page.locator(".blame .text")).to_have_text("theirs")
 
 
 def test_recorded_text_stays_text(project, recorder, server, page):

@@ -50,7 +50,7 @@ def test_the_address_given_to_a_browser_works_once(server):
 
 def test_bad_questions_get_a_reason(server):
     for question in ("step?step=999", "step?step=%ff", "steps?before=x", "steps?only=x", "steps?session=x", "no?a=1",
-                     "file?path=../x", "file?path=a%00", "activity?since=x", f"steps?after={'9' * 30}"):  # fmt: skip
+                     "file?path=../x", "file?path=a%00", "activity?since=x", f"steps?start={'9' * 30}"):  # fmt: skip
         response = fetch(server.url, f"/api/{question}&TOKEN")
         assert response.status in (400, 404) and json.loads(response.text)["error"], question
 
@@ -62,3 +62,12 @@ def test_no_answer_holds_private_content(project, recorder, server):
     for question in (f"step?step={call.step}", "steps?only=changes", "file?path=.env", "search?q=.env+SETTING"):
         text = fetch(server.url, f"/api/{question}&TOKEN").text
         assert ".env" in text and "nobodymaysee" not in text and sha256(secret.encode()).hexdigest() not in text
+
+
+def test_a_private_value_copied_into_an_ordinary_file_is_masked(project, recorder, server):
+    project.write({".env": "SETTING=nobodymaysee-this-value\n"})
+    with recorder.session("claude").tool("Bash") as call:
+        project.write({"notes": "it is set to nobodymaysee-this-value\n"})
+    for question in (f"step?step={call.step}", "file?path=notes", "search?q=notes+set"):
+        text = fetch(server.url, f"/api/{question}&TOKEN").text
+        assert "it is set to" in text and "nobodymaysee" not in text, question

@@ -1,4 +1,5 @@
 import os
+import shlex
 import signal
 import subprocess
 import tempfile
@@ -71,12 +72,19 @@ def test_skipped_and_pruned_states_widen_the_answer(project, recorder, history):
     assert (found["step"], found["suspects"]) == (None, steps[3:])
 
 
+def test_the_search_for_a_good_step_comes_back_from_untestable_ones(project, history):
+    steps = history(*["skip"] * 3, "fine", *["broken"] * 5)
+    check = "test -e app && ! grep skip app || exit 125; ! grep broken app"
+    assert project.json("bisect", "--", "sh", "-c", check)["step"] == steps[4]
+
+
 def test_both_ends_are_checked(project, history):
     steps = history("fine", "broken", "broken")
     assert "passes at step" in project.devs("bisect", "--", "true", status=1).err
     assert "fails too" in project.devs("bisect", "--good", steps[1], "--", *CHECK, status=1).err
     assert "no state that was tried passes" in project.devs("bisect", "--", "false", status=1).err
     assert "cannot run no-such-program" in project.devs("bisect", "--", "no-such-program", status=1).err
+    assert "sh -c 'make && ./check'" in project.devs("bisect", "--", "make && ./check", status=1).err
     backwards = ("--good", steps[2], "--bad", steps[0])
     assert "must come before" in project.devs("bisect", *backwards, "--", "true", status=1).err
 
@@ -90,6 +98,14 @@ def test_ignored_folders_are_lent_only_on_request(project, history):
     assert project.read("node_modules/tool") == "x"
     for path in ("app", ".", ".devs", "missing"):
         assert "cannot link" in project.devs("bisect", "--link", path, *check, status=1).err
+
+
+def test_the_links_that_are_suggested_work_from_where_the_user_is(project, history):
+    project.write({".gitignore": "my deps/\n", "my deps/tool": "x", "vendor/recorded": "x", "sub/x": "x"})
+    steps = history("fine", "broken")
+    check = ("--", "sh", "-c", "cat '../my deps/tool' && ! grep broken ../app")
+    hint = project.devs("bisect", "-C", "sub", *check, status=1).err.rpartition("ignored:")[2]
+    assert project.json("bisect", "-C", "sub", *shlex.split(hint), *check)["step"] == steps[1]
 
 
 def test_an_absolute_link_leads_to_the_copy(project, act, history):

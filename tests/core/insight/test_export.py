@@ -75,6 +75,17 @@ def test_an_export_holds_nothing_private_and_is_noted(project, worked, tmp_path,
     assert project.sql(noted) == [(str(path), None)]
 
 
+def test_an_export_holds_no_hash_of_what_was_erased(project, worked, act, tmp_path):
+    act({"pin.py": "pin = 471147\n"})
+    act("rm pin.py")
+    project.devs("erase", "--path", ".env", "--yes")
+    project.devs("erase", "--text", "471147", "--yes")
+    project.devs("export", tmp_path / "out.jsonl")
+    text = (tmp_path / "out.jsonl").read_text()
+    held = [sha256(version.encode()).hexdigest() in text for version in ("x = 1\n", SECRET, "pin = 471147\n")]
+    assert held == [True, False, False]
+
+
 def test_duckdb_reads_two_projects_from_one_folder(tmp_path):
     lake = tmp_path / "lake"
     for place in ("ana/shop", "ben/shop", "ben/my blog"):
@@ -109,6 +120,7 @@ def test_it_replaces_nothing_unasked(project, tmp_path):
     assert "is a file" in project.devs("export", path, "--format", "parquet", status=1).err
     assert "cannot write" in project.devs("export", path / "below.db", status=1).err
     assert "not a file" in project.devs("export", tmp_path, "--force", status=1).err
+    assert "standard output" in project.devs("export", "-", status=2).err
     (tmp_path / "link").symlink_to(project.state)
     for target in (project.state, tmp_path / "link"):
         assert "recorder's folder" in project.devs("export", target, "--force", status=1).err

@@ -18,7 +18,7 @@ def steps(recorder, path="f", **options):
 def sources(recorder, path="f"):
     result = recorder.insight.why(path)
     by_step = {origin.step: origin.source for origin in result.origins}
-    return [by_step[line.step] for line in result.lines]
+    return ["git" if line.from_git else by_step[line.step] for line in result.lines]
 
 
 def test_each_line_has_its_step_agent_and_prompt(project, recorder, session, act):
@@ -96,20 +96,50 @@ def test_it_sees_through_switching_branch_merging_and_stashing(project, recorder
     assert steps(recorder) == [side, base, base, base, main, extra]
 
 
-@pytest.mark.parametrize("by_agent", [True, False])
-def test_lines_that_git_brought_are_called_that(bare, by_agent):
-    bare.write({"f": "old\n"})
+@pytest.mark.parametrize(
+    ("command", "by_agent", "expected"),
+    [
+        ("git merge -q theirs", True, ["initial", "initial", "git"]),
+        ("git merge -q theirs", False, ["initial", "initial", "git"]),
+        ("git switch -q theirs && sed -i s/old/own/ f", False, ["user", "initial", "git"]),
+        (f"sed -i s/old/own/ f && {GIT} commit -qam own && {GIT} rebase -q theirs", True, ["agent", "initial", "git"]),
+        (f"{GIT} cherry-pick theirs && sed -i s/old/own/ f && {GIT} commit -qam x", True, ["agent", "initial", "git"]),
+    ],
+)
+def test_only_the_lines_that_git_brought_are_called_that(bare, command, by_agent, expected):
+    bare.write({"f": "old\nmiddle\n"})
     bare.commit()
-    bare.sh(f"git switch -qc theirs && echo theirs >> f && {GIT} commit -qam theirs && git switch -q main")
     bare.init()
+    bare.sh(f"git switch -qc theirs && echo theirs >> f && {GIT} commit -qam theirs && git switch -q main")
     with Recorder.open(bare.root) as recorder:
         if by_agent:
             with recorder.session("claude").tool("Bash"):
-                bare.git("merge", "-q", "theirs")
+                bare.sh(command)
         else:
-            bare.git("merge", "-q", "theirs")
+            bare.sh(command)
             recorder.history.snapshot()
-        assert sources(recorder) == ["initial", "git"]
+        assert sources(recorder) == expected
+    assert "  git  " in bare.devs("why", "f:3").out
+
+
+def test_a_line_keeps_its_writer_when_git_merges_it_into_a_renamed_file(project, recorder, session, act):
+    session.prompt("Rename on one branch, and edit on the other")
+    base = act({"f": "one\ntwo\nthree\nfour\n"})
+    project.commit()
+    side = act(f"git switch -qc side && git mv f g && echo five >> g && {GIT} commit -qam side")
+    act("git switch -q main")
+    main = act(f"sed -i s/one/ONE/ f && {GIT} commit -qam main")
+    act(f"{GIT} merge -q side -m merge")
+    assert steps(recorder, "g") == [main, base, base, base, side]
+
+
+def test_a_worktree_inherits_lines_of_a_file_that_has_moved_on(project, act, tmp_path):
+    first = act({"f": "a\nb\n"})
+    second = act(f"git init -q && echo c >> f && git add f && {GIT} commit -qm work && sed -i s/a/uncommitted/ f")
+    project.git("worktree", "add", "-q", tmp_path / "tree")
+    with Recorder.open(tmp_path / "tree") as other:
+        other.history.snapshot()
+        assert steps(other) == [first, first, second]
 
 
 def test_it_follows_lines_into_a_workspace_and_back(project, recorder, act, tmp_path):
@@ -136,6 +166,16 @@ def test_after_gc_it_says_at_or_before(project, recorder, act, monkeypatch):
     found = [(line.step, line.exact) for line in recorder.insight.why("f").lines]
     assert found == [(first, True), (third, False), (third, False), (last, True)]
     assert f"at or before step {third}" in project.devs("why", "f:2").out
+
+
+def test_after_gc_a_renamed_file_is_not_taken_for_a_new_one(project, recorder, act, monkeypatch):
+    act({"f": "one\ntwo\nthree\n"})
+    moved = act("mv f g && echo four >> g && echo new > h")
+    next_month = time.time() + 30 * 86400
+    monkeypatch.setattr(time, "time", lambda: next_month)
+    project.devs("gc")
+    assert {(line.step, line.exact) for line in recorder.insight.why("g").lines} == {(moved, False)}
+    assert recorder.insight.why("h").lines[0].exact
 
 
 def test_the_quick_matching_keeps_as_many_unique_lines_as_a_full_comparison():

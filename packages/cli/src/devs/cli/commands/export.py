@@ -24,6 +24,8 @@ def export(
     context: Context, path: str, format: ExportFormat | None, since: str | None, project: str | None, force: bool
 ) -> None:
     """A copy to analyse with Datasette, jq or DuckDB, without file contents."""
+    if path == "-":
+        raise click.UsageError("an export cannot go to standard output; name a file, or use devs sql --json")
     result = context.recorder.insight.export(context.path(path), format, since=since, project=project, force=force)
     context.render(result, _lines)
     if result.path.startswith(context.recorder.root + "/"):

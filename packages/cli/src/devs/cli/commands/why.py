@@ -35,21 +35,25 @@ def _lines(result: Why) -> Iterator[str]:
     if result.deleted:
         yield dim(f"{safe(result.path)} is deleted. These were its last lines.")
     digits = len(str(result.lines[-1].number)) if result.lines else 1
-    runs = groupby(result.lines, lambda line: (line.step, line.exact))
-    for count, ((step, exact), lines) in enumerate(runs):
+    runs = groupby(result.lines, lambda line: (line.step, line.exact, line.from_git))
+    for count, ((step, exact, from_git), lines) in enumerate(runs):
         yield from [""] if count else []
-        yield from _heading(origins[step], exact, result.path) if step else [dim("on disk, not recorded yet")]
+        if step:
+            yield from _heading(origins[step], exact, from_git, result.path)
+        else:
+            yield dim("on disk, not recorded yet")
         yield from (f"{dim(f'{line.number:>{digits + 2}} │')} {safe_lines(line.text)[0]}".rstrip() for line in lines)
 
 
-def _heading(origin: Origin, exact: bool, path: str) -> Iterator[str]:
+def _heading(origin: Origin, exact: bool, from_git: bool, path: str) -> Iterator[str]:
     if not exact:
         yield f"{click.style(f'at or before step {origin.step}', fg='yellow')}  {dim(when(origin.at))}"
         return
-    who = _NAMES.get(origin.source) or origin.agent or origin.source
+    source = "git" if from_git else origin.source
+    who = _NAMES.get(source) or origin.agent or source
     remarks = [when(origin.at)]
     remarks += [origin.summary] * (origin.agent is not None or origin.source == "devs")
-    remarks += [origin.author or ""] * (origin.source == "user" and bool(origin.author))
+    remarks += [origin.author or ""] * (source == "user" and bool(origin.author))
     remarks += [f"then {origin.path}"] * (origin.path != path) + ["uncertain"] * (not origin.certain)
     details = dim(cut(safe("  ".join(remarks)), width() - 24))
     yield f"{click.style(f'step {origin.step}', fg='yellow')}  {click.style(safe(who), fg='cyan')}  {details}"

@@ -1,6 +1,7 @@
 """What the page can ask. No answer holds a private file's content."""
 
 import os
+import shlex
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,7 @@ class Answers:
         self._root = root
         self.questions: dict[str, Callable[[Recorder, Query], Any]] = {
             "overview": self._overview,
+            "position": lambda recorder, _: recorder.insight.browsing.position(),
             "steps": _steps,
             "step": _step,
             "file": _file,
@@ -58,15 +60,24 @@ def _steps(recorder: Recorder, query: Query) -> Any:
         session=query.get("session"),
         only=query.get("only", ""),
         before=_number(query, "before"),
-        after=_number(query, "after"),
+        start=_number(query, "start"),
         grown_since=_number(query, "grown_since"),
     )
 
 
 def _step(recorder: Recorder, query: Query) -> dict[str, Any]:
     step = recorder.timeline.show(query.get("step", ""), files=_SHOWN_FILES)
-    is_cut, step.patch = len(step.patch) > _SHOWN_PATCH, step.patch[:_SHOWN_PATCH]
-    return {"step": step, "prompt": recorder.insight.browsing.text_of(step.prompt_id), "patch_is_cut": is_cut}
+    browsing, is_cut = recorder.insight.browsing, len(step.patch) > _SHOWN_PATCH
+    step.patch = "\n".join(browsing.masked(step.patch[:_SHOWN_PATCH].split("\n")))
+    folder = browsing.other_workspace(step.id)
+    return {
+        "step": step,
+        "prompt": browsing.text_of(step.prompt_id),
+        "patch_is_cut": is_cut,
+        "is_elsewhere": folder is not None,
+        # Without -C, a restore would put the other workspace's files in place of this one's.
+        "devs": "devs" if folder is None else folder and f"devs -C {shlex.quote(folder)}",
+    }
 
 
 def _file(recorder: Recorder, query: Query) -> dict[str, Any]:
@@ -75,9 +86,12 @@ def _file(recorder: Recorder, query: Query) -> dict[str, Any]:
     answer: dict[str, Any] = {"steps": steps, "is_full": len(steps) == _HISTORY_STEPS}
     first = max(1, (_number(query, "line") or 1) - _SHOWN_LINES // 2)
     try:
-        return answer | {"why": recorder.insight.why(path, (first, first + _SHOWN_LINES - 1))}
+        why = recorder.insight.why(path, (first, first + _SHOWN_LINES - 1), at=query.get("at"))
     except DevsError as error:
         return answer | {"refusal": error.message}
+    for line, text in zip(why.lines, recorder.insight.browsing.masked([line.text for line in why.lines]), strict=True):
+        line.text = text
+    return answer | {"why": why}
 
 
 def _activity(recorder: Recorder, query: Query) -> dict[str, Any]:

@@ -38,6 +38,15 @@ def latest(store: Store, tests: Sequence[Test], limit: int | None, before: int |
     return newest_first(steps)[: limit or None]
 
 
+def earliest(store: Store, tests: Sequence[Test], limit: int, start: int) -> list[StepRow]:
+    """The first steps that pass the tests, from the step `start` on, newest first."""
+    at, is_imported = store.row("SELECT at, imported FROM step_rows WHERE id = ?", start) or ("~", False)
+    recorded: Test = ("NOT imported AND at > ?", at) if is_imported else ("NOT imported AND id >= ?", start)
+    imported: Test = ("imported AND (at, id) >= (?, ?)", at, start if is_imported else 0)
+    steps = _select(store, [*tests, recorded], "id", limit) + _select(store, [*tests, imported], "at, id", limit)
+    return newest_first(steps)[-limit:]
+
+
 def after(store: Store, event_id: int) -> Test:
     """The test for what happened after an event."""
     at, origin = store.row("SELECT at, origin FROM event_log WHERE id = ?", event_id) or ("", None)

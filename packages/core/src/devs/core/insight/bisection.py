@@ -1,7 +1,7 @@
 """Finding the step that broke a command."""
 
-import os
 import shlex
+import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
@@ -18,7 +18,7 @@ from devs.core.store import log
 from devs.core.store.store import Store
 
 SKIP_STATUS = 125
-_DEPENDENCY_FOLDERS = ("node_modules", ".venv", "venv", "vendor")
+_MOST_SUGGESTED_LINKS = 4
 
 
 class _State(NamedTuple):
@@ -60,6 +60,7 @@ class Bisector:
         if (first := self._try(low)).verdict != "good":
             what = f"cannot be tested: {first.note}" if first.verdict == "skipped" else "fails too"
             said = first.output.strip().rpartition("\n")[2][-200:]
+            said = first.note or "" if first.verdict == "bad" and first.exit_status is None else said
             tried = f"no state that was tried passes, and step {first.step}" if good is None else f"step {first.step}"
             raise DevsError(f"{tried} {what}" + (f" ({said})" if said else ""), self._hint("--good"))
         while untried := [index for index in range(low + 1, high) if index not in self._trials]:
@@ -111,6 +112,15 @@ class Bisector:
             if verdict == "good":
                 break
             high = low if verdict == "bad" else high
+        # A stride can pass over the good states, into those that are pruned or older than the test.
+        too_old = max((index for index in self._trials if index < high), default=high)
+        while self._trials[low].verdict != "good" and high - too_old > 1:
+            middle = (too_old + high) // 2
+            verdict = self._try(middle).verdict
+            if verdict == "skipped":
+                too_old = middle
+            else:
+                low, high = (middle, high) if verdict == "good" else (low, middle)
         return low, high
 
     def _try(self, index: int) -> Trial:
@@ -139,11 +149,14 @@ class Bisector:
         return self._trials[index]
 
     def _hint(self, option: str) -> str:
-        root, hint = self._store.location.root, f"name another step with {option}"
+        hint, program = f"name another step with {option}", self._command[0]
+        if len(self._command) == 1 and " " in program and not shutil.which(program):
+            return f"devs bisect -- sh -c {shlex.quote(program)}"
         if self._links:
             return f"{hint}; an editable install in a linked folder loads your present files, not the copy's"
-        found = [name for name in _DEPENDENCY_FOLDERS if os.path.isdir(os.path.join(root, name))]
-        return hint + (f", or lend the copy what is ignored: --link {' --link '.join(found)}" if found else "")
+        found = scratch.ignored_folders(self._store, self._cwd)[:_MOST_SUGGESTED_LINKS]
+        options = " ".join(f"--link {shlex.quote(names.escape(path))}" for path in found)
+        return hint + (f", or lend the copy what is ignored: {options}" if found else "")
 
     def _result(self, low: int, high: int) -> Bisection:
         store = self._store

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from devs.core.files.linediff import split_lines
-from devs.core.insight.lineage import Lineage, Node
+from devs.core.insight.lineage import RENAME_LIKENESS, Lineage, Node
 from devs.core.insight.matching import shared_lines
 from devs.core.insight.versions import Versions
 
@@ -37,7 +37,8 @@ class Blame:
         for parent in self._lineage.parents(node):
             if self.lines_of(parent.sha256) is None:
                 exact = False
-                if not (kept := self._last_kept(parent)):
+                kept = self._last_kept(parent)
+                if not kept or (kept.path != node.path and (self._lineage.likeness(node, kept) or 0) < RENAME_LIKENESS):
                     continue
                 parent = kept
             self._hand(parent, move_claims(claims, lines, self.lines_of(parent.sha256) or []))

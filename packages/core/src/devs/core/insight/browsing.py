@@ -3,12 +3,13 @@
 from devs.core.base.errors import DevsError
 from devs.core.base.models import Result
 from devs.core.capture.sessions import with_subagents
-from devs.core.history import lookup
+from devs.core.history import lookup, order
 from devs.core.history.models import Step
 from devs.core.history.timeline import Timeline
 from devs.core.insight.stats import session_title
 from devs.core.store import log
 from devs.core.store.store import Store
+from devs.core.workspaces import registry
 
 _FILES_PER_STEP = 4
 _ONLY = {
@@ -44,7 +45,7 @@ class TaskCard(Result):
 
 
 class PlanCard(Result):
-    id: int | str
+    id: int
     title: str | None
     status: str
     tasks: list[TaskCard]
@@ -79,37 +80,48 @@ class Browsing:
         session: str | None = None,
         only: str = "",
         before: int | None = None,
-        after: int | None = None,
+        start: int | None = None,
         grown_since: int | None = None,
     ) -> StepPage:
-        """The last steps of any workspace `before` one, the first `after` one, or those grown since a position."""
+        """The last steps of any workspace `before` one, the first from `start`, or those grown since a position."""
         store = self._store
         if only not in _ONLY:
             raise DevsError(f"cannot show only {only!r}", "choose changes or problems")
         with store.reading():
-            tests: list[str] = [_ONLY[only], "id > ?", "id < ?"]
-            arguments: list[object] = [after or 0, 2**62 if before is None else before]
+            tests: list[order.Test] = [(_ONLY[only],)]
             if session:
                 family = with_subagents(store, lookup.find_session(store, session))
-                tests.append(f"session_id IN ({','.join('?' * len(family))})")
-                arguments += family
+                tests.append((f"session_id IN ({','.join('?' * len(family))})", *family))
             if grown_since is not None:
-                tests.append("id IN (SELECT step_id FROM event_log WHERE id > ?)")
-                arguments.append(grown_since)
-            rows = store.rows(
-                f"SELECT id, prompt_id, session_id FROM step_rows WHERE {' AND '.join(tests)}"
-                f" ORDER BY id {'DESC' if after is None else 'ASC'} LIMIT ?",
-                *(*arguments, limit),
-            )
-            ids = {row[0] for row in rows}
+                tests.append(("id IN (SELECT step_id FROM event_log WHERE id > ?)", grown_since))
+            rows = order.earliest(store, tests, limit, start) if start else order.latest(store, tests, limit, before)
+            ids = {row.id for row in rows}
+            steps = self._described(ids)
             is_subagent = "SELECT is_subagent FROM session_rows WHERE id = ?"
             return StepPage(
-                position=log.last_event_id(store),
-                steps=self._described(ids),
-                prompts=self._described({row[1] for row in rows if row[1]} - ids),
-                subagents=[one for one in {row[2] for row in rows} if store.value(is_subagent, one)],
+                position=self.position(),
+                steps=steps,
+                prompts=self._described({step.prompt_id for step in steps if step.prompt_id} - ids),
+                subagents=[
+                    one for one in {row.session_id for row in rows if row.session_id} if store.value(is_subagent, one)
+                ],
                 is_full=len(rows) == limit,
             )
+
+    def position(self) -> int:
+        """The last event, which tells cheaply whether anything has happened."""
+        return log.last_event_id(self._store)
+
+    def other_workspace(self, step_id: int) -> str | None:
+        """The folder of a step's workspace unless it is this one, and empty if that is gone."""
+        row = registry.by_id(self._store, lookup.find_step(self._store, step_id).workspace_id)
+        if row.id == self._store.workspace_id:
+            return None
+        return row.root if registry.is_present(self._store, row) else ""
+
+    def masked(self, lines: list[str]) -> list[str]:
+        """Lines of a file without known secrets. An ordinary file can hold what was copied from a private one."""
+        return self._store.masker.lines(lines)
 
     def text_of(self, step_id: int | None) -> str | None:
         """The whole text of a prompt or message."""

@@ -4,20 +4,21 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from devs.core.files.gitfiles import read_reflog
 from devs.core.files.linediff import split_lines
+from devs.core.insight.git_moves import UNATTENDED, GitMoves, Move
 from devs.core.insight.versions import Versions
 from devs.core.store import log
 from devs.core.store.store import Store
 
 _REVERSALS = ("undo", "redo", "restore")
-_UNATTENDED = ("outside", "gap")
 # These bring old lines back without moving HEAD, or move it in a way that reads as a plain commit.
 _GIT_REPLAY = re.compile(r"\bgit\b[^;&|\n]{0,200}?\s(stash|checkout|restore|switch|revert|reset|cherry-pick|merge)\b")
 _MOST_RENAME_CANDIDATES = 50
 _MOST_BRANCH_TIPS = 50
+RENAME_LIKENESS = 0.5
 
 
 class Node(NamedTuple):
@@ -30,6 +31,7 @@ class Node(NamedTuple):
     change: str
     sha256: bytes | None
     mode: int | None
+    size: int | None
     certain: bool
     private: bool
 
@@ -46,6 +48,7 @@ class Lineage:
     def __init__(self, store: Store, versions: Versions) -> None:
         self._store = store
         self._versions = versions
+        self.git = GitMoves(store)
         self._workspaces = {
             row[0]: row[1:]
             for row in store.rows("SELECT id, parent_id, base_event_id, first_event_id FROM workspace_rows")
@@ -81,7 +84,11 @@ class Lineage:
         store = self._store
         if self.is_first(node):
             parent_id, base_event, _ = self._workspaces[node.workspace_id]
-            yield self.at(parent_id, node.path, base_event) if parent_id and base_event else self._twin(node)
+            if parent_id and base_event:
+                yield self.at(parent_id, node.path, base_event)
+            elif parent_id:  # a git worktree, which began from some commit
+                yield self._twin(node)
+                yield from islice(self.history(parent_id, node.path, node.event_id), _MOST_BRANCH_TIPS)
             return
         kind, summary = store.row("SELECT kind, summary FROM step_rows WHERE id = ?", node.step_id)
         if kind in _REVERSALS:
@@ -90,43 +97,28 @@ class Lineage:
             facts = log.facts_of(store, node.step_id)
             yield self.previous(node)
             yield self.at(facts.get("source_workspace", 0), node.path, facts.get("source_event", 0))
-        elif self.git_move(node, kind) or (kind == "tool" and "git" in summary and self._replays(node)):
+        elif self.git_moves(node, kind) or (kind == "tool" and "git" in summary and self._replays(node)):
             yield self._twin(node)
             yield self.previous(node)
             yield from self._set_aside(node)
         else:
             # An editor's undo or a `git stash pop` leaves no trace but the bytes.
-            yield self._twin(node) if kind in _UNATTENDED else None
+            yield self._twin(node) if kind in UNATTENDED else None
             yield self._moved_here(node)
             yield self.previous(node)
         if node.change == "added":
-            yield self._renamed_with_edits(node)
+            yield from self._renamed_with_edits(node)
 
-    def git_move(self, node: Node, kind: str) -> bool:
-        """Whether git put other files in place during this node's step."""
-        for event_id, move, old, new in self._store.rows(
-            "SELECT event_id, move, old_commit, git_commit FROM head_moves WHERE event_id BETWEEN ?1 - 1 AND ?2"
-            " AND workspace_id = ?3 AND iif(?4, event_id < ?1, step_id = ?1)"
-            " AND move != 'commit' AND old_commit IS NOT git_commit",
-            *(node.step_id, node.event_id, node.workspace_id, kind in _UNATTENDED),
-        ):
-            if move != "switch" or not self._only_branched_and_committed(node, event_id, old, new):
-                return True
-        return False
+    def git_moves(self, node: Node, kind: str) -> list[Move]:
+        return self.git.during(node.workspace_id, node.step_id, node.event_id, kind)
 
-    def _only_branched_and_committed(self, node: Node, event_id: int, old: str | None, new: str | None) -> bool:
-        """`git switch -c` and a commit between two scans look like a switch, but change no file."""
-        if node.workspace_id != self._store.workspace_id:
-            return False
-        later = len(read_reflog(self._store.root, log.facts_of(self._store, event_id).get("reflog_size", 0)))
-        entries = read_reflog(self._store.root, 0)
-        for entry in reversed(entries[: len(entries) - later]):
-            if entry.new != new or (entry.old != entry.new and not entry.message.startswith("commit")):
-                return False
-            if entry.old == entry.new == old:
-                return entry.message.startswith("checkout")
-            new = entry.old
-        return False
+    def likeness(self, one: Node, other: Node) -> float | None:
+        """The share of the larger version that is lines of both. None if either is no longer kept."""
+        data, others = self._versions.read(one.sha256), self._versions.read(other.sha256)
+        if data is None or others is None:
+            return None
+        shared = Counter(split_lines(data)) & Counter(split_lines(others))
+        return sum(len(line) * count for line, count in shared.items()) / max(len(data), len(others), 1)
 
     def _replays(self, node: Node) -> bool:
         return bool(_GIT_REPLAY.search(str(log.payload_of(self._store, node.step_id).get("command"))))
@@ -161,7 +153,7 @@ class Lineage:
         found = 0
         for change in self.history(node.workspace_id, node.path, node.event_id - 1):
             kind = self._store.value("SELECT kind FROM step_rows WHERE id = ?", change.step_id)
-            if self.git_move(change, kind) or self._replays(change):
+            if self.git_moves(change, kind) or self._replays(change):
                 yield self.previous(change)
                 if (found := found + 1) == _MOST_BRANCH_TIPS:
                     break
@@ -175,8 +167,8 @@ class Lineage:
         )
         return self.previous(min(same, key=lambda gone: _name_distance(gone, node))) if same else None
 
-    def _renamed_with_edits(self, node: Node) -> Node | None:
-        """The file most like this one among those deleted in the same turn, if half of it is the same."""
+    def _renamed_with_edits(self, node: Node) -> list[Node]:
+        """The files deleted in the same turn that are half the same, likest first, then pruned ones that may be."""
         store = self._store
         since, until = store.row(
             "SELECT coalesce(prompt_id, id), end_event_id FROM step_rows WHERE id = ?", node.step_id
@@ -192,17 +184,15 @@ class Lineage:
             " AND (step_id = ?4 OR (SELECT prompt_id FROM step_rows WHERE id = step_id) = ?1)",
             *(since, until if since == node.step_id else turn_end, node.workspace_id, node.step_id),
         )
-        data = self._versions.read(node.sha256) if deleted else None
-        best, best_share = None, 0.5
+        shares: dict[Node, float] = {}
         for gone in sorted(deleted, key=lambda gone: _name_distance(gone, node))[:_MOST_RENAME_CANDIDATES]:
             before = self.at(node.workspace_id, gone.path, min(gone.event_id, node.event_id) - 1)
-            other = self._versions.read(before.sha256) if before and data else None
-            if data and other:
-                shared = Counter(split_lines(data)) & Counter(split_lines(other))
-                share = sum(len(line) * count for line, count in shared.items()) / max(len(data), len(other))
-                if share > best_share or (share == best_share and best is None):
-                    best, best_share = before, share
-        return best
+            smaller, larger = sorted(((before and before.size) or 0, node.size or 0))
+            if before and smaller >= larger * RENAME_LIKENESS:
+                share = self.likeness(node, before)
+                if share is None or share >= RENAME_LIKENESS:
+                    shares[before] = share or 0
+        return sorted(shares, key=lambda before: -shares[before])
 
     def _one(self, rest: str, *arguments: object) -> Node | None:
         row = self._store.row(f"{_NODES} {rest} LIMIT 1", *arguments)

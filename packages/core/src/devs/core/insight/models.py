@@ -33,6 +33,7 @@ class Line(Result):
     text: str
     step: int | None  # None for an edit on disk that is not recorded yet
     exact: bool  # False means "at or before that step": the version before it is no longer kept
+    from_git: bool = False  # git brought it during that step, which may have written other lines itself
 
 
 class Why(Result):

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections import defaultdict
 from contextlib import suppress
 
 from devs.core.base import names
@@ -40,7 +41,12 @@ def explain_lines(store: Store, path: PathRef, line: LineRef | None, *, at: Step
         wanted = _numbers(line, len(lines), shown)
         claims = [number if number in wanted else 0 for number in range(1, len(lines) + 1)]
         found = Blame(lineage, versions).trace(node, move_claims(claims, lines, recorded))
-        writers = {writer.step_id: writer for writer in sorted({writer for writer, _ in found.values()}, reverse=True)}
+        written: dict[Node, dict[int, bytes]] = defaultdict(dict)
+        for number, (writer, _) in found.items():
+            written[writer][number] = lines[number - 1]
+        from_git = {number for writer, own in written.items() for number in _from_git(store, lineage, writer, own)}
+        writers = {writer.step_id: writer for writer in sorted(written, reverse=True)}
+        with_own_lines = {writer.step_id for number, (writer, _) in found.items() if number not in from_git}
         return Why(
             path=shown,
             line_count=len(lines),
@@ -51,10 +57,11 @@ def explain_lines(store: Store, path: PathRef, line: LineRef | None, *, at: Step
                     text=lines[number - 1].removesuffix(b"\n").removesuffix(b"\r").decode("utf-8", "backslashreplace"),
                     step=found[number][0].step_id if number in found else None,
                     exact=number not in found or found[number][1],
+                    from_git=number in from_git,
                 )
                 for number in wanted
             ],
-            origins=[_origin(store, lineage, writer) for writer in writers.values()],
+            origins=[_origin(store, lineage, writer, step in with_own_lines) for step, writer in writers.items()],
         )
 
 
@@ -103,14 +110,23 @@ def _numbers(line: LineRef | None, count: int, shown: str) -> range:
     return range(first, min(last, count) + 1)
 
 
-def _origin(store: Store, lineage: Lineage, node: Node) -> Origin:
+def _from_git(store: Store, lineage: Lineage, node: Node, lines: dict[int, bytes]) -> list[int]:
+    """One command can both move HEAD and edit, and so can a person between two scans."""
+    kind = store.value("SELECT kind FROM step_rows WHERE id = ?", node.step_id)
+    if node.change == "revealed" or not (moves := lineage.git_moves(node, kind)):
+        return []
+    brought = lineage.git.lines_brought(moves, node.path)
+    return [number for number, line in lines.items() if brought is None or line.rstrip(b"\r\n") in brought]
+
+
+def _origin(store: Store, lineage: Lineage, node: Node, has_own_lines: bool) -> Origin:
     columns = ("at", "workspace", "agent", "author", "session_id", "summary", "prompt_id")
     kind, *values = store.row(f"SELECT kind, {', '.join(columns)} FROM steps WHERE id = ?", node.step_id)
     fields = dict(zip(columns, values, strict=True))
     source = _SOURCES.get(kind, "devs")
     if lineage.is_first(node) or node.change == "revealed":
         source = "initial"
-    elif lineage.git_move(node, kind):
+    elif not has_own_lines:
         source = "git"
     elif source == "agent" and fields["agent"] is None:
         source = "user"

@@ -107,7 +107,7 @@ function drawSessions() {
 async function follow() {
   try {
     if (!document.hidden || position === null) {
-      const latest = (await ask("steps", { before: 0 })).position;
+      const latest = await ask("position");
       const [isBehind, isFirst] = [latest !== position, position === null];
       position = latest;
       if (isBehind) await catchUp(isFirst);

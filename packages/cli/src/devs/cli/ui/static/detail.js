@@ -7,7 +7,7 @@ import { LETTERS, marks } from "./rows.js";
 
 const FIRST_CHARACTERS = 6000;
 
-export function stepDetail({ step, prompt, patch_is_cut }) {
+export function stepDetail({ step, prompt, patch_is_cut, is_elsewhere, devs }) {
   const section = (title, ...body) => body.flat(Infinity).some(Boolean) && el("section", el("h3", title), body);
   const isAnswer = prompt && step.prompt_id !== step.id;
   return [
@@ -20,34 +20,34 @@ export function stepDetail({ step, prompt, patch_is_cut }) {
         step.agent && el("a", { href: link({ session: step.session_id, step: step.id }) }, agentTag(step.agent)),
         el("time", moment(step.at)),
         step.git_branch && el("span", `on ${step.git_branch}`, step.git_commit && ` @ ${step.git_commit.slice(0, 7)}`),
-        step.workspace !== "main" && el("span", `workspace ${step.workspace}`),
+        is_elsewhere && el("span", `workspace ${step.workspace}`),
         step.imported && el("span", { title: "Its files were not recorded, so it cannot be undone" }, "imported"),
       ),
-      commands(step),
+      commands(step, devs),
     ),
     el(
       ".scroll",
       isAnswer && el("a.quote", { href: linkWith({ step: step.prompt_id }) }, el("span", prompt.slice(0, 600))),
       step.text ? prose(step.text) : !step.tool && el("p", step.summary),
       step.command && section("Command", block(step.command)),
-      section(step.file_count ? plural(step.file_count, "file") : "", files(step, patch_is_cut)),
+      section(step.file_count ? plural(step.file_count, "file") : "", files(step, patch_is_cut, is_elsewhere)),
       section("Input", input(step)),
       section("Output", value(step.output)),
     ),
   ];
 }
 
-function commands(step) {
-  if (step.imported) return null;
+function commands(step, devs) {
+  if (step.imported || !devs) return null;
   const canUndo = step.file_count > 0 && step.kind !== "snapshot" && !step.undone;
   return el(
     ".commands",
-    canUndo && copyButton(`devs undo ${step.id}`, "Take back this step, and keep later work (u)", "u"),
-    !step.gap && copyButton(`devs restore ${step.id}`, "Put every file back as it was after this step (r)", "r"),
+    canUndo && copyButton(`${devs} undo ${step.id}`, "Take back this step, and keep later work (u)", "u"),
+    !step.gap && copyButton(`${devs} restore ${step.id}`, "Put every file back as it was after this step (r)", "r"),
   );
 }
 
-function files(step, isCut) {
+function files(step, isCut, isElsewhere) {
   const hunks = hunksByPath(step.patch);
   const cards = step.files.map((file) => {
     const lines = hunks.get(file.path);
@@ -58,7 +58,7 @@ function files(step, isCut) {
       el(
         ".file-name",
         el("b", { "data-change": file.change, title: file.change }, LETTERS[file.change]),
-        el("a", { href: link({ view: "file", path: file.path, step: step.id }) }, file.path, file.is_folder && "/"),
+        el("a", { href: link({ view: "file", path: file.path, at: isElsewhere && step.id, step: step.id }) }, file.path, file.is_folder && "/"),
         modes.every(Boolean) && modes[0] !== modes[1] && badge(`mode ${modes.join(" → ")}`),
         file.private && badge("private"),
         !file.certain && badge("uncertain"),

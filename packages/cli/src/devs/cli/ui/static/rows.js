@@ -21,6 +21,7 @@ export const marks = (step) =>
     step.undone && "undone",
     step.partly_undone && "partly undone",
     (step.gap || step.kind === "gap") && "gap",
+    step.pruned && step.file_count > 0 && "pruned",
   ].map((word) => word && badge(word));
 
 export const stepLink = (selector, id, ...children) =>

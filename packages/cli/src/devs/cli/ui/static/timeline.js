@@ -16,7 +16,7 @@ export async function timelineView(route) {
   const strip = el(".strip", { "aria-hidden": "true" });
   let [position, hasEarlier, hasLater] = [0, false, false];
 
-  const ids = () => [...steps.keys()].sort((a, b) => a - b);
+  const ids = () => inOrder([...steps.values()]).map((step) => step.id);
 
   function take(page, fits = () => true) {
     for (const step of page.steps.filter(fits)) steps.set(step.id, step);
@@ -35,9 +35,9 @@ export async function timelineView(route) {
     steps.clear();
     position = 0;
     [hasEarlier, hasLater] = [await load({}), false];
-    if (hasEarlier && step < ids()[0]) {
+    if (hasEarlier && step && !steps.has(step)) {
       steps.clear();
-      [hasEarlier, hasLater] = await Promise.all([load({ before: step }), load({ after: step - 1 })]);
+      [hasEarlier, hasLater] = await Promise.all([load({ before: step }), load({ start: step })]);
     }
   }
 
@@ -49,7 +49,7 @@ export async function timelineView(route) {
   }
 
   async function later() {
-    hasLater = await load({ after: ids().at(-1) });
+    hasLater = await load({ start: ids().at(-1) });
     draw();
   }
 
@@ -74,13 +74,13 @@ export async function timelineView(route) {
     const page = await ask("steps", { ...filter, grown_since: position });
     if (page.position === position) return;
     const isAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 40;
-    const [first, last] = [ids()[0], ids().at(-1)];
+    const [first, last] = [ids()[0], ids().at(-1)].map((id) => steps.get(id));
     const unfiltered = route.session || route.only ? await ask("steps", { grown_since: position }) : page;
     // An undo or an erasure alters steps that have not grown themselves.
     if (unfiltered.is_full || unfiltered.steps.some((step) => !EVERYDAY_KINDS.includes(step.kind))) {
-      await loadAround(isAtEnd && !hasLater ? NaN : first);
+      await loadAround(isAtEnd && !hasLater ? NaN : first?.id);
     } else {
-      take(page, (step) => !(hasEarlier && step.id < first) && !(hasLater && step.id > last));
+      take(page, (step) => !(hasEarlier && precedes(step, first)) && !(hasLater && precedes(last, step)));
       position = page.position;
     }
     for (const id of isAtEnd ? ids().slice(0, -MOST_FOLLOWED) : []) hasEarlier = steps.delete(id);
@@ -88,7 +88,7 @@ export async function timelineView(route) {
     if (isAtEnd && !hasLater) list.scrollTop = list.scrollHeight;
   }
 
-  await loadAround(Number(route.step || NaN));
+  await loadAround(/^\d{1,15}$/.test(route.step) ? Number(route.step) : NaN);
   draw();
   const choices = Object.entries(FILTERS).map(([only, label]) =>
     el("a", { href: link({ session: route.session, only }), "aria-current": only === (route.only ?? "") }, label),
@@ -99,6 +99,20 @@ export async function timelineView(route) {
     refresh,
     beyond: async (direction) => (direction < 0 ? hasEarlier && earlier() : hasLater && later()),
   };
+}
+
+/** An imported step is numbered when it is read, so it goes by its time. */
+const precedes = (one, other) =>
+  (one.imported || other.imported) && one.at !== other.at ? one.at < other.at : one.id < other.id;
+
+/** Recorded times can run backwards, so the two kinds are sorted apart and then merged. */
+function inOrder(steps) {
+  const [recorded, imported] = [false, true].map((isImported) =>
+    steps.filter((step) => step.imported === isImported).sort((one, other) => (precedes(one, other) ? -1 : 1)),
+  );
+  const merged = [];
+  while (recorded.length && imported.length) merged.push((imported.at(-1).at < recorded.at(-1).at ? recorded : imported).pop());
+  return [...recorded, ...imported, ...merged.reverse()];
 }
 
 function turns(steps, prompts, subagents) {

@@ -7,10 +7,10 @@ import { stepLink, stepRow } from "./rows.js";
 const SOURCES = { user: "you", git: "git", initial: "before recording", unknown: "unknown" };
 
 export async function fileView(route) {
-  const { steps, why, refusal, is_full } = await ask("file", { path: route.path, line: route.line });
+  const { steps, why, refusal, is_full } = await ask("file", { path: route.path, line: route.line, at: route.at });
   const tab = route.tab ?? (why ? "lines" : "history");
   const choice = (name, label) =>
-    el("a", { href: link({ view: "file", path: route.path, tab: name }), "aria-current": tab === name }, label);
+    el("a", { href: link({ view: "file", path: route.path, at: route.at, tab: name }), "aria-current": tab === name }, label);
   const history = () => [
     el("section.turn", steps.toReversed().map((step) => stepRow(step, { time: shortDay }))),
     is_full && el("p.note", "These are the latest. ", el("code", "devs log -n 0 PATH"), " has them all."),
@@ -23,6 +23,7 @@ export async function fileView(route) {
       el(
         ".bar",
         el("h1.path", route.path),
+        route.at && badge(`as at step ${route.at}`),
         why?.deleted && badge("deleted"),
         el(".choices", choice("lines", "Who wrote it"), choice("history", `History (${steps.length}${is_full ? "+" : ""})`)),
       ),
@@ -37,18 +38,19 @@ function blame(why, sought) {
   const runs = [];
   for (const line of why.lines) {
     const last = runs.at(-1)?.[0];
-    if (last && last.step === line.step && last.exact === line.exact) runs.at(-1).push(line);
+    if (last && last.step === line.step && last.exact === line.exact && last.from_git === line.from_git) runs.at(-1).push(line);
     else runs.push([line]);
   }
-  function writer({ step, exact }) {
+  function writer({ step, exact, from_git }) {
     if (step === null) return el("span.writer", "not recorded yet");
     if (!exact) return stepLink(".writer", step, `at or before step ${step}`);
     const origin = origins.get(step);
+    const source = SOURCES[from_git ? "git" : origin.source];
     const link = stepLink(
       ".writer",
       step,
       el("span.id", step),
-      SOURCES[origin.source] ? el("span", SOURCES[origin.source]) : agentTag(origin.agent),
+      source || !origin.agent ? el("span", source ?? origin.source) : agentTag(origin.agent),
       el("span.asked", !origin.certain && "(uncertain) ", origin.prompt),
     );
     link.title = origin.prompt ?? origin.summary;

@@ -30,10 +30,15 @@ def _columns(text: str) -> list[Column]:
 _BEGINNING = "(SELECT recorded_at FROM event_log WHERE id = 1)"
 _RECENT = "s.at >= ?1 AND s.id > ?2"
 _WITH_STEP = "t JOIN step_rows s ON s.id = t.step_id"
-# A hash would let someone guess a short private file. The plan of a write lists hashes too.
+_ERASED = (
+    "SELECT value FROM content_drops CROSS JOIN event_log e ON e.id = event_id, json_each(e.facts, '$.contents')"
+    " WHERE NOT pruned"
+)
+# A hash would let someone guess a short private or erased file. An erasure and the plan of a write list hashes too.
 _HIDDEN = {
-    ("file_changes", "old_sha256"): "iif(t.private, NULL, t.old_sha256)",
-    ("file_changes", "sha256"): "iif(t.private, NULL, t.sha256)",
+    ("file_changes", "old_sha256"): f"iif(t.private OR t.old_sha256 IN ({_ERASED}), NULL, t.old_sha256)",
+    ("file_changes", "sha256"): f"iif(t.private OR t.sha256 IN ({_ERASED}), NULL, t.sha256)",
+    ("events", "facts"): "iif(instr(t.facts, 'contents'), json_remove(t.facts, '$.contents'), t.facts)",
     ("events", "payload"): "iif(t.kind = 'write.plan', NULL, t.payload)",
 }
 
