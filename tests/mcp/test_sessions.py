@@ -74,6 +74,17 @@ def test_sessions_that_only_looked_do_not_hide_the_unfinished_one(project, conne
     assert "Write the parser" in connect("newcomer")("resume")["text"]
 
 
+def test_status_names_the_interrupted_session_until_another_is_at_work(project, call, work):
+    script = "from devs.core import Recorder; s = Recorder.open().session('claude', 'lost')"
+    script += "; s.prompt('Write the parser'); print(s.id)"
+    lost = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True).strip()
+
+    assert [call("status").get("interrupted_session") for _ in range(2)] == [lost, lost]
+    assert project.json("status")["interrupted_session"] == lost
+    work("touch a.txt", prompt="Something else")
+    assert "interrupted_session" not in call("status")
+
+
 def test_a_briefing_lists_no_calls_to_devs(project, agent, connect):
     with Recorder.open(project.root) as recorder:
         recorder.session("claude", agent.session).prompt("Where were we?")

@@ -184,9 +184,7 @@ def _add_work(store: Store, status: Status) -> None:
         status.plan = plans.describe(plan._replace(status="interrupted") if is_orphaned else plan)
     found = (loops.find(store, member) for session in live for member in sessions.with_subagents(store, session))
     status.loops = [Loop(**loop._asdict()) for loop in found if loop]
-    if (work := unfinished.latest(store)) and work.session not in live:
-        ended = store.value("SELECT status FROM session_rows WHERE id = ?", work.session) == "completed"
-        status.interrupted_session = None if ended else work.session
+    status.interrupted_session = unfinished.interrupted(store, live)
 
 
 def _gaps(store: Store) -> list[int]:

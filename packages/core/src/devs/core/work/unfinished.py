@@ -1,5 +1,6 @@
 """Which work is there to be picked up, and linking the session that picks it up."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from devs.core.agents.own_tools import IS_OWN_CALL
@@ -44,8 +45,8 @@ def latest(store: Store) -> Work | None:
     if acting and any(step.changed and step.kind == "tool" for step in recall.last_steps(store, acting, 50)):
         return of_session(store, acting)
     for session in recent_sessions(store, but=acting):
-        status = store.value("SELECT status FROM session_rows WHERE id = ?", session)
-        if not _is_dropped(store, session, but=acting) and (status != "completed" or was_cut_short(store, session)):
+        is_finished = _is_completed(store, session) and not was_cut_short(store, session)
+        if not is_finished and not _is_dropped(store, session, but=acting):
             return of_session(store, session)
     if plan := planlog.unfinished(store):
         return Work(plan.session_id, plan)
@@ -54,6 +55,18 @@ def latest(store: Store) -> Work | None:
     if acting and recall.last_steps(store, acting, 1) and not _is_dropped(store, acting, but=None):
         return of_session(store, acting)
     return None
+
+
+def interrupted(store: Store, live: Collection[str]) -> str | None:
+    """The session that `latest` finds, if it never ended and is not one of the `live`."""
+    acting = store.acting_session
+    # Most of the cost of `latest` is in sessions that did end, which matter only if they come before such a one.
+    unended = (one for one in recent_sessions(store, but=acting) if not _is_completed(store, one))
+    first = next((one for one in unended if not _is_dropped(store, one, but=acting)), None)
+    if first in live or not (first or planlog.unfinished(store)):
+        return None
+    session = work.session if (work := latest(store)) else None
+    return None if session is None or session in live or _is_completed(store, session) else session
 
 
 def for_newcomer(store: Store, newcomer: str) -> Work | None:
@@ -75,7 +88,7 @@ def for_newcomer(store: Store, newcomer: str) -> Work | None:
 
 def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
     """Those that did some work, by their last step. Transcripts are history, and are picked up only by name."""
-    usual = "workspace_id = ? AND origin != 'import' AND NOT is_subagent AND agent != 'run'"
+    usual = "workspace_id = ? AND origin != 'import' AND NOT is_subagent AND agent != 'run' AND agent != 'cli'"
     found = {
         *store.column(
             f"SELECT id FROM session_rows INDEXED BY live_sessions_by_start WHERE {usual}"
@@ -88,8 +101,8 @@ def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
             store.workspace_id,
         ),
     }
-    working = [session for session in found if session != but and _has_worked(store, session)]
-    return sorted(working, key=lambda session: _last_work(store, session), reverse=True)
+    last = {session: _last_work(store, session) for session in found if session != but}
+    return sorted((session for session, (_, step) in last.items() if step), key=last.__getitem__, reverse=True)
 
 
 def was_cut_short(store: Store, session: str) -> bool:
@@ -111,6 +124,10 @@ def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
         facts |= {"parent_id": work.session, "continues": on_purpose}
     if facts:
         log.append(store, "session.update", session=session, facts=facts)
+
+
+def _is_completed(store: Store, session: str) -> bool:
+    return bool(store.value("SELECT status = 'completed' FROM session_rows WHERE id = ?", session))
 
 
 def _has_worked(store: Store, session: str) -> bool:
@@ -140,7 +157,7 @@ def _stopped_early(store: Store, session: str) -> bool:
     if last.status == "interrupted":
         return True
     # Some clients never report the end of a turn, so a session that ended in good order has the benefit of the doubt.
-    return error is None and store.value("SELECT status FROM session_rows WHERE id = ?", session) != "completed"
+    return error is None and not _is_completed(store, session)
 
 
 def _is_dropped(store: Store, session: str, *, but: str | None) -> bool:
