@@ -6,7 +6,7 @@ from devs.core.store.rows import Event, Json
 
 SUMMARY_LENGTH = 160
 # The input fields that say most about a call, best first.
-_TELLING = ("pattern", "query", "url", "description", "subject", "prompt", "path", "name")
+_TELLING = ("pattern", "query", "url", "description", "subject", "prompt", "path", "dir_path", "name", "question")
 # A step answers the same prompt as the one before it. Imported steps come out of turn, so for them, and after them,
 # it is the last prompt by time. A subagent keeps to the prompt under which its parent started it.
 _PLACE_IN_SESSION = """
@@ -80,5 +80,17 @@ def _subject(payload: Json) -> str:
         return str(subject)
     given = payload.get("input")
     if isinstance(given, dict):
+        if isinstance(tasks := given.get("todos", given.get("plan")), list):
+            return _progress([task for task in tasks if isinstance(task, dict)])
+        if "taskId" in given:
+            return f"task {given['taskId']} {given.get('status', '')}"
         return next((given[name] for name in _TELLING if isinstance(given.get(name), str)), "")
     return given if isinstance(given, str) else ""
+
+
+def _progress(tasks: list[Json]) -> str:
+    """Of an agent's todo list: how much is done, and the task in hand or else the next."""
+    done = f"{sum(task.get('status') == 'completed' for task in tasks)} of {len(tasks)} done"
+    current = [task for status in ("in_progress", "pending") for task in tasks if task.get("status") == status]
+    title = current and (current[0].get("content") or current[0].get("step") or current[0].get("description"))
+    return f"{done}: {title}" if title else done
