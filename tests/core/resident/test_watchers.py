@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -138,6 +139,16 @@ def test_ignored_trees_take_no_watches(bare, watched):
 
 
 @only_inotify
+def test_a_folder_that_is_newly_ignored_no_longer_wakes_the_resident(bare, watched):
+    bare.write({".gitignore": "build/\nc/\n"})
+    watched.record()
+    watched.watcher.collect()
+    bare.write({"c/three": "changed"})
+    watched.watcher.collect()
+    assert watched.watcher.changed is None
+
+
+@only_inotify
 def test_folders_past_the_limit_of_watches_are_listed_by_every_scan(bare, watched):
     watched.watcher.most_watches = 5
     made = {f"new/{number}/file": "1" for number in range(5)}
@@ -146,6 +157,60 @@ def test_folders_past_the_limit_of_watches_are_listed_by_every_scan(bare, watche
     bare.write(dict.fromkeys(made, "2"))
     assert watched.record() == set(made)
     assert not watched.watcher.hears_everything
+
+
+@only_inotify
+def test_a_folder_replaced_beneath_one_that_has_no_watch_is_not_lost(bare, watched, monkeypatch):
+    monkeypatch.setattr(watched.watcher, "_is_on_shared_mount", lambda path: path.endswith(b"/new"))
+    bare.write({"new/inner/file": "1"})
+    watched.record()
+    bare.sh("mv new/inner build/ && mkdir new/inner && echo 2 > new/inner/file")
+    time.sleep(0.02)  # a folder that changed in the same tick as a scan is listed again anyway
+    watched.record()
+    bare.write({"new/inner/file": "3"})
+    assert watched.record() == {"new/inner/file"}
+
+
+def test_an_ignored_file_comes_into_view_with_gits_first_index(bare, watched):
+    bare.git("init", "-q")
+    watched.record()
+    for content in ("1", "2"):  # the last of these scans judges no ignored entry
+        bare.write({"other": content})
+        watched.record()
+    bare.git("add", "-f", "build/out")
+    assert "build/out" in watched.record()
+
+
+def test_an_env_file_that_git_stops_tracking_is_private_at_once(bare, watched):
+    bare.write({"c/.env": "TOKEN=made-up-value"})
+    bare.commit()
+    for content in ("1", "2"):
+        bare.write({"c/three": content})
+        watched.record()
+    assert watched.store.private_paths() == []
+    bare.git("rm", "--cached", "c/.env")
+    watched.record()
+    assert watched.store.private_paths() == [b"c/.env"]
+
+
+def test_a_copy_of_a_private_file_is_public_as_soon_as_git_tracks_it(bare, watched):
+    bare.git("init", "-q")
+    bare.write({".env": "TOKEN=made-up-value"})
+    watched.record()
+    bare.sh("cp .env c/copy && sleep 0.02")
+    watched.record()
+    assert b"c/copy" in watched.store.private_paths()
+    bare.git("add", "c/copy")
+    watched.record()
+    assert watched.store.private_paths() == [b".env"]
+
+
+def test_a_tracked_folder_that_stops_being_a_virtual_environment_is_judged_again(bare, watched):
+    bare.commit()
+    bare.write({"a/pyvenv.cfg": "", "a/b/untracked": "1"})
+    assert "a/b/untracked" not in watched.record()
+    os.unlink(bare / "a/pyvenv.cfg")
+    assert "a/b/untracked" in watched.record()
 
 
 @pytest.mark.parametrize("kind", ["watchfiles"])

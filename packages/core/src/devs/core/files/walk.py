@@ -15,6 +15,7 @@ from devs.core.files import listing
 from devs.core.files.gitdirs import read_quietly
 from devs.core.files.ignore import Rules, Verdict
 from devs.core.files.listing import CachedFolder, FolderCache, Listing, Seen
+from devs.core.files.private import is_private_name
 from devs.core.store.rows import Version
 from devs.core.store.store import Dirty, Store
 
@@ -118,15 +119,12 @@ class Walk:
     def _compare(self, visit: _Visit, listed: Listing, cached: CachedFolder | None, same_rules: bool) -> list[_Visit]:
         """Set a folder's entries against the cache and the record."""
         folder, entries = visit.folder, listed.entries()
-        rules_below = visit.rules_above
-        if any(name == b".gitignore" for name, _ in entries):
-            own = read_quietly(self.store.root + b"/" + names.join(folder, b".gitignore"), follow_symlinks=False)
-            rules_below = sha256(rules_below + own).digest()[:8]
+        rules_below = self._rules_below(visit, listing.split(listed.names))
         new_rules_below = cached is None or cached.rules_below != rules_below
         same_rules = same_rules and not new_rules_below
         earlier = self.cache.entries(folder) if cached else None
         recorded = self._current("WHERE workspace_id = ? AND folder = ?", self.store.workspace_id, folder)
-        needs_index = bool(cached and same_rules and cached.tracked_stamp)
+        needs_index = bool(cached and same_rules and cached.tracked_stamp is not None)  # empty while there is no index
 
         prefix, largest = names.join(folder, b""), self.store.settings.max_file_size
         visits, children, stats, in_view = [], [], [], bytearray()
@@ -144,7 +142,8 @@ class Walk:
                 verdict = self.rules.verdict(path, is_folder)
                 visible = verdict.in_view and listing.is_recordable(mode)
                 needs_index |= verdict not in (Verdict.RECORD, Verdict.EXCLUDED) or before == HIDDEN
-                needs_index |= bool(current and current.private)
+                # Git's index also says whether a file stays private, which a new one may turn out to be.
+                needs_index |= (current.private if current else not self._first) or is_private_name(name)
                 if visible:
                     self._arrive(Finding(path, current, packed, before, verdict is Verdict.PRIVATE, None, touched))
                 elif current and current.reason != "named":
@@ -168,6 +167,15 @@ class Walk:
         row = CachedFolder(signature, visit.rules_above, rules_below, stamp, b"\0".join(children))
         self.cache.put(folder, row, kept, bytes(in_view))
         return visits
+
+    def _rules_below(self, visit: _Visit, listed: list[bytes]) -> bytes:
+        rules = visit.rules_above
+        if b".gitignore" in listed:
+            own = read_quietly(self.store.root + b"/" + names.join(visit.folder, b".gitignore"), follow_symlinks=False)
+            rules = sha256(rules + own).digest()[:8]
+        if b"pyvenv.cfg" in listed:  # such a folder is in view only for what git tracks in it
+            rules = sha256(b"pyvenv.cfg" + rules).digest()[:8]
+        return rules
 
     def _arrive(self, finding: Finding) -> None:
         assert finding.stat

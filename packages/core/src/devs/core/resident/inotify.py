@@ -21,6 +21,7 @@ _ONLY_FOLDER, _DONT_FOLLOW, _EXCLUDE_UNLINKED, _IS_FOLDER = 0x1000000, 0x2000000
 _COMES_OR_GOES = _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
 _MASK = _MODIFY | _ATTRIB | _CLOSE_WRITE | _COMES_OR_GOES | _ONLY_FOLDER | _DONT_FOLLOW | _EXCLUDE_UNLINKED
 _EVENT = struct.Struct("iIII")
+_RULE_FILES = (b".gitignore", b".devsignore", b"pyvenv.cfg")
 _READ_SIZE = 1 << 16
 _MOST_READS = 64  # of one collection, so that a busy writer cannot hold it for ever
 
@@ -57,6 +58,11 @@ class InotifyWatcher(BaseWatcher):
         found = self._found()
         return found and Dirty(found.folders | self._unheard, found.trees)
 
+    def recorded(self) -> None:
+        if self._everything or any(path.endswith(_RULE_FILES) for path in self._paths):
+            self._data_version = None  # folders may have left the view, and their watches must go too
+        super().recorded()
+
     def collect(self) -> None:
         for _ in range(_MOST_READS):
             try:
@@ -72,7 +78,9 @@ class InotifyWatcher(BaseWatcher):
         if folder in self._watch_of:
             return
         path = self._store.root + b"/" + folder if folder else self._store.root
-        if len(self._watch_of) >= self.most_watches or self._is_on_shared_mount(path):
+        # Only its parent hears that a folder was moved away, which would leave its watch under the wrong name.
+        is_beneath_unheard = bool(folder) and names.parent(folder) in self._unheard
+        if is_beneath_unheard or len(self._watch_of) >= self.most_watches or self._is_on_shared_mount(path):
             self._unheard.add(folder)
         elif (watch := self._libc.inotify_add_watch(self._descriptor, path, _MASK)) >= 0:
             self._watch_of[folder] = watch
