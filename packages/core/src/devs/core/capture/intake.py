@@ -1,8 +1,8 @@
 """Turning an agent's events into steps."""
 
 import json
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from contextlib import AbstractContextManager
 
 from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
@@ -61,7 +61,7 @@ class _Intake:
         if repeat := self._repeat():
             return repeat[1]
         places = privacy.place(store.root, event)
-        with self._recording(places.inside if event.effect == "edit" else ()):
+        with self._recording(places.inside if event.effect == "edit" else ()) as self.observation:
             if repeat := self._repeat():  # again, now that no one else can write
                 self._attribute()
                 return repeat[1]
@@ -87,17 +87,13 @@ class _Intake:
             return event.effect != "read"
         return event.kind in ("prompt", "turn_end", "session_start", "session_end")
 
-    @contextmanager
-    def _recording(self, named: Collection[bytes]) -> Iterator[None]:
+    def _recording(self, named: Collection[bytes]) -> AbstractContextManager[Observation | None]:
         wants_scan = not self.imported and self.details.get("scan", True) and self._wants_scan()
         if wants_scan and not self.spooled:
             # A watcher can miss a write through mmap or a hard link. The end of a turn can afford to look everywhere.
-            with observing(self.store, named=named, full=self.event.kind == "turn_end") as self.observation:
-                yield
-        else:
-            self.gap = {"gap": True} if wants_scan else {}
-            with self.store.transaction():
-                yield
+            return observing(self.store, named=named, full=self.event.kind == "turn_end")
+        self.gap = {"gap": True} if wants_scan else {}
+        return self.store.transaction()
 
     def _attribute(self, closing: int | None = None, doubted: Collection[int] = ()) -> list[Change]:
         if self.observation is None:

@@ -68,30 +68,34 @@ class Keeper:
         self._location = location
         self._folder = ""
         self._head_file: int | None = None
-        self._head: Head | None = None
+        self._new_line: bytes | None = None
+        self._own_line: bytes | None = None  # the last head that this connection committed, which needs no check
 
     def before_commit(self, db: apsw.Connection) -> None:
         """Under the write lock, so keepers take turns, and no commit goes to a WAL that has no link."""
+        self._new_line = None
         try:
             # A WAL is deleted only by the last connection to close, so the links hold for as long as this one is open.
             if self._head_file is None or not os.fstat(self._head_file).st_nlink:
                 self._attach(db)
             assert self._head_file is not None
             line = os.pread(self._head_file, 128, 0)
-            if (noted := parse_head(line)) and not noted.is_in(db):
+            if line != self._own_line and (noted := parse_head(line)) and not noted.is_in(db):
                 with suppress(FileExistsError), open(os.path.join(self._folder, survivors.MISSED_HEAD), "xb") as file:
                     file.write(line)
         except OSError:
             return
         last = db.execute("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1").fetchall()
-        self._head = Head._make(last[0]) if last and last[0] != noted else None
+        new_line = Head._make(last[0]).line() if last else None
+        self._new_line = new_line if new_line != line else None
 
     def after_commit(self) -> None:
         """A slower writer may put an older head over this one. That only makes the check a little weaker."""
-        head, self._head = self._head, None
-        if head and self._head_file is not None:
+        line, self._new_line = self._new_line, None
+        if line and self._head_file is not None:
+            self._own_line = line
             with suppress(OSError):
-                os.pwrite(self._head_file, head.line(), 0)
+                os.pwrite(self._head_file, line, 0)
 
     def close(self) -> None:
         if self._head_file is not None:
@@ -122,9 +126,9 @@ class Keeper:
             self._follow_move()
             os.makedirs(folder, 0o700, exist_ok=True)
         elif not all(head.is_in(db) for head in noted_heads(folder)):
-            for name in (survivors.DATABASE, survivors.WAL):
-                with suppress(FileNotFoundError):
-                    os.replace(os.path.join(folder, name), os.path.join(folder, survivors.EARLIER + name))
+            with suppress(FileNotFoundError):
+                if os.stat(os.path.join(folder, survivors.DATABASE)).st_nlink == 1:  # else it is kept somewhere
+                    survivors.set_aside(folder, (survivors.DATABASE, survivors.WAL, survivors.BACKUP))
         for name, note in ((survivors.ROOT, os.fsencode(project)), (survivors.IDENTITY, folder_identity(project))):
             if survivors.read_note(folder, name) != note:
                 with open(os.path.join(folder, name), "wb") as file:
