@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from devs.core import Recorder
 from support import DEVS
 
 
@@ -162,3 +163,12 @@ def test_a_closed_pipe_is_no_error(bare):
 def test_the_demo_takes_the_damage_back(bare):
     assert "every byte is back" in bare.spawn("demo").out
     assert bare.tree() == {}
+
+
+def test_status_finds_a_connected_agents_last_report_however_many_sessions_followed(project, monkeypatch):
+    monkeypatch.setattr("devs.core.status._RECENT_SESSIONS", 2)
+    project.devs("connect", "claude")
+    with Recorder.open(project.root) as recorder:
+        for name in ("claude", "forgotten", "script", "script"):
+            recorder.session(name).end()
+    assert [agent["name"] for agent in project.json("status")["agents"] if agent["last_report"]] == ["claude", "script"]

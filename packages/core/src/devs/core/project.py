@@ -4,10 +4,10 @@ import os
 import shutil
 from collections.abc import Iterable
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from devs.core.base import locate, survivors
 from devs.core.base.atomic import write_atomically
-from devs.core.base.config import Config
 from devs.core.base.errors import BusyError, DevsError
 from devs.core.base.locate import Location
 from devs.core.base.models import Result
@@ -22,6 +22,9 @@ from devs.core.store.connection import create_database
 from devs.core.store.store import Progress, Store
 from devs.core.upkeep import copies, registry
 from devs.core.upkeep.locks import upkeep_lock
+
+if TYPE_CHECKING:
+    from devs.core.base.config import Config
 
 GITIGNORE = "*\n!.gitignore\n!POLICY.md\n"
 POLICY = """\
@@ -108,8 +111,10 @@ def write_policy(location: Location) -> None:
             write_atomically(path, text.encode())
 
 
-def open_config(start: str | os.PathLike[str] | None = None) -> Config:
+def open_config(start: str | os.PathLike[str] | None = None) -> "Config":
     """The settings in force at `start`. It needs no recorder, and does not open one."""
+    from devs.core.base.config import Config  # slow to import, and `init` has no use for it
+
     location = locate.find_recorder(os.fspath(start or os.getcwd()))
     return Config(location.recorder_dir if location else None)
 

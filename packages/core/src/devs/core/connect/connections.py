@@ -8,9 +8,10 @@ import sysconfig
 import time
 from collections.abc import Container, Iterable
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from devs.core.base.errors import DevsError
+from devs.core.base.models import Result
 from devs.core.connect.checkout import Checkout
 from devs.core.connect.drafts import Drafts
 from devs.core.connect.entries import PORTABLE_PROGRAM, Entry, Hooks, Server
@@ -21,17 +22,17 @@ _SETTLED_SECONDS = 2  # a file system's clock may be this coarse, so a younger f
 _listed: dict[tuple[str, Scope], tuple[tuple[int, ...], str | None]] = {}
 
 
-class Connection(BaseModel):
+class Connection(Result):
     """One agent's entries in one scope. Files inside the project are relative to it."""
 
     agent: str
     scope: Scope
-    files: list[str] = []
+    files: list[str] = Field(default_factory=list)
     changed: bool = False
-    todo: list[str] = []  # what the user still has to do
+    todo: list[str] = Field(default_factory=list)  # what the user still has to do
     hooks: bool = False  # whether these files have the hooks, without which nothing is recorded by itself
     mcp: bool = False
-    skipped: list[str] = []  # files that were left alone; `todo` says why
+    skipped: list[str] = Field(default_factory=list)  # files that were left alone; `todo` says why
 
 
 class Connections:
