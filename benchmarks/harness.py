@@ -8,12 +8,17 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from devs.core import Recorder
+from devs.core.capture import intake, sessions
+from devs.core.store import log
+from devs.core.store.store import Store
 
 DEVS = os.path.join(os.path.dirname(sys.executable), "devs")
 CACHE = Path(__file__).resolve().parents[1] / ".tools" / "bench"
+_BATCH = 100_000
 _INHERITED = ("DEVS_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI", "CURSOR", "PYTHONDONTWRITEBYTECODE")
 
 
@@ -60,18 +65,35 @@ def copy_tree(destination: Path, *, large: bool) -> Path:
     return destination
 
 
-def add_history(root: Path, events: int) -> None:
-    """Append about this many events: sessions of replies and read-only calls, each begun by a prompt."""
+def add_history(root: Path, events: int, *, session_size: int = 1000) -> None:
+    """Append about this many events: sessions of replies and read-only calls, each begun by a prompt.
+
+    They go straight to the log, in large transactions. The API would scan the tree three times for each session.
+    """
     with Recorder.open(root) as recorder:
         store = recorder._store
-        for start in range(0, events, 1000):
-            with recorder.session("claude") as session:
-                session.prompt(f"Look into problem {start}")
-                with store.transaction():
-                    for number in range(min(1000, events - start) // 3):
-                        with session.tool("Grep", {"pattern": f"name_{number}"}, effect="read") as call:
-                            call.output = f"src/module_{number}.py:{start}: a line that matched"
-                        session.reply(f"That is in module {number}.")
+        store.db.pragma("cache_size", -100_000)  # keys are random, so each transaction touches all of their index
+        for batch in range(0, events, _BATCH):
+            end = min(batch + _BATCH, events)
+            with store.transaction():
+                for start in range(batch, end, session_size):
+                    _add_session(store, start, min(session_size, end - start) // 3)
+
+
+def _add_session(store: Store, start: int, calls: int) -> None:
+    external_id = os.urandom(8).hex()
+    session = sessions.session_id("claude", external_id)
+    append = partial(log.append, store, session=session, step=log.NEW_STEP, verbatim=True)
+    sessions.begin(store, session, {"agent": "claude", "external_id": external_id})
+    append("prompt", {"text": f"Look into problem {start}"})
+    for number in range(calls):
+        call = {"tool": "Grep", "call_id": str(number), "input": {"pattern": f"name_{number}"}}
+        keys = [intake.call_key(session, kind, str(number)) for kind in ("call_start", "call_end")]
+        step = append("tool.start", call, facts={"status": "running", "effect": "read"}, key=keys[0])
+        output = f"src/module_{number}.py:{start}: a line that matched"
+        append("tool.end", {"output": output}, step=step, facts={"status": "ok"}, key=keys[1])
+        append("message", {"text": f"That is in module {number}."}, facts={"role": "assistant"})
+    sessions.end(store, session, "completed")
 
 
 def run(*command: object, cwd: Path | None = None, input: bytes | None = None) -> None:

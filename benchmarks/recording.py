@@ -1,16 +1,19 @@
 """What recording costs, beside a commit to a hidden git repository and beside starting Python.
 
-scripts/bench recording [small] [large] [contents] [api] [history]; with no names, all but the slow `history`.
+scripts/bench recording [small] [large] [contents] [api] [locked] [history]
+With no names, all but the slow `history`. `history=N` writes N events instead of 1,000,000.
 """
 
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -189,11 +192,30 @@ def api(folder: Path) -> None:
     report("2,000 events through the API / bare inserts", ours, theirs, at_most=5)
 
 
-def history(folder: Path) -> None:
-    label = "1,000,000 events"
+def locked(folder: Path) -> None:
+    (tree := folder / "locked").mkdir()
+    Recorder.init(tree)
+
+    def slowest_of_many_hooks() -> float:
+        with closing(apsw.Connection(str(tree / STATE_FILE_PATH))) as db, ThreadPoolExecutor(16) as pool:
+            db.set_busy_timeout(10_000)
+            db.execute("BEGIN IMMEDIATE")
+            return max(pool.map(timed, [Agent(tree, tree / "file").start for _ in range(16)]))
+
+    report("a locked database: slowest of 16 hooks, alone / limit", slowest_of_many_hooks(), 3, at_most=1)
+    with resident(tree):
+        report("a locked database: slowest of 16 hooks, resident / limit", slowest_of_many_hooks(), 3, at_most=1)
+    with Recorder.open(tree) as recorder:
+        recorder.catch_up()
+        assert recorder.sql("SELECT count(*) FROM tool_calls").rows[0][0] == 32
+
+
+def history(folder: Path, events: int = 1_000_000) -> None:
+    label = f"{events:,} events"
     tree = copy_tree(folder / "history", large=False)
     Recorder.init(tree)
-    add_history(tree, 1_000_000)
+    add_history(tree, events)
+    os.sync()
     agent = Agent(tree, tree / "perf/builtin-top.c")
     with resident(tree):
         hooks_with_resident(label, agent)
@@ -211,13 +233,14 @@ PARTS = {
     "large": lambda folder: tree_of_files(folder, large=True),
     "contents": contents,
     "api": api,
+    "locked": locked,
     "history": history,
 }
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or [name for name in PARTS if name != "history"]
-    if not set(chosen) <= set(PARTS):
+    if not all(word in PARTS or re.fullmatch(r"history=\d+", word) for word in chosen):
         sys.exit(__doc__)
-    for name in chosen:
+    for name, *size in (word.split("=") for word in chosen):
         with scratch() as folder:
-            PARTS[name](folder)
+            PARTS[name](folder, *map(int, size))

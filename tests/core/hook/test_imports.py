@@ -3,6 +3,9 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
+
+import apsw
 
 from support.resident import DirectAgent, watching
 
@@ -45,3 +48,12 @@ def test_with_a_resident_the_hook_imports_only_these(project, agent):
 def test_alone_the_hook_imports_nothing_heavy(project, agent):
     found = imported_by_a_step(project, agent)
     assert "apsw" in found and not found & set(HEAVY.split())
+
+
+def test_nor_when_it_has_waited_in_vain_for_a_locked_database(project, agent):
+    payload = json.dumps(agent.payload("PreToolUse", tool_name="Bash", tool_input={"command": "ls"}))
+    with closing(apsw.Connection(str(project.state))) as db:
+        db.execute("BEGIN IMMEDIATE")
+        done = subprocess.run([sys.executable, "-c", LIST_IMPORTS], input=payload, capture_output=True, text=True)
+    assert len(list((project / ".devs/spool").iterdir())) == 1
+    assert "apsw" in done.stderr.split() and not set(done.stderr.split()) & set(HEAVY.split())
