@@ -22,7 +22,7 @@ _FILES = {
     ".env": "DATABASE_URL=sqlite:///shop.db\n",
     ".gitignore": ".env\n",
 }
-_WRECK = "rm -rf shop/discounts.py tests .e* && echo 'pass' > shop/cart.py"
+_WRECK = "rm -rf shop tests .env"
 _INHERITED = ("PATH", "TERM", "LANG", "LC_ALL", "NO_COLOR", "TZ", "PYTHONPATH")
 
 
