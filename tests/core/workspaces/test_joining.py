@@ -161,12 +161,12 @@ def test_a_read_only_copy_can_be_read_and_refuses_changes(main, step):
     number = step(main, "echo work > src/a")
     copy = Project(shutil.copytree(main.root, main.root.parent / "an archive?"))
     copy.sh("chmod -R a-w .")
-    shown, undone = (
+    shown, counted, undone = (
         subprocess.run([*bound, DEVS, *command], cwd=copy.root, capture_output=True, text=True, check=False)
-        for command in (("show", f"{number}:src/a"), ("undo",))
+        for command in (("show", f"{number}:src/a"), ("sql", "SELECT 6 * 7"), ("undo",))
     )
     copy.sh("chmod -R u+w .")
-    assert (shown.stdout, undone.returncode) == ("work\n", 1) and "hint:" in undone.stderr
+    assert (shown.stdout, undone.returncode) == ("work\n", 1) and "hint:" in undone.stderr and "42" in counted.stdout
 
 
 def test_removing_a_worktree_spares_a_recorder_that_it_has_come_to_hold(repository, worktree):

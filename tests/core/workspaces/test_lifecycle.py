@@ -117,8 +117,9 @@ def test_two_hooked_agents_work_in_two_workspaces_at_once(repository, create, wo
 def test_remove_records_unsaved_work_and_keeps_the_history(main, create):
     other = create(main)
     other.write({"src/a": "unsaved\n", ".env": "KEY=1\n"})
-    last = main.json("workspace", "remove", "try")["last_step_id"]
-    assert not other.root.exists()
+    removed = main.json("workspace", "remove", "try")
+    last = removed["last_step_id"]
+    assert not other.root.exists() and "up to 7 days" in removed["notes"][0]
     assert main.devs("show", f"{last}:.env").out == "KEY=1\n"
     assert [w["state"] for w in main.json("workspace", "list", "--all")] == ["present", "removed"]
     main.devs("merge", "try")

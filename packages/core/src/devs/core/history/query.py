@@ -8,6 +8,7 @@ import apsw
 
 from devs.core.base.errors import DevsError
 from devs.core.base.models import Result
+from devs.core.store.connection import open_file
 from devs.core.store.store import Store
 
 _ALLOWED = (apsw.SQLITE_SELECT, apsw.SQLITE_FUNCTION, apsw.SQLITE_RECURSIVE)
@@ -42,7 +43,7 @@ def run_query(
             allowed = action in _ALLOWED or (action == apsw.SQLITE_UPDATE and first == "sqlite_master")
         return apsw.SQLITE_OK if allowed else apsw.SQLITE_DENY
 
-    db = apsw.Connection(store.location.state_path, flags=apsw.SQLITE_OPEN_READONLY)
+    db = open_file(store.location.state_path, apsw.SQLITE_OPEN_READONLY)
     try:
         db.set_busy_timeout(5000)
         db.authorizer = authorize

@@ -47,7 +47,7 @@ def connect(path: str, *, create: bool = False, busy_seconds: float = BUSY_SECON
             raise DamagedError(f"{path} is empty", "devs recover")
     db = None
     try:
-        db = _open(path)
+        db = open_file(path, apsw.SQLITE_OPEN_READWRITE)
         # First, because even reading the version or switching to WAL can meet a lock.
         db.set_busy_timeout(int(busy_seconds * 1000))
         version = _checked_version(db, path, create)
@@ -66,7 +66,8 @@ def connect(path: str, *, create: bool = False, busy_seconds: float = BUSY_SECON
     return db
 
 
-def _open(path: str) -> apsw.Connection:
+def open_file(path: str, flags: int) -> apsw.Connection:
+    """A connection with nothing set."""
     # Even a reader needs a WAL, and cannot make one in a read-only folder. Where there is none, the file is whole.
     if not os.access(os.path.dirname(path) or ".", os.W_OK) and not any(
         os.path.exists(path + suffix) for suffix in ("-wal", "-journal")
@@ -75,7 +76,7 @@ def _open(path: str) -> apsw.Connection:
 
         address = f"file://{quote(os.fsencode(os.path.abspath(path)))}?immutable=1"
         return apsw.Connection(address, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
-    return apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=256)
+    return apsw.Connection(path, flags=flags, statementcachesize=256)
 
 
 def explain(error: BaseException) -> DevsError | None:

@@ -41,6 +41,11 @@ def remove(store: Store, name: str, *, keep_files: bool, dry_run: bool) -> Remov
         result.notes.append("It was no longer at that path, so no file is deleted.")
         if not dry_run:
             _retire(store, row)
+    if not keep_files:
+        result.notes.append(
+            f"Its files now count as replaced, so they are kept for up to {store.settings.retention_days:g} days,"
+            " unless a named snapshot holds them."
+        )
     result.last_step_id = registry.last_step_id(store, row.id)
     return result
 
