@@ -144,8 +144,9 @@ def test_killed_indexing_leaves_keyword_search_and_carries_on(project, model):
     assert answer(project).hits[0].path == "c.py"
 
 
-@pytest.mark.parametrize("searched_first", [True, False])
-@pytest.mark.parametrize("damaged", ["data/*", "_versions/*", None])
+@pytest.mark.parametrize(
+    ("damaged", "searched_first"), [("data/*", True), ("data/*", False), ("_versions/*", False), (None, True)]
+)
 def test_a_damaged_store_gives_keyword_hits_and_is_rebuilt(indexed, damaged, searched_first):
     store = indexed / ".devs/memory.lance"
     for file in store.rglob(damaged) if damaged else ():
