@@ -1,6 +1,10 @@
+import html
 import json
 import os
+import shlex
+import shutil
 from random import Random
+from urllib.parse import quote_plus
 
 import pytest
 
@@ -8,6 +12,9 @@ from devs.core import Recorder
 from devs.core.base import diagnostics
 from devs.core.store import contents
 from devs.core.upkeep import scrubbing
+from support import Project
+from support.quick import QuickAgent
+from support.transcripts import ClaudeLines
 
 SECRET = "zebrafishumbrella"
 FILLER = "".join(f"line {number} of the settings\n" for number in range(60))
@@ -158,3 +165,74 @@ def test_a_target_that_is_too_wide_or_unknown_is_refused(project, arguments):
     head = project.json("verify")["head"]
     project.devs("erase", *arguments, "--yes", status=1)
     assert project.json("verify")["head"] == head
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda text: json.dumps(json.dumps(text)),
+        lambda text: json.dumps(text).replace("/", "\\/").replace("&", "\\u0026").replace("00f6", "00F6"),
+        quote_plus,
+        html.escape,
+        shlex.quote,
+        lambda text: text.replace(" ", "\r\n    "),
+    ],
+    ids=["nested JSON", "other JSON", "URL", "HTML", "shell", "indented"],
+)
+def test_a_secret_is_found_however_it_was_escaped(project, step, home, write):
+    secret = f"{SECRET}/&'\"\\ö 😀tail"
+    step({"held": f"a {write(secret)} b", "unlike": write(secret.replace("z", "Z"))}, output=f"a {write(secret)} b")
+    step({"held": None})
+    assert project.json("erase", "--text", secret, "--yes")["paths"] == ["held"]
+    assert holders(project, home) == []
+
+
+def test_what_devs_cut_short_wrote_to_todo_or_saved_as_a_query_goes_too(project, home):
+    agent = QuickAgent(project)
+    agent.prompt(f"{'x' * 70} {SECRET} is cut in the plan's title")
+    agent.todos(first="pending")
+    project.devs("plan", "todo")
+    agent.todos(first="completed", **{f"revoke {SECRET}": "pending"})
+    project.devs("config", "set", "max_text_size", "1064")
+    agent.use("Bash", output=f"{'.' * 492}{SECRET}{'.' * 999}{SECRET}{'.' * 492}", command="cat log")
+    project.devs("search", SECRET.upper())
+    assert project.json("erase", "--text", SECRET, "--dry-run")["still_on_disk"] == []
+    assert SECRET in project.read("TODO.md")
+
+    assert project.json("erase", "--text", SECRET, "--yes")["still_on_disk"] == []
+    for part in (SECRET[:8], SECRET[-8:], SECRET.upper()):
+        assert holders(project, home, part) == []
+    project.devs("plan", "done", "2")
+    assert "[x] 2. revoke [erased]" in project.read("TODO.md")
+
+
+def test_erasing_a_session_takes_the_plan_that_followed_its_todo_list(project, home):
+    project.devs("plan", "new", "The project's own", "--task", "stays")
+    agent = QuickAgent(project, "private")
+    agent.prompt(f"about {SECRET}")
+    agent.todos(**{f"revoke {SECRET}": "pending", "other": "pending"})
+    project.devs("plan", "todo")
+    project.devs("plan", "done", "1")
+    project.devs("erase", "--session", "private", "--yes")
+    assert holders(project, home) == [] and SECRET not in project.read("TODO.md")
+    tasks = [("stays", "pending"), ("[erased]", "done"), ("[erased]", "pending")]
+    assert project.sql("SELECT title, status FROM tasks") == tasks
+
+
+def test_the_survivor_that_a_move_to_another_disk_left_behind_is_named(project, step, survivor, tmp_path):
+    step({}, command=SECRET)
+    left, moved = survivor(), Project(shutil.copytree(project.root, tmp_path / "moved"))
+    shutil.rmtree(project.root)
+    assert moved.json("erase", "--text", SECRET, "--yes")["copies"] == [str(left)]
+    assert str(left) in moved.devs("uninstall", "--purge").out and left.exists()
+
+
+@pytest.mark.parametrize("target", [("--text", SECRET), ("--session", "claude-1")])
+def test_importing_a_transcript_again_brings_nothing_back(project, home, tmp_path, target):
+    lines = ClaudeLines().turn(SECRET, "first", reply=SECRET).record("custom-title", customTitle=SECRET)
+    lines.call("list", "TodoWrite", {"todos": [{"content": SECRET, "status": "pending"}]}).result("list", SECRET)
+    lines.call("open", tool_input={"command": SECRET})
+    project.devs("import", lines.write(tmp_path / "session.jsonl"))
+    project.devs("erase", *target, "--yes")
+    project.devs("import", lines.result("open", "late").user("more").write(tmp_path / "session.jsonl"))
+    assert holders(project, home) == []

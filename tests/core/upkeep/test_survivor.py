@@ -6,6 +6,7 @@ import pytest
 
 from devs.core import Recorder
 from support import Project
+from support.resident import eventually, watching
 
 
 def test_the_next_hook_after_git_clean_brings_the_recorder_back(project, agent, reader_open):
@@ -124,3 +125,80 @@ def test_a_workspace_hook_brings_back_its_projects_recorder(project, tmp_path):
     shutil.rmtree(project / ".devs")
     Project(tmp_path / "side").agent().prompt("from the side")
     assert project.sql("SELECT workspace FROM steps WHERE kind = 'prompt'") == [("side",)]
+
+
+def test_undo_returns_what_a_git_clean_by_hand_took_as_the_notice_says(project, agent, step):
+    project.git("init", "-q")
+    step({"work": "not committed\n"})
+    project.git("clean", "-fdx")
+    assert "`devs undo` returns them" in agent.prompt("what happened?")
+    project.devs("undo")
+    assert project.read("work") == "not committed\n"
+
+
+def test_recover_names_the_deletions_that_the_resident_still_recorded(project, step):
+    step({"early": "1", "late": "2"})
+    before = project.tree()
+    with watching(project.root):
+        (project / "early").unlink()
+        outside = eventually(lambda: project.last_step("outside"))
+        shutil.rmtree(project.root)
+        project.root.mkdir()
+        assert f"devs undo {outside}\n" in project.devs("recover").out
+    project.devs("undo")
+    project.devs("undo", outside)
+    assert project.tree() == before
+
+
+@pytest.mark.parametrize("how", ["in a new file", "over the same file"])
+def test_a_newer_history_that_an_old_copy_replaced_is_kept_apart(project, step, tmp_path, home, how):
+    project.devs("backup", tmp_path / "old")
+    newer = [step({"a": f"only copy {number}"}, command="newer") for number in range(3)]
+    project.devs("gc")
+    if how == "in a new file":
+        project.state.unlink()
+    shutil.copyfile(tmp_path / "old", project.state)
+    (project / "a").unlink()
+    step({"b": "b"}, command="other")
+
+    found = project.json("recover", status=3)
+    assert found["lost_events"] and not found["altered_events"]
+    assert project.sql("SELECT command FROM tool_calls") == [("other",)]
+    project.devs("erase", "--text", "unrelated", "--yes")
+    (note,) = found["notes"]
+    project.devs("recover", "--from", note.rpartition(" ")[2])
+    assert project.devs("show", f"{newer[1]}:a").out == "only copy 1"
+    moved = Project(project.root.rename(tmp_path / "moved"))
+    moved.devs("snapshot")
+    moved.devs("uninstall", "--purge")
+    assert not list(home.glob(".local/state/devs/survivors/*"))
+
+
+def test_going_back_to_a_backup_after_a_deletion_names_the_newer_survivor(project, step, tmp_path):
+    project.devs("backup", tmp_path / "old")
+    newer = step({"a": "only copy"})
+    shutil.rmtree(project.root)
+    project.root.mkdir()
+    (note,) = project.json("recover", "--from", tmp_path / "old")["notes"]
+    project.devs("recover", "--from", note.rpartition(" ")[2])
+    assert project.devs("show", f"{newer}:a").out == "only copy"
+
+
+def test_a_truncation_is_not_filled_in_from_a_file_that_was_replaced_on_purpose(project, step, tmp_path):
+    project.devs("backup", tmp_path / "old")
+    step({"a": "1"}, command="given up")
+    project.devs("recover", "--from", tmp_path / "old")
+    step({"b": "2"}, command="wanted")
+    project.devs("recover")
+    os.truncate(project.state, 0)
+    project.devs("recover")
+    assert project.sql("SELECT command FROM tool_calls") == [("wanted",)]
+
+
+def test_an_earlier_survivor_with_a_stale_wal_link_can_be_gone_back_to(project, step, sqlite, survivor):
+    number, earlier = step({"a": "one\n"}), survivor()
+    sqlite("CREATE TABLE mine AS SELECT zeroblob(99999); DROP TABLE mine; PRAGMA page_size = 1024; VACUUM")
+    shutil.rmtree(project / ".devs")
+    project.init()
+    project.devs("recover", "--from", earlier)
+    assert project.devs("show", f"{number}:a").out == "one\n"

@@ -1,5 +1,7 @@
 import pytest
 
+from devs.core import Recorder
+
 
 @pytest.fixture
 def steps(step, survivor):
@@ -91,3 +93,30 @@ def test_expect_takes_an_earlier_head_and_no_other(project, step):
     project.devs("verify", "--expect", head.upper())
     assert "not in the chain" in project.devs("verify", "--expect", "0" * 64, status=1).out
     assert "64 hexadecimal" in project.devs("verify", "--expect", "", status=1).err
+
+
+def test_a_version_that_only_a_named_snapshot_needs_is_missed_after_gc(project, step, sqlite, days_pass):
+    step({"a": "named"})
+    project.devs("snapshot", "keep")
+    step({"a": "goes"})
+    step({"a": "current"})
+    days_pass(10)
+    assert project.json("gc")["versions"] == 1
+    project.devs("verify")
+    sqlite("DELETE FROM contents WHERE CAST(data AS TEXT) = 'named'")
+    assert project.json("verify", status=1)["problems"][0]["step"] == project.last_step("snapshot")
+    project.devs("recover")
+    assert project.devs("show", "keep:a").out == "named"
+
+
+def test_rows_cut_under_a_long_lived_writer_are_found(project, sqlite):
+    with Recorder.open(project.root) as recorder:
+        cut = recorder.history.snapshot().step
+        sqlite(
+            f"DELETE FROM event_payloads WHERE event_id = {cut}; DELETE FROM event_log WHERE id = {cut};"
+            f" DELETE FROM step_rows WHERE id = {cut}; DELETE FROM snapshot_rows WHERE step_id = {cut}",
+            tamper=True,
+        )
+        recorder.history.snapshot()
+    assert "head" in {problem["check"] for problem in project.json("verify", status=1)["problems"]}
+    project.devs("recover", status=3)

@@ -28,5 +28,6 @@ def _lines(result: Collection) -> Iterator[str]:
         yield f"Steps up to {result.through_event} that need one are then marked as pruned in `devs log`."
     else:
         yield "No file version is old enough to drop."
-    shrank = f", down from {size(result.bytes_before)}" if result.bytes_after < result.bytes_before else ""
-    yield f"The database takes {size(result.bytes_after)}{shrank}."
+    before, after = size(result.bytes_before), size(result.bytes_after)
+    shrank = result.bytes_after < result.bytes_before and after != before
+    yield f"The database takes {after}{f', down from {before}' if shrank else ''}."

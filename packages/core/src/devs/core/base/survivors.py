@@ -1,6 +1,7 @@
 """Where a recorder's survivor lives. The thin hook imports this, so it uses `os` alone.
 
-A survivor is the folder `survivors/PROJECT_ID/RECORDER_ID` in the user's state directory.
+A survivor is the folder `survivors/PROJECT_ID/RECORDER_ID` in the user's state directory. A history that another
+has taken the place of is kept beside it, as `RECORDER_ID-RANDOM`.
 """
 
 import os
@@ -10,7 +11,6 @@ from devs.core.base.userdirs import state_dir
 
 # Hard links. The names do not pair up, so that SQLite never opens the live WAL from here.
 DATABASE, WAL, SETTINGS = "database.link", "wal.link", "settings.link"
-EARLIER = "earlier-"  # before DATABASE and WAL: a file that was replaced by one with less in it
 BACKUP = "backup.sqlite"
 HEAD = "head"
 MISSED_HEAD = "missed-head"  # the first head that the record turned out not to hold
@@ -32,6 +32,28 @@ def folders_of(project: str) -> list[str]:
     """The survivors of every recorder that has been at this path, the last one written first."""
     parent = os.path.join(survivors_dir(), project_id(project))
     return sorted((os.path.join(parent, name) for name in listed(parent)), key=last_written, reverse=True)
+
+
+def recorder_id_of(folder: str) -> str:
+    return os.path.basename(folder).partition("-")[0]
+
+
+def kin_of(folder: str) -> list[str]:
+    """The survivors with this one's recorder id, at any path: of copies, earlier places and replaced histories."""
+    parents = (os.path.join(survivors_dir(), name) for name in listed(survivors_dir()))
+    everyone = (os.path.join(parent, name) for parent in parents for name in listed(parent))
+    return sorted(one for one in everyone if recorder_id_of(one) == recorder_id_of(folder))
+
+
+def set_aside(folder: str, names: tuple[str, ...]) -> None:
+    """Move these files, which hold events that the recorder lacks, to a survivor of their own."""
+    aside = f"{folder}-{os.urandom(4).hex()}"
+    os.mkdir(aside, 0o700)
+    with open(os.path.join(aside, ROOT), "wb") as file:
+        file.write(read_note(folder, ROOT))
+    for name in names:
+        if os.path.exists(os.path.join(folder, name)):
+            os.rename(os.path.join(folder, name), os.path.join(aside, name))
 
 
 def nearest_bereft(start: str) -> str | None:

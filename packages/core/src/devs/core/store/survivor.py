@@ -69,7 +69,6 @@ class Keeper:
         self._folder = ""
         self._head_file: int | None = None
         self._new_line: bytes | None = None
-        self._own_line: bytes | None = None  # the last head that this connection committed, which needs no check
 
     def before_commit(self, db: apsw.Connection) -> None:
         """Under the write lock, so keepers take turns, and no commit goes to a WAL that has no link."""
@@ -80,7 +79,8 @@ class Keeper:
                 self._attach(db)
             assert self._head_file is not None
             line = os.pread(self._head_file, 128, 0)
-            if line != self._own_line and (noted := parse_head(line)) and not noted.is_in(db):
+            # Even a head that this connection wrote: another program may have cut the record since.
+            if (noted := parse_head(line)) and not noted.is_in(db):
                 with suppress(FileExistsError), open(os.path.join(self._folder, survivors.MISSED_HEAD), "xb") as file:
                     file.write(line)
         except OSError:
@@ -93,7 +93,6 @@ class Keeper:
         """A slower writer may put an older head over this one. That only makes the check a little weaker."""
         line, self._new_line = self._new_line, None
         if line and self._head_file is not None:
-            self._own_line = line
             with suppress(OSError):
                 os.pwrite(self._head_file, line, 0)
 
@@ -139,7 +138,9 @@ class Keeper:
         for project in survivors.listed(everyone):
             former = os.path.join(everyone, project, os.path.basename(self._folder))
             if is_same_file(os.path.join(former, survivors.DATABASE), self._location.state_path):
-                os.rename(former, self._folder)
+                for one in survivors.kin_of(former):
+                    if os.path.dirname(one) == os.path.dirname(former):
+                        os.rename(one, os.path.join(os.path.dirname(self._folder), os.path.basename(one)))
                 with suppress(OSError):
                     os.rmdir(os.path.dirname(former))
                 return

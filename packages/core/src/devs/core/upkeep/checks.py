@@ -145,6 +145,10 @@ def missing_contents(store: Store) -> Iterator[tuple[bytes, bytes, int | None]]:
         "   SELECT old_sha256 AS wanted, path, step_id FROM change_log WHERE event_id > ?1"
         "   UNION ALL SELECT sha256, path, NULL FROM main.current_files f"
         "   WHERE NOT EXISTS (SELECT 1 FROM main.workspace_rows WHERE id = f.workspace_id AND removed_at IS NOT NULL)"
+        "   UNION ALL SELECT c.sha256, c.path, s.step_id FROM change_log c CROSS JOIN main.snapshot_rows s"
+        "   WHERE c.event_id <= ?1 AND NOT EXISTS (SELECT 1 FROM contents WHERE sha256 = c.sha256) AND name IS NOT NULL"
+        "   AND s.workspace_id = c.workspace_id AND s.step_id >= c.event_id AND NOT EXISTS (SELECT 1 FROM change_log"
+        "   WHERE workspace_id = c.workspace_id AND path = c.path AND event_id > c.event_id AND event_id <= s.step_id)"
         ") WHERE length(wanted) AND NOT EXISTS (SELECT 1 FROM contents WHERE sha256 = wanted)"
         " AND hex(wanted) NOT IN dropped GROUP BY wanted",
         store.value("SELECT max(through) FROM main.content_drops WHERE pruned") or 0,

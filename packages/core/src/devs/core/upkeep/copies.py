@@ -11,7 +11,7 @@ from devs.core.base import diagnostics, survivors
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.locate import Location
 from devs.core.store.store import Store
-from devs.core.store.survivor import is_same_file, noted_heads
+from devs.core.store.survivor import Head, is_same_file, noted_heads
 from devs.core.upkeep import checks
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -110,5 +110,18 @@ def renew_backup(store: Store) -> None:
             faults = checks.record(copy, noted) or checks.collect("contents", checks.stored_contents(copy))
         if faults:
             raise DamagedError(f"the recorder is damaged: {faults[0].message}", "devs recover")
+        spare_backup_of_another_history(copy)
 
     write_copy(store, os.path.join(folder, survivors.BACKUP), check)
+
+
+def spare_backup_of_another_history(store: Store) -> None:
+    """Before the backup is replaced. After going back to an older copy, it may be all that is left of the newer."""
+    path = os.path.join(store.survivor_folder, survivors.BACKUP)
+    try:
+        with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as backup:
+            last = backup.execute("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1").fetchall()
+    except (apsw.Error, UnicodeDecodeError):
+        return
+    if last and not Head._make(last[0]).is_in(store.db):
+        survivors.set_aside(store.survivor_folder, (survivors.BACKUP,))

@@ -11,6 +11,7 @@ from devs.core.capture.observe import observe
 from devs.core.capture.opening import open_store
 from devs.core.search import writer as search_index
 from devs.core.store import chain, contents, intents, log
+from devs.core.store.derive import plans
 from devs.core.store.rows import Event, Json
 from devs.core.store.store import Store
 from devs.core.upkeep import scrubbing, workspaces
@@ -18,6 +19,7 @@ from devs.core.upkeep.locks import upkeep_lock
 from devs.core.upkeep.models import Erasure
 from devs.core.upkeep.replay import Replay, sibling
 from devs.core.upkeep.targets import Target
+from devs.core.work import planlog, todo
 
 _TRANSCRIPTS = "The agents' own transcripts and git's history are not touched."
 
@@ -47,16 +49,16 @@ class _Edits:
 def erase(store: Store, target: Target, *, dry_run: bool) -> Erasure:
     edits = _Edits(target)
     with upkeep_lock(store.location):
-        _catch_up(store)
+        rewritten = _catch_up(store, target, dry_run)
         with store.reading():
             versions = target.versions(store)
-            result = _describe_versions(store, versions, dry_run)
+            result = _describe_versions(store, versions, rewritten, dry_run)
             for event in log.read(store) if dry_run else ():
                 edits.alter(event)
         if not dry_run:
             result.step = _change_record(store, target, edits, versions)
             # Even with no match: the text may be left in the index or in free pages, or from a run that was killed.
-            result.omitted = scrubbing.scrub(store, target.spellings)
+            result.omitted = scrubbing.scrub(store, target)
     result.events, result.steps = len(edits.payloads), sorted(edits.steps)
     result.copies = list(dict.fromkeys([*filter(None, edits.copies), *scrubbing.kept_files(store)]))
     result.omitted += target.omitted
@@ -64,21 +66,43 @@ def erase(store: Store, target: Target, *, dry_run: bool) -> Erasure:
     return result
 
 
-def _catch_up(store: Store) -> None:
-    """What is spooled must be erased too, and a file that was just cleaned up must not count as holding it."""
-    for _, location in workspaces.reachable(store):
+def _catch_up(store: Store, target: Target, dry_run: bool) -> set[tuple[int, bytes]]:
+    """What is spooled must be erased too, and a file that was just cleaned up must not count as holding it.
+
+    Returns the workspace and path of each file that devs cleans itself.
+    """
+    rewritten = set()
+    for number, location in workspaces.reachable(store):
         with closing(open_store(location, origin=store.origin)) as one:
             spool.drain(one)
-            with suppress(DevsError):
+            with suppress(DevsError, OSError):
                 observe(one, full=True)
+                if _rewrite_todo(one, target, dry_run):
+                    rewritten.add((number, todo.PATH))
+    return rewritten
 
 
-def _describe_versions(store: Store, versions: set[bytes], dry_run: bool) -> Erasure:
+def _rewrite_todo(store: Store, target: Target, dry_run: bool) -> bool:
+    """Show the plan as the erasure will leave it. It raises DevsError if TODO.md is someone else's."""
+    plan, left = planlog.current(store), None
+    if plan is None or not os.path.lexists(os.path.join(store.root, todo.PATH)):
+        return False
+    for event_id in store.column("SELECT event_id FROM plan_events WHERE plan_id = ? ORDER BY 1", plan.id):
+        event = next(log.read(store, event_id - 1))
+        left = plans.changed_by(left, event._replace(payload=target.what_is_left(event, event.payload or {})))
+    if left is None or planlog.same(left, plan):
+        return False
+    todo.write(store, left, dry_run=dry_run)
+    return True
+
+
+def _describe_versions(store: Store, versions: set[bytes], rewritten: set[tuple[int, bytes]], dry_run: bool) -> Erasure:
     recorded = store.stream("SELECT path, sha256 FROM change_log WHERE length(sha256)") if versions else iter(())
     found = {(path, digest) for path, digest in recorded if digest in versions}
     roots = {number: os.fsencode(one.root) + b"/" for number, one in workspaces.reachable(store)}
     roots[store.workspace_id] = b""
-    on_disk = [roots[number] + path for number, path in workspaces.current_holders(store, versions) if number in roots]
+    holders = set(workspaces.current_holders(store, versions)) - rewritten
+    on_disk = [roots[number] + path for number, path in holders if number in roots]
     return Erasure(
         dry_run=dry_run,
         versions=len({digest for _, digest in found}),
@@ -105,7 +129,7 @@ def _change_record(store: Store, target: Target, edits: _Edits, versions: set[by
                 "contents": sorted(digest.hex() for digest in versions),
             }
             author = store.author or ""
-            is_itself_erased = any(spelling in os.fsencode(author) for spelling in target.spellings)
+            is_itself_erased = target.out_of_bytes(os.fsencode(author)) != os.fsencode(author)
             payload = {"summary": f"erase a {target.word}", "author": None if is_itself_erased else author or None}
             step = log.append(other, "erase", payload, step=log.NEW_STEP, facts=facts)
             _replace_payloads(other, bodies, step)

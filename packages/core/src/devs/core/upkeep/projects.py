@@ -68,6 +68,8 @@ def uninstall(start: str | os.PathLike[str] | None = None, *, purge: bool = Fals
     if here.root == here.project:
         with suppress(DevsError, OSError, apsw.Error), closing(Store(here, origin="api")) as store:
             locations, own = [location for _, location in workspaces.reachable(store)], [store.survivor_folder]
+    kin = [one for folder in own for one in survivors.kin_of(folder)]
+    own = [one for one in folders if one in kin]
 
     for location in locations:
         Connections(location.root).disconnect(dry_run=True)  # an invalid settings file is refused before any change
@@ -76,7 +78,8 @@ def uninstall(start: str | os.PathLike[str] | None = None, *, purge: bool = Fals
     doomed = [path for path in (*(one.devs_dir for one in locations), *own) if purge and os.path.lexists(path)]
     if purge and not dry_run:
         _purge(locations, own, folders)
-    notes = [f"An earlier recorder's survivor stays: {one}" for one in folders if purge and one not in own]
+    staying = [one for one in dict.fromkeys(folders + kin) if purge and one not in own]
+    notes = [f"The survivor of an earlier recorder, or of a copy, stays: {one}" for one in staying]
     for one in Connections(here.root).list():
         if one.scope == "user":
             notes.append(f"{one.agent} is still connected for every project: devs disconnect {one.agent} --scope user")

@@ -123,6 +123,7 @@ def _carry_on(store: Store, result: Recovery, was_deleted: bool) -> None:
             with closing(open_store(location, origin=store.origin, progress=store.progress)) as one:
                 spool.drain(one)
                 if was_deleted and location.root == location.project:
+                    result.notes += _earlier_deletions(one) if result.action == "brought_back" else []
                     result.deleted_by = record_deletion(one)
                 result.finished += filter(None, [finish_interrupted(one)])
         except (DevsError, OSError) as error:
@@ -136,10 +137,21 @@ def _carry_on(store: Store, result: Recovery, was_deleted: bool) -> None:
         result.backup = os.path.join(store.survivor_folder, survivors.BACKUP)
     except (DevsError, OSError, apsw.Error) as error:
         result.notes.append(f"No backup was taken: {explain(error) or error}")
-    if result.action == "none":
-        for folder in survivors.folders_of(store.location.project):
-            if folder != store.survivor_folder:
-                result.notes.append(f"An earlier recorder here has a survivor: devs recover --from {folder}")
+    for folder in survivors.folders_of(store.location.project):
+        if folder != store.survivor_folder:
+            result.notes.append(f"An earlier recorder here has a survivor: devs recover --from {folder}")
+
+
+def _earlier_deletions(store: Store) -> list[str]:
+    """The resident records the start of a long `rm -rf` as changes outside any agent, which a bare undo passes over."""
+    steps = []
+    latest = "SELECT id, kind FROM step_rows WHERE workspace_id = ? AND changed ORDER BY id DESC LIMIT 100"
+    for step, kind in store.rows(latest, store.workspace_id):
+        if kind != "outside" or all(change.change != "deleted" for change in log.changes_of(store, step)):
+            break
+        steps.append(str(step))
+    note = f"Files were also deleted before the recorder was. To get those back: devs undo {' '.join(steps[::-1])}"
+    return [note] if steps else []
 
 
 def record_deletion(store: Store) -> int | None:

@@ -26,6 +26,7 @@ from devs.core.upkeep.models import Recovery
 from devs.core.upkeep.salvage import Source
 
 _MOST_NAMED = 100
+_PLACEHOLDER_TIME = 0  # tells the empty file that `recover` leaves from one that was truncated
 _SUMMARIES = {
     "brought_back": "brought back the recorder, which had been deleted",
     "salvaged": "salvaged the damaged recorder",
@@ -50,15 +51,15 @@ class Replacement:
             with suppress(FileNotFoundError), open(os.path.join(folder, survivors.SETTINGS), "rb") as file:
                 write_atomically(settings, file.read())
         with suppress(DamagedError, FileNotFoundError), self._copy_of(sources[0]) as store:
-            if not checks.collect("database", checks.database(store)) and not _shortfall(store, folder):
+            if _is_whole(store, folder):
                 self._install(store, {})
                 return
         self._salvage(sources, folder)
 
     def salvage(self, folder: str | None) -> None:
         self._result.action, state = "salvaged", self._location.state_path
-        # An empty file is also what a salvage that was killed leaves behind.
-        earlier = [] if os.path.getsize(state) else list(filter(os.path.getsize, copies.set_aside(self._location)))[:1]
+        was_killed = os.path.getmtime(state) == _PLACEHOLDER_TIME and not os.path.getsize(state)
+        earlier = list(filter(os.path.getsize, copies.set_aside(self._location)))[:1] if was_killed else []
         kept = self._take_away("damaged")
         sources = [Source(path, path + "-wal") for path in (*filter(None, [kept]), *earlier)]
         self._result.kept = self._result.kept or next(iter(earlier), None)
@@ -68,9 +69,7 @@ class Replacement:
         self._result.action = "from_backup"
         if is_same_file(path, self._location.state_path):
             raise DevsError(f"{path} is the recorder itself", "devs recover")
-        source = Source(path, path + "-wal")
-        if os.path.isdir(path):
-            source = next((one for one in _sources_in(path) if os.path.isfile(one.database)), source)
+        source = self._best_in(path) if os.path.isdir(path) else Source(path, path + "-wal")
         if not os.path.isfile(source.database):
             raise DevsError(f"{path} is not a backup or a survivor", "devs projects")
         try:
@@ -86,6 +85,14 @@ class Replacement:
         except DamagedError as error:
             cause = error.message.replace(self._staged, "it")
             raise DamagedError(f"{path} is not a sound backup: {cause}", "try another, or: devs recover") from error
+
+    def _best_in(self, folder: str) -> Source:
+        sources = [one for one in _sources_in(folder) if os.path.isfile(one.database)]
+        for source in sources:
+            with suppress(DamagedError), self._copy_of(source) as store:
+                if _is_whole(store, folder):
+                    return source
+        return next(iter(sources), Source(folder, None))
 
     @contextmanager
     def _copy_of(self, source: Source) -> Iterator[Store]:
@@ -112,6 +119,7 @@ class Replacement:
                 with suppress(FileNotFoundError):
                     _link_or_copy(state + suffix, kept + suffix)
             write_atomically(state, b"")
+            os.utime(state, (_PLACEHOLDER_TIME, _PLACEHOLDER_TIME))
         self._result.kept = kept
         return kept
 
@@ -137,7 +145,7 @@ class Replacement:
             create_database(self._staged).close()
             with closing(self._open_staged()) as store:
                 if folder:
-                    store.db.execute("UPDATE recorder_info SET value = ?", (os.path.basename(folder),))
+                    store.db.execute("UPDATE recorder_info SET value = ?", (survivors.recorder_id_of(folder),))
                 found = salvage.salvage(store, _distinct(sources))
                 replay.rebuild(store)
                 if not store.value("SELECT 1 FROM workspace_rows"):
@@ -199,9 +207,8 @@ class Replacement:
 
 def _sources_in(folder: str) -> list[Source]:
     database, wal, backup = (os.path.join(folder, n) for n in (survivors.DATABASE, survivors.WAL, survivors.BACKUP))
-    earlier = [os.path.join(folder, survivors.EARLIER + name) for name in (survivors.DATABASE, survivors.WAL)]
     # The WAL may be older than the database, if another program wrote last.
-    return [Source(database, wal), Source(database, None), Source(backup, None), Source(earlier[0], earlier[1], False)]
+    return [Source(database, wal), Source(database, None), Source(backup, None)]
 
 
 def _distinct(sources: list[Source]) -> list[Source]:
@@ -213,6 +220,10 @@ def _distinct(sources: list[Source]) -> list[Source]:
     for source in sources:
         found.setdefault((inode(source.database), inode(source.wal)), source)
     return list(found.values())
+
+
+def _is_whole(store: Store, folder: str) -> bool:
+    return not checks.collect("database", checks.database(store)) and not _shortfall(store, folder)
 
 
 def _shortfall(store: Store, folder: str) -> int:

@@ -35,6 +35,7 @@ def revive(project: str) -> bool:
 
 
 def _bring_back(location: Location, folder: str) -> None:
+    from devs.core.capture.calls import open_calls
     from devs.core.capture.opening import open_store
     from devs.core.project import write_policy
     from devs.core.upkeep.models import Recovery
@@ -44,8 +45,9 @@ def _bring_back(location: Location, folder: str) -> None:
     write_policy(location)
     result = Recovery(root=location.root)
     Replacement(location, result, "hook", None).bring_back(folder)
-    if result.lost_events:  # the deleting call's start is among them
-        with closing(open_store(location, origin="hook")) as store:
+    with closing(open_store(location, origin="hook")) as store:
+        # Left to the hook's own scan, a deletion by no recorded call would be passed over by `devs undo`.
+        if result.lost_events or not any(call.effect in ("any", "wrap") for call in open_calls(store)):
             record_deletion(store)
 
 

@@ -31,7 +31,6 @@ _WITH_ROWID = ("events", "payloads", "contents")
 class Source(NamedTuple):
     database: str
     wal: str | None
-    trusted: bool = True  # False if it may hold another line of history, so that only what fits the chain is taken
 
 
 class Salvaged(NamedTuple):
@@ -45,7 +44,7 @@ def salvage(store: Store, sources: Sequence[Source]) -> Salvaged:
     with store.transaction():
         _gather(store, sources)
         _take_contents(store)
-        return _take_events(store, [source.trusted for source in sources])
+        return _take_events(store, set(range(len(sources))))
 
 
 def _gather(store: Store, sources: Sequence[Source]) -> None:
@@ -122,27 +121,32 @@ class _Found(NamedTuple):
     changes: list[Any]  # rows of change_log
 
 
-def _take_events(store: Store, trusted: list[bool]) -> Salvaged:
+def _take_events(store: Store, trusted: set[int]) -> Salvaged:
     db, salvaged = store.db, Salvaged([], [], [])
-    among = ",".join(str(number) for number, is_trusted in enumerate(trusted) if is_trusted)
     limit = store.value("SELECT count(*) FROM found_events") + _LONGEST_HOLE
-    last = store.value(f"SELECT max(id) FROM found_events WHERE source IN ({among}) AND id < ?", limit) or 0
+    ends = dict(store.rows("SELECT source, max(id) FROM found_events WHERE id < ? GROUP BY source", limit))
     db.execute(
         "CREATE TEMP TABLE found_redactions (id INTEGER PRIMARY KEY, digest); INSERT OR REPLACE INTO found_redactions"
         " SELECT CAST(j.key AS INTEGER), j.value FROM found_events e, json_each(iif(json_valid(c9), c9, '{}'),"
-        f" '$.payloads') j WHERE c5 = 'erase' AND source IN ({among}) ORDER BY e.id"
+        " '$.payloads') j WHERE c5 = 'erase' ORDER BY e.id"
     )
     previous, event_id, at = chain.GENESIS, 1, None
     while True:
         headers = store.rows("SELECT * FROM found_events WHERE id = ? ORDER BY source, c3 DESC", event_id)
-        change_sets = _change_sets(store, event_id)
+        headers = [row for row in headers if row[0] in trusted]
+        change_sets = {source: rows for source, rows in _change_sets(store, event_id).items() if source in trusted}
         found = next(_fitting(previous, headers, change_sets), None)
-        if found is None and event_id > last:
+        if found is None and all(event_id > ends.get(source, 0) for source in trusted):
             break
-        if found is None:
-            changes = max((rows for source, rows in change_sets.items() if trusted[source]), key=len, default=[])
-            changes = list(filter(_is_usable_change, changes))
-            if header := next((row for row in headers if trusted[row[0]] and _is_usable_header(row)), None):
+        if found:
+            # A source with another sound event in this place holds another history from here on.
+            agreeing = {row[0] for row in headers if row[-1] == found.hash}
+            others = [row for row in headers if row[0] not in agreeing]
+            trusted -= {row[0] for row in others if any(_fitting(previous, [row], change_sets))}
+        else:
+            longest = max([[], *change_sets.values()], key=len)
+            changes = [row for row in longest if _is_usable_change(row)]
+            if header := next(filter(_is_usable_header, headers), None):
                 found = _Found(header[1:-1], header[-1], changes)
                 if salvaged.lost[-1:] != [event_id - 1]:  # after a loss, the hash that it was built on is unknown
                     salvaged.doubtful.append(event_id)

@@ -13,19 +13,21 @@ from devs.core.resident import control
 from devs.core.store.connection import BUSY_SECONDS, explain
 from devs.core.store.store import Store
 from devs.core.upkeep import copies, retention, workspaces
-from devs.core.upkeep.targets import MARK
+from devs.core.upkeep.targets import Target
 
 READER_SECONDS = 5.0  # for a reader to let go of the WAL
 _INDEXER_SECONDS = 30.0
-_TEXT_FILES = (diagnostics.LOG_NAME, "queries.json", "memory.json")  # and any file whose name starts so
+_TEXT_FILES = (diagnostics.LOG_NAME, "memory.json")  # and any file whose name starts so
+_SAVED_QUERIES = "queries.json"
 
 
-def scrub(store: Store, spellings: list[bytes]) -> list[str]:
+def scrub(store: Store, target: Target) -> list[str]:
     """Returns what could not be done. Running the erasure again tries all of it again."""
     omitted = []
     for what, action in (
         ("the resident recorder", _stop_residents),
-        ("the spool and the diagnostics", lambda store: _redact_files(store, spellings)),
+        ("the spool and the diagnostics", lambda store: _redact_files(store, target)),
+        ("the saved queries", _drop_queries),
         ("the vectors", _drop_vectors),
         ("the database's free pages", _compact),
     ):
@@ -41,16 +43,18 @@ def scrub(store: Store, spellings: list[bytes]) -> list[str]:
 def drop_spare_copies(store: Store) -> None:
     """Before the erasure commits, so that no recovery can bring back what it took."""
     folder = store.survivor_folder
+    copies.spare_backup_of_another_history(store)
     for name in survivors.listed(folder):
-        if survivors.BACKUP in name or name.startswith(survivors.EARLIER):
+        if survivors.BACKUP in name:
             os.unlink(os.path.join(folder, name))
     copies.remove_database(copies.staging_path(store.location))
 
 
 def kept_files(store: Store) -> list[str]:
-    """What `recover` set aside, and the survivors of earlier recorders here. Each may be the only copy of something."""
-    earlier = [folder for folder in survivors.folders_of(store.location.project) if folder != store.survivor_folder]
-    return [names.escape(os.fsencode(path)) for path in (*copies.set_aside(store.location), *earlier)]
+    """What `recover` set aside, and other survivors that may hold it. Each may be the only copy of something."""
+    folders = dict.fromkeys([*survivors.folders_of(store.location.project), *survivors.kin_of(store.survivor_folder)])
+    others = [folder for folder in folders if folder != store.survivor_folder]
+    return [names.escape(os.fsencode(path)) for path in (*copies.set_aside(store.location), *others)]
 
 
 def _stop_residents(store: Store) -> None:
@@ -58,7 +62,7 @@ def _stop_residents(store: Store) -> None:
         control.stop(location)
 
 
-def _redact_files(store: Store, spellings: list[bytes]) -> None:
+def _redact_files(store: Store, target: Target) -> None:
     folder = store.location.recorder_dir
     paths = [os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(_TEXT_FILES)]
     for _, location in workspaces.reachable(store):
@@ -68,11 +72,17 @@ def _redact_files(store: Store, spellings: list[bytes]) -> None:
         if os.path.isfile(path) and not os.path.islink(path):
             with suppress(FileNotFoundError):
                 with open(path, "rb") as file:
-                    data = left = file.read()
-                for spelling in spellings:
-                    left = left.replace(spelling, MARK.encode())
-                if left != data:
+                    data = file.read()
+                if (left := target.out_of_bytes(data)) != data:
                     write_atomically(path, left, 0o600)
+
+
+def _drop_queries(store: Store) -> None:
+    """All of them: whoever looked for the secret may have typed a part of it, or a pattern, or another case."""
+    folder = store.location.recorder_dir
+    for name in os.listdir(folder):
+        if name.startswith(_SAVED_QUERIES) and not name.endswith(".lock"):
+            os.unlink(os.path.join(folder, name))
 
 
 def _drop_vectors(store: Store) -> None:

@@ -1,8 +1,7 @@
 """What an erasure takes: which part of each payload, and which file versions."""
 
-import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,9 +13,9 @@ from devs.core.history import lookup
 from devs.core.store import contents
 from devs.core.store.rows import Event, Json
 from devs.core.store.store import Store
+from devs.core.upkeep.spellings import MARK, SHORTEST, Spellings
+from devs.core.work import todo
 
-MARK = "[erased]"
-_SHORTEST_TEXT = 4
 _IN_A_NAME = "the text stays in the name of a file, workspace, branch or agent, which the record needs"
 _CALL_BODIES = ("input", "output", "command")
 _FREE_FORM = ("input", "output", "value")  # whose keys are someone's text too
@@ -41,11 +40,21 @@ def _read(saved: bytes) -> str:
         return decode(saved.decode("latin-1").encode())
 
 
+def _todo_files(store: Store) -> Iterator[tuple[bytes, str]]:
+    """The hash and text of each version of TODO.md that devs wrote from a plan."""
+    for (digest,) in store.rows(
+        "SELECT DISTINCT sha256 FROM change_log WHERE workspace_id IN (SELECT id FROM workspace_rows) AND path = ?",
+        todo.PATH,
+    ):
+        with suppress(DamagedError):
+            if digest and b"`devs plan todo`" in (data := contents.read(store, digest)):
+                yield digest, data.decode(errors="replace")
+
+
 class Target:
     word = ""
 
     def __init__(self) -> None:
-        self.spellings: list[bytes] = []  # to be taken out of the small files beside the database
         self.omitted: list[str] = []
         self.notes: list[str] = []
 
@@ -56,6 +65,10 @@ class Target:
     def versions(self, store: Store) -> set[bytes]:
         return set()
 
+    def out_of_bytes(self, data: bytes) -> bytes:
+        """What is left of a name, or of a small file beside the database."""
+        return data
+
 
 class Text(Target):
     """Every payload keeps all but the text. A version that holds it goes whole, since its hash is in the chain."""
@@ -65,15 +78,12 @@ class Text(Target):
     def __init__(self, given: str | bytes) -> None:
         super().__init__()
         text = given if isinstance(given, str) else _read(given).strip()
-        if len(text.strip()) < _SHORTEST_TEXT or text in MARK:
-            raise DevsError(f"the text must be at least {_SHORTEST_TEXT} characters, and not part of {MARK}")
-        texts = {text, *(json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))}
-        self._texts = sorted(texts | {text.replace("\n", "\r\n")}, key=len, reverse=True)
-        self.spellings = [one.encode("utf-8", "surrogateescape") for one in self._texts]
-        self._in_files = set(self.spellings)
-        for encoding in ("utf-16-le", "utf-16-be", "latin-1"):
-            with suppress(UnicodeError):
-                self._in_files.add(text.encode(encoding))
+        if len(text.strip()) < SHORTEST or text in MARK:
+            raise DevsError(f"the text must be at least {SHORTEST} characters, and not part of {MARK}")
+        self._spellings = Spellings(text)
+
+    def out_of_bytes(self, data: bytes) -> bytes:
+        return self._spellings.out_of_bytes(data)
 
     def what_is_left(self, event: Event, payload: Json) -> Json | None:
         needed = _NEEDED.get(_family(event), ())
@@ -83,23 +93,15 @@ class Text(Target):
         return left | {name: payload[name] for name in needed if name in payload}
 
     def versions(self, store: Store) -> set[bytes]:
-        found = {digest for digest, plain in contents.walk(store) if plain and self._is_in([plain])}
+        spellings = self._spellings
+        found = {digest for digest, plain in contents.walk(store) if plain and spellings.are_in([plain])}
         for digest in store.column("SELECT sha256 FROM contents WHERE codec = 'pieces'"):
             with suppress(DamagedError):
-                if self._is_in(contents.stream(store, digest)):
+                if spellings.are_in(contents.stream(store, digest)):
                     found.add(digest)
-        if any(store.value("SELECT 1 FROM change_log WHERE instr(path, ?)", one) for one in self.spellings):
+        if any(spellings.are_in(row) for row in store.stream("SELECT DISTINCT path FROM change_log")):
             self.omitted = [_IN_A_NAME]
-        return found
-
-    def _is_in(self, pieces: Iterable[bytes]) -> bool:
-        overlap, tail = max(map(len, self._in_files)), b""
-        for piece in pieces:
-            data = tail + piece
-            if any(one in data for one in self._in_files):
-                return True
-            tail = data[-overlap:]
-        return False
+        return found | {digest for digest, text in _todo_files(store) if spellings.out_of(text) != text}
 
     def _redacted(self, value: Any, keys_too: bool) -> Any:
         if isinstance(value, list):
@@ -110,9 +112,8 @@ class Text(Target):
                 for key, item in value.items()
             }
         if isinstance(value, str):
-            for text in self._texts:
-                value = value.replace(text, MARK)
-        elif keys_too and isinstance(value, int | float) and any(text in str(value) for text in self._texts):
+            return self._spellings.out_of(value)
+        if keys_too and isinstance(value, int | float) and self._spellings.are_in([str(value).encode()]):
             return MARK
         return value
 
@@ -147,7 +148,7 @@ class Path(Target):
 
 
 class Session(Target):
-    """What was said and run in a session and its subagents. Plans, snapshots and files belong to the project."""
+    """What a session and its subagents said, ran and listed to do. Other plans and files are the project's."""
 
     word = "session"
 
@@ -155,12 +156,25 @@ class Session(Target):
         super().__init__()
         self._family = set(with_subagents(store, lookup.find_session(store, ref)))
         self._running = set(store.column("SELECT id FROM step_rows WHERE status = 'running' AND NOT imported"))
+        own = "SELECT p.id, e.session_id, title FROM plan_rows p JOIN event_log e ON e.id = first_event_id AND mirrored"
+        self._plans = {plan: title for plan, session, title in store.rows(own) if session in self._family}
         self.notes = ["The files that it wrote stay, so its steps can still be undone; --path and --text erase those."]
 
     def what_is_left(self, event: Event, payload: Json) -> Json | None:
         family = _family(event)
-        is_its_own = family in _CONVERSATION or (family == "state" and event.facts.get("scope") == "session")
-        if event.session_id not in self._family or not is_its_own:
-            return payload
-        needed = ("tool", "call_id", "pairing", "paths") if event.id in self._running else _NEEDED.get(family, ())
-        return {name: payload[name] for name in needed if name in payload} or None
+        is_its_own = (
+            family in _CONVERSATION
+            or (family == "state" and event.facts.get("scope") == "session")
+            or (family == "plan" and (event.facts.get("mirrored") or event.step_id != event.id))  # from its todo tool
+        )
+        if event.session_id in self._family and is_its_own:
+            is_running = event.id in self._running
+            needed = ("tool", "call_id", "pairing", "paths") if is_running else _NEEDED.get(family, ())
+            return {name: payload[name] for name in needed if name in payload} or None
+        if family == "plan" and event.facts.get("plan") in self._plans:
+            return payload | {"summary": MARK}  # it quotes the plan, whose title is one of the session's prompts
+        return payload
+
+    def versions(self, store: Store) -> set[bytes]:
+        headings = tuple(f"# {' '.join(title.split())}\n" for title in self._plans.values() if title != MARK)
+        return {digest for digest, text in _todo_files(store) if text.startswith(headings)}
