@@ -92,14 +92,16 @@ class Reading:
                 session, is_hooked = self._session_of(event)
                 # A session's first event goes the long way, which makes the session.
                 items.append(event if is_hooked or session not in begun else drafter.draft(event, session) or event)
-                begun.add(session)
+                if event.kind != "usage":  # that may be a repeat from another session, and then it makes none
+                    begun.add(session)
                 if len(items) >= BATCH_EVENTS or transcript.offset - start >= BATCH_BYTES:
                     yield Batch(items, self._new_records, transcript.offset)
                     items, self._new_records, start = [], {}, transcript.offset
             reader = transcript.reader
             bookmark = transcript.bookmark() if self._is_complete else None
             open_calls = list(reader.open_calls.values())
-            ending = Ending(reader.agent, bookmark, transcript.bad_lines, reader.unknown_types, open_calls, [*begun])
+            seen = [session for session, _ in self._sessions.values()]
+            ending = Ending(reader.agent, bookmark, transcript.bad_lines, reader.unknown_types, open_calls, seen)
             yield Batch(items, self._new_records, transcript.offset, ending)
 
     def _settled_events(self) -> Iterator[AgentEvent]:
