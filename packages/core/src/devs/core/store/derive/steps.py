@@ -49,14 +49,16 @@ def _begin(db: apsw.Connection, event: Event, kind: str, changed: bool, imported
     seq = prompt_id = agent = None
     if event.session_id:
         agent, seq, prompt_id = db.execute(_PLACE_IN_SESSION, (event.session_id, imported, event.at)).get
+    # Apart from the insert: one that reads its own table goes through a temporary one, which is slow.
+    if (author := payload.get("author")) is None and prompt_id and kind != "prompt":
+        author = db.execute("SELECT author FROM step_rows WHERE id = ?", (prompt_id,)).get
     db.execute(
-        "INSERT INTO step_rows SELECT ?1, ?1, ?2, id, ?4, ?5, ?6, ?7, ?8,"
-        " coalesce(?9, (SELECT author FROM step_rows WHERE id = ?6)), iif(?12, ?15, git_branch),"
+        "INSERT INTO step_rows SELECT ?1, ?1, ?2, id, ?4, ?5, ?6, ?7, ?8, ?9, iif(?12, ?15, git_branch),"
         " iif(?12, NULL, git_commit), ?10, ?11, NULL, ?12, ?13, ?14 OR (in_gap AND NOT ?12 AND ?7 != 'gap')"
         " FROM workspace_rows WHERE id = ?3",
         (
             *(event.id, event.at, event.workspace_id, event.session_id, seq),
-            *(event.id if kind == "prompt" else prompt_id, kind, agent, payload.get("author")),
+            *(event.id if kind == "prompt" else prompt_id, kind, agent, author),
             "[erased]" if event.payload is None else _summary(event, payload),
             *(event.facts.get("status"), imported, changed, bool(event.facts.get("gap")), payload.get("git_branch")),
         ),
