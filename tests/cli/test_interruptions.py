@@ -5,11 +5,11 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import pytest
 
 from support import DEVS
+from support.locks import write_lock
 
 # Kills the process at its 20th rename of a restored file.
 KILLED_RESTORE = """
@@ -19,17 +19,6 @@ renames = itertools.count(1)
 sys.addaudithook(lambda event, _: event == "os.rename" and next(renames) == 20 and os.kill(os.getpid(), signal.SIGKILL))
 run(sys.argv[1:])
 """
-
-
-@contextmanager
-def write_lock(project):
-    with subprocess.Popen(
-        ["sqlite3", project.state], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as shell:
-        shell.stdin.write(".timeout 10000\nBEGIN IMMEDIATE; SELECT 'held';\n")
-        shell.stdin.flush()
-        assert shell.stdout.readline() == "held\n"
-        yield
 
 
 def test_hooks_spool_under_a_held_lock_and_the_missed_files_are_a_gap(project, agent):

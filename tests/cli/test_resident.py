@@ -11,10 +11,8 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
 from pathlib import Path
 
-import apsw
 import pytest
 
 from devs.core import DevsError, Recorder, Resident
@@ -25,6 +23,7 @@ from devs.core.hook.delivery import Delivery
 from devs.core.hook.handle import handle_alone
 from devs.core.resident import control, server, wire
 from support import DEVS, Project
+from support.locks import write_lock
 from support.resident import DirectAgent, eventually, watching
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these look at processes through /proc")
@@ -42,14 +41,6 @@ def is_serving(project):
 @pytest.fixture
 def self_starting(monkeypatch):
     monkeypatch.delenv("DEVS_WATCH")
-
-
-@contextmanager
-def write_lock(project):
-    with closing(apsw.Connection(str(project.state))) as db:
-        db.set_busy_timeout(10_000)
-        db.execute("BEGIN IMMEDIATE")
-        yield
 
 
 def test_a_hook_starts_one_that_keeps_nothing_of_the_agents(project, agent, self_starting, monkeypatch):

@@ -14,10 +14,10 @@ from devs.core.base.settings import KB, KEYS, MB, Settings, load_settings
 
 def test_user_folders_follow_xdg_and_are_not_created(devs_dir, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    monkeypatch.setenv("XDG_CACHE_HOME", "relative")
     assert userdirs.config_dir() == str(tmp_path / "config" / "devs")
     assert userdirs.state_dir() == str(tmp_path / "state" / "devs")
-    assert userdirs.cache_dir().startswith(str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_STATE_HOME", "relative")
+    assert userdirs.state_dir().startswith(str(tmp_path / "home"))
     assert os.listdir(tmp_path) == ["project"]
 
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from pydantic import Field
+
 from devs.core.agents.transcripts.finding import files_under, oldest_first, project_transcripts
 from devs.core.agents.transcripts.stream import FINDING_HINT, READ_ERRORS, NotATranscriptError
 from devs.core.base import names
@@ -36,9 +38,9 @@ class RefusedFile(Result):
 class Import(Result):
     steps: int = 0
     sessions: int = 0
-    files: list[ImportedFile] = []  # noqa: RUF012  pydantic copies a default
-    refused: list[RefusedFile] = []  # noqa: RUF012
-    passed_over: list[str] = []  # noqa: RUF012  files in a folder that are not transcripts
+    files: list[ImportedFile] = Field(default_factory=list)
+    refused: list[RefusedFile] = Field(default_factory=list)
+    passed_over: list[str] = Field(default_factory=list)  # files in a folder that are not transcripts
 
     @property
     def is_partial(self) -> bool:

@@ -2,7 +2,6 @@
 
 import posixpath
 
-MAX_FILE_BYTES = 1_000_000
 _MAX_DATA_CHARS = 50_000
 
 _SUFFIXES = {
