@@ -32,7 +32,7 @@ class HistoryHit(Result):
     agent: str | None
     session_id: str | None
     summary: str
-    prompt_step: int | None
+    prompt_id: int | None
     prompt: str | None
 
 

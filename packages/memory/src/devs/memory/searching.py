@@ -106,6 +106,6 @@ def _hit(index: TextIndex, query: Query, match: Match, entry: Entry, step: StepF
         agent=step.agent,
         session_id=step.session_id,
         summary=index.masker.text(step.summary),
-        prompt_step=step.prompt_id,
+        prompt_id=step.prompt_id,
         prompt=step.prompt and index.masker.text(step.prompt),
     )

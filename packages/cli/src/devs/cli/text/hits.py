@@ -66,7 +66,7 @@ def _step_title(hit: HistoryHit) -> Iterator[str]:
     room = width() - len(f"step {hit.step}  {facts}{status}  ")
     call = f"  {cut(safe(hit.summary), room)}" if hit.kind == "tool" else ""
     yield f"{style(f'step {hit.step}', fg='yellow', bold=True)}  {dim(facts)}{call}{status and style(status, fg='red')}"
-    if hit.prompt and hit.prompt_step != hit.step:
+    if hit.prompt and hit.prompt_id != hit.step:
         yield f"{style('❯', fg='green'):>{_GUTTER + 8}} {dim(cut(safe(hit.prompt), min(width(), 120) - _GUTTER))}"
 
 
