@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from devs.core import Recorder
 from support import DEVS, SHARED_DATA
 
 TOKEN = "ghp_" + "aB3d" * 9
@@ -118,7 +119,9 @@ def test_secrets_are_masked_and_hashes_are_not(project, agent):
     agent.prompt(text)
     agent.end(agent.start("Bash", command=f"echo {text}"), {"nested": [{"deep": text}]})
     agent.send(b"{" + text.encode())
-    stored = stored_bytes(project)
+    assert project.json("search", COMMIT, "--mode", "keyword")
+    project.devs("export", "../export.jsonl")
+    stored = stored_bytes(project) + (project / "../export.jsonl").read_bytes()
     assert TOKEN.encode() not in stored and b"s3cretPassw0rd" not in stored
     assert all(COMMIT in row[0] and UUID in row[0] for row in project.sql("SELECT output FROM tool_calls"))
 
@@ -199,6 +202,39 @@ def test_init_refuses_a_tree_past_the_file_limit_and_says_what_to_ignore(bare, m
     assert all(word in refusal for word in ("vendor/", ".devsignore", "max_files"))
     assert os.listdir(bare.root) == ["vendor"]
     bare.init({".devsignore": "vendor\n"})
+
+
+def test_a_hook_does_no_more_database_work_after_many_steps(project, agent):
+    counting = (
+        "import apsw; from devs.core.hook.entry import run; ticks = [];"
+        "apsw.connection_hooks.append(lambda db: db.set_progress_handler(lambda: ticks.append(1), 1));"
+        "run('claude'); print(len(ticks))"
+    )
+
+    def instructions(name):
+        call = agent.start("Bash", command=name)
+        project.write({name: "1"})
+        payload = json.dumps(agent.payload("PostToolUse", **call)).encode()
+        return int(subprocess.check_output([sys.executable, "-c", counting], input=payload))
+
+    early = instructions("a")
+    with Recorder.open(project.root) as recorder, recorder.session("other") as session:
+        for number in range(300):
+            session.reply(f"reply {number}")
+    assert 0 < instructions("b") < early + 600  # reading each earlier row once would take 900 or more
+
+
+def test_connecting_twice_and_disconnecting_keep_the_users_settings(bare):
+    own = '{\n  // mine\n  "hooks": {"AfterTool": [{"hooks": [{"type": "command", "command": "lint"}]}]},\n'
+    project = bare.init({".gemini/settings.json": own + '  "mcpServers": {"db": {"command": "db"}}\n}\n'})
+    before = project.tree()
+    project.devs("connect", "gemini")
+    connected = project.tree()
+    assert all(kept in project.read(".gemini/settings.json") for kept in ("// mine", '"lint"', '"db"', "hook gemini"))
+    assert "Already connected" in project.devs("connect", "gemini").out
+    assert project.tree() == connected
+    project.devs("disconnect")
+    assert project.tree() == before
 
 
 def test_a_hook_reads_only_the_file_that_changed(bare, monkeypatch):
