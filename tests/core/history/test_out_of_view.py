@@ -102,7 +102,7 @@ def test_the_hint_for_a_conflict_never_takes_back_more_than_was_asked(project):
     shell(project, "echo 1 > a; echo 1 > b")
     shell(project, "echo 2 > a; echo 2 > b")
     project.write({"a": "3\n"})
-    assert "hint: repeat this with --markers" in project.devs("undo", "--", "a", status=1).err
+    assert "hint: devs undo --markers -- a" in project.devs("undo", "--", "a", status=1).err
 
 
 @pytest.mark.parametrize("command", [["undo", "--session", ""], ["restore", "2", ""], ["undo", "--", ""]])

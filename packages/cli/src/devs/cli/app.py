@@ -6,7 +6,8 @@ from importlib import import_module
 
 import click
 
-from devs.cli.context import Context, directory_option
+from devs.cli.context import Context, directory_option, json_option
+from devs.cli.text import hints
 from devs.cli.text.terminal import safe
 from devs.core import VERSION
 
@@ -20,15 +21,17 @@ SECTIONS = {
     "Branch out": ("workspace", "drift", "merge", "git"),
     "Audit and upkeep": ("sql", "verify", "export", "backup", "gc", "erase", "recover"),
 }
+_NAMES = [name for names in SECTIONS.values() for name in names]
 _EPILOG = """\b
 STEP is a step number, a snapshot's name, or a time such as "10 minutes ago".
 Exit status: 0 done; 1 failed or refused, nothing changed; 2 usage; 3 done in part.
-Shell completion: eval "$(_DEVS_COMPLETE=bash_source devs)"; likewise zsh and fish."""
+Shell completion: eval "$(_DEVS_COMPLETE=bash_source devs)"; likewise zsh_source.
+In fish: _DEVS_COMPLETE=fish_source devs | source"""
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in SECTIONS.values() for name in names]
+        return _NAMES
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         attribute = "import_" if cmd_name == "import" else cmd_name
@@ -58,6 +61,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, epilog=_EPILOG, context_settings={"help_option_names": ["-h", "--help"]})
 @directory_option
+@json_option
 @click.version_option(VERSION, message="devs %(version)s")
 def devs() -> None:
     """A flight recorder for AI coding agents: see every step, and take any of them back."""
@@ -65,10 +69,12 @@ def devs() -> None:
 
 def run(arguments: list[str]) -> int:
     """Run a command line, and return its exit status."""
-    context = Context()
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    context = Context(arguments)
     try:
         try:
-            status = devs.main(arguments, prog_name="devs", standalone_mode=False, obj=context)
+            status = devs.main(list(arguments), prog_name="devs", standalone_mode=False, obj=context)
             sys.stdout.flush()
             return status if isinstance(status, int) else context.exit_status
         finally:
@@ -77,7 +83,8 @@ def run(arguments: list[str]) -> int:
         click.echo(error.format_message())
         return 0
     except click.UsageError as error:
-        return _fail(error.format_message(), f"{error.ctx.command_path if error.ctx else 'devs'} --help", 2)
+        cause = error.format_message().removesuffix(".")
+        return _fail(cause[:1].lower() + cause[1:], f"{error.ctx.command_path if error.ctx else 'devs'} --help", 2)
     except (click.Abort, KeyboardInterrupt):
         return _fail("interrupted", None, 130)
     except (BrokenPipeError, SystemExit) as error:
@@ -91,8 +98,16 @@ def run(arguments: list[str]) -> int:
         from devs.core import DevsError, explain
 
         if known := error if isinstance(error, DevsError) else explain(error):
-            return _fail(known.message, known.hint, 1)
+            return _fail(known.message, known.hint and _to_paste(known.hint, context), 1)
         return _fail(f"unexpected {type(error).__name__}: {error}", "run it again with DEVS_DEBUG=1 for a traceback", 1)
+
+
+def _to_paste(hint: str, context: Context) -> str:
+    if hints.names_a_workspace_path(hint) and (root := context.recorder.root) != os.getcwd():
+        hint = hints.in_directory(hint, root, _NAMES)
+    elif context.directory != "." and "-C" not in hint.split():
+        hint = hints.in_directory(hint, os.path.normpath(context.directory), _NAMES)
+    return hints.spelled_out(hint, context.arguments)
 
 
 def _fail(cause: str, hint: str | None, status: int) -> int:

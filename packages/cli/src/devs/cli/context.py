@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from devs.cli.text import hints
 from devs.cli.text.progress import ProgressBar
 from devs.cli.text.terminal import safe
 
@@ -22,7 +23,8 @@ PARTIAL = 3
 
 
 class Context:
-    def __init__(self) -> None:
+    def __init__(self, arguments: Iterable[str] = ()) -> None:
+        self.arguments = list(arguments)  # as typed, for hints
         self.directory = "."
         self.as_json = False
         self.exit_status = 0
@@ -101,6 +103,16 @@ directory_option = click.option(
 )
 json_option = click.option("--json", is_flag=True, expose_value=False, callback=_set_json, help="Print JSON.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+limit_option = click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(0, 2**31),
+    default=20,
+    show_default=True,
+    metavar="N",
+    callback=lambda _context, _option, limit: limit or sys.maxsize,
+    help="The newest N; 0 for all.",
+)
 workspace_option = click.option("--workspace", metavar="NAME|all", help="Another workspace, or all of them.")
 
 
@@ -114,6 +126,18 @@ class Command(click.Command):
             ctx.ensure_object(Context).after_dashes = tuple(args[cut + 1 :])
             args = args[:cut]
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from devs.core import NotFoundError
+
+        try:
+            return super().invoke(ctx)
+        except NotFoundError as error:
+            context = ctx.ensure_object(Context)
+            for step in ctx.params.get("steps", ()) if self.dashes else ():
+                if step and error.message.startswith(repr(step)) and os.path.lexists(context.path(step)):
+                    error.hint = hints.as_path(step, context.arguments)
+            raise
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Examples"):

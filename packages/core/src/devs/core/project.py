@@ -47,12 +47,18 @@ class Setup(Result):
     root: str
     created: bool  # False if the recorder was already there
     connections: list[Connection]
-    snapshot: Snapshot
+    dry_run: bool
+    snapshot: Snapshot | None  # None for a dry run
     earlier: list[str]  # the survivors of recorders that were here before
 
 
 def initialize(
-    start: str, *, agents: Iterable[str] | None = None, origin: str = "api", progress: Progress | None = None
+    start: str,
+    *,
+    agents: Iterable[str] | None = None,
+    dry_run: bool = False,
+    origin: str = "api",
+    progress: Progress | None = None,
 ) -> Setup:
     """Make the recorder, connect `agents` (None for those found) and record the files. Safe to repeat."""
     if not os.path.isdir(start):
@@ -61,11 +67,17 @@ def initialize(
     locate.refuse_as_root(location.project)
     connections = Connections(location.root)
     names = connections.detect() if agents is None else list(agents)
-    if names:
-        connections.connect(names, dry_run=True)  # an invalid settings file is refused before anything is made
+    # An invalid settings file is refused before anything is made.
+    planned = connections.connect(names, dry_run=True) if names else []
 
     if os.path.islink(location.recorder_dir):
         raise DevsError(f"{location.recorder_dir} is a symbolic link", f"rm {locate.DEVS_DIR} && devs init")
+    if dry_run:
+        is_new = not os.path.exists(location.state_path)
+        earlier = list(survivors.folders_of(location.project)) if is_new else []
+        return Setup(
+            root=location.root, created=is_new, connections=planned, dry_run=True, snapshot=None, earlier=earlier
+        )
     created = not os.path.exists(location.state_path) and _create(location, origin)
     with closing(open_store(location, origin=origin)) as store:
         write_policy(location)
@@ -79,7 +91,14 @@ def initialize(
                 copies.try_to_renew_backup(store)
         earlier = [one for one in survivors.folders_of(location.project) if created and one != store.survivor_folder]
         snapshot = describe_snapshot(store, first)
-        return Setup(root=location.root, created=created, connections=connected, snapshot=snapshot, earlier=earlier)
+        return Setup(
+            root=location.root,
+            created=created,
+            connections=connected,
+            dry_run=False,
+            snapshot=snapshot,
+            earlier=earlier,
+        )
 
 
 def _create(location: Location, origin: str) -> bool:

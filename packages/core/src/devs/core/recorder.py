@@ -62,13 +62,15 @@ class Recorder:
         path: str | os.PathLike[str] | None = None,
         *,
         agents: Iterable[str] | None = (),
+        dry_run: bool = False,
         origin: str = "api",
         progress: Progress | None = None,
     ) -> Setup:
         """Set up the project around `path`, and connect `agents`: None means those that are found. Safe to repeat."""
         from devs.core.project import initialize
 
-        return initialize(os.fspath(path or os.getcwd()), agents=agents, origin=origin, progress=progress)
+        start = os.fspath(path or os.getcwd())
+        return initialize(start, agents=agents, dry_run=dry_run, origin=origin, progress=progress)
 
     def close(self) -> None:
         self._store.close()

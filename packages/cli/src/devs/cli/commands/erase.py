@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_LISTED = 20
 
 
-@command("devs erase --text - < secret.txt", "devs erase --path dump.sql", "devs erase --session 3f9a --yes")
+@command("devs erase --text - -y < secret.txt", "devs erase --path dump.sql", "devs erase --session 3f9a --yes")
 @click.option("--text", metavar="TEXT", help="This text, wherever it is. - reads it from stdin.")
 @click.option("--path", metavar="PATH", help="Every version of this file or folder, and the calls that name it.")
 @click.option("--session", metavar="ID", help="What was said and run in this session.")

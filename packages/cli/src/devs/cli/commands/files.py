@@ -13,6 +13,8 @@ from devs.core import Manifest
 @click.option("--workspace", metavar="NAME", help="The last step of another workspace.")
 def files(context: Context, step: str | None, workspace: str | None) -> None:
     """Every recorded file as of a step, and a hash of the whole tree."""
+    if workspace == "all":
+        raise click.UsageError("a manifest is of one workspace, so --workspace cannot be all")
     context.render(context.recorder.timeline.files(step, workspace=workspace), _lines, pager=True)
 
 

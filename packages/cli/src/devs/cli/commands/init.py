@@ -4,7 +4,7 @@ from collections.abc import Iterator
 import click
 
 from devs.cli.commands.import_ import run_import
-from devs.cli.context import PARTIAL, Context, command
+from devs.cli.context import PARTIAL, Context, command, dry_run_option
 from devs.cli.text.connections import connection_lines
 from devs.cli.text.terminal import plural, safe
 from devs.core import Recorder, Setup
@@ -13,7 +13,8 @@ from devs.core import Recorder, Setup
 @command("devs init", "devs init --agent claude --agent codex")
 @click.option("--agent", "agents", multiple=True, metavar="NAME", help="Connect this agent, instead of those found.")
 @click.option("--no-hooks", is_flag=True, help="Connect no agent.")
-def init(context: Context, agents: tuple[str, ...], no_hooks: bool) -> None:
+@dry_run_option
+def init(context: Context, agents: tuple[str, ...], no_hooks: bool, dry_run: bool) -> None:
     """Start recording this project.
 
     Makes .devs/, connects the agents that are found, and takes the first snapshot. It is safe to repeat.
@@ -21,11 +22,11 @@ def init(context: Context, agents: tuple[str, ...], no_hooks: bool) -> None:
     if agents and no_hooks:
         raise click.UsageError("--agent and --no-hooks contradict each other")
     chosen = () if no_hooks else agents or None
-    setup = Recorder.init(context.cwd, agents=chosen, origin="cli", progress=context.progress)
+    setup = Recorder.init(context.cwd, agents=chosen, dry_run=dry_run, origin="cli", progress=context.progress)
     context.render(setup, _lines)
     if agents and any(connection.skipped for connection in setup.connections):
         context.exit_status = PARTIAL
-    if setup.created and not context.as_json:
+    if setup.created and not (context.as_json or dry_run):
         _offer_import(context)
 
 
@@ -39,6 +40,10 @@ def _offer_import(context: Context) -> None:
 
 
 def _lines(setup: Setup) -> Iterator[str]:
+    if setup.snapshot is None:
+        yield f"{'Would record' if setup.created else 'Already recording'} {safe(setup.root)}"
+        yield from connection_lines(setup.connections, "Would connect")
+        return
     verb = "Recording" if setup.created else "Already recording"
     yield f"{verb} {safe(setup.root)}: {plural(setup.snapshot.files, 'file')}"
     for survivor in setup.earlier:

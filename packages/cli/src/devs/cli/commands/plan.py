@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from devs.cli.context import Context, command, dry_run_option, group, workspace_option
+from devs.cli.context import Context, command, dry_run_option, group, limit_option, workspace_option
 from devs.cli.text.plans import plan_lines, progress
 from devs.cli.text.terminal import ago, cut, safe, safe_lines, table
 
@@ -42,7 +42,7 @@ def show(context: Context, number: int | None) -> None:
 
 
 @command("devs plan list", name="list", parent=plan)
-@click.option("-n", "limit", type=click.IntRange(1), default=20, help="How many, newest first.")
+@limit_option
 @workspace_option
 def list_(context: Context, limit: int, workspace: str | None) -> None:
     """The plans of this workspace."""

@@ -1,3 +1,5 @@
+import shlex
+
 import click
 
 from devs.cli.context import Context, command
@@ -13,4 +15,5 @@ def run(context: Context, words: tuple[str, ...]) -> None:
     ran = context.recorder.run(words, cwd=context.cwd)
     if ran.error:
         context.warn(f"error: {ran.error}")
+        context.warn(f"hint: command -v {shlex.quote(words[0])}")
     context.exit_status = ran.exit_status

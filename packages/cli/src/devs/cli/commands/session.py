@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from devs.cli.context import Context, command, group, workspace_option
+from devs.cli.context import Context, command, group, limit_option, workspace_option
 from devs.cli.text.terminal import ago, bold, cut, dim, plural, safe, table, when
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _MODES = ("chat", "plan", "act")
 
 
 @command("devs session list", name="list", parent=session)
-@click.option("-n", "limit", type=click.IntRange(1), default=20, help="How many, newest first.")
+@limit_option
 @click.option("--subagents", is_flag=True, help="Those of subagents too.")
 @workspace_option
 def list_(context: Context, limit: int, subagents: bool, workspace: str | None) -> None:
@@ -30,7 +30,7 @@ def list_(context: Context, limit: int, subagents: bool, workspace: str | None) 
 
 @command("devs session show 3fa9", parent=session)
 @id_argument
-@click.option("-n", "messages", type=click.IntRange(0), default=20, help="How many of its last messages.")
+@click.option("-n", "messages", type=click.IntRange(0), default=20, metavar="N", help="How many of its last messages.")
 def show(context: Context, chosen: str | None, messages: int) -> None:
     """A session with its messages; by default yours, or the latest."""
     context.render(_sessions(context).show(chosen, messages=messages), _lines)

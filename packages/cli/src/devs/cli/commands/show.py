@@ -18,9 +18,11 @@ def show(context: Context, target: str, private: bool) -> None:
     if path is None:
         context.render(context.recorder.timeline.show(step, private=private), detail_lines, pager=True)
         return
-    data = context.recorder.timeline.read(step, context.path(path))
+    timeline, where = context.recorder.timeline, context.path(path)
+    data = timeline.read(step, where)
     if context.as_json:
-        context.render({"path": path, "size": len(data), "base64": b64encode(data).decode()}, lambda _: ())
+        named = {"step": timeline.step(step, files=0).id, "path": timeline.path(where)}
+        context.render({**named, "size": len(data), "base64": b64encode(data).decode()}, lambda _: ())
     elif sys.stdout.isatty():
         context.print(safe_lines(data.decode("utf-8", "backslashreplace")), pager=True)
     else:

@@ -60,6 +60,7 @@ class LogWriter:
             named = (
                 step.summary.startswith(step.kind)
                 or step.kind in ("outside", "gap")
+                or (step.kind == "plan" and "plan" in step.summary.partition(":")[0].split())
                 or step.summary == "first snapshot"
             )
             label = "" if named else f"{step.kind} "

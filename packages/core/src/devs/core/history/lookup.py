@@ -33,8 +33,11 @@ STEP_ROWS = f"SELECT {', '.join(StepRow._fields)} FROM step_rows"
 def find_step(store: Store, ref: StepRef) -> StepRow:
     text = str(ref).strip()
     if text.isascii() and text.isdecimal():
-        if row := store.row(f"{STEP_ROWS} WHERE id = ?", min(int(text[:30]), 2**62)):
+        number = min(int(text[:30]), 2**62)
+        if row := store.row(f"{STEP_ROWS} WHERE id = ?", number):
             return StepRow._make(row)
+        if following := store.value("SELECT min(id) FROM step_rows WHERE id > ?", number):
+            raise NotFoundError(f"there is no step {text}: numbers skip, and the next is {following}", "devs log")
         raise NotFoundError(f"there is no step {text}", "devs log")
     named = "SELECT step_id FROM snapshot_rows WHERE name = ? ORDER BY workspace_id = ? DESC, step_id DESC"
     if step_id := store.value(named, as_text(text), store.workspace_id):

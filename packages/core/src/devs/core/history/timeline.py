@@ -125,6 +125,10 @@ class Timeline:
             raise DevsError(f"{shown} is private", f"a person can run: devs show {row.id}:{shown}")
         return contents.read(store, change.new.sha256)
 
+    def path(self, path: PathRef) -> str:
+        """A path as results give it: relative to the workspace, with bytes that are not UTF-8 escaped."""
+        return names.escape(lookup.find_path(self._store, path))
+
     def files(self, step: StepRef | None = None, *, workspace: str | None = None) -> Manifest:
         """Every recorded path as of a step, by default the last."""
         store = self._store

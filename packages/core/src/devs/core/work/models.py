@@ -60,6 +60,7 @@ class Plan(Result):
 class TodoFile(Result):
     path: str
     text: str
+    dry_run: bool
     written: bool  # False for a dry run, or if it was current already
 
 

@@ -148,7 +148,7 @@ class Plans:
     def todo(self, *, dry_run: bool = False) -> TodoFile:
         """Write the current plan to TODO.md, which is then kept current until someone edits or deletes it."""
         text, written = todo.write(self._store, planlog.find(self._store, None), dry_run=dry_run)
-        return TodoFile(path=todo.NAME, text=text, written=written)
+        return TodoFile(path=todo.NAME, text=text, dry_run=dry_run, written=written)
 
     def _advance(self, plan: int | None, number: int | None, status: str) -> Plan:
         store = self._store
