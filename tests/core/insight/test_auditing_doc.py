@@ -74,3 +74,9 @@ def test_the_team_query_runs(project, act, tmp_path):
     query = re.findall(r"```duckdb\n(.*?)```", DOC, re.DOTALL)[0].replace("/shared/agents", str(tmp_path / "lake"))
     with duckdb.connect() as db:
         assert db.sql(query).fetchall() == [("project", "claude", 1, 0)]
+
+
+def test_every_view_is_listed_with_its_columns(project):
+    for (view,) in project.sql("SELECT name FROM sqlite_master WHERE type = 'view'"):
+        columns = ", ".join(f"`{name}`" for (name,) in project.sql(f"SELECT name FROM pragma_table_info('{view}')"))
+        assert f"| `{view}` | {columns} |" in DOC
