@@ -96,7 +96,7 @@ def check_recorded(tree: Path, agent: Agent) -> None:
     """A hook exits 0 whatever happens, so a quick failure would otherwise pass for speed."""
     query = (
         "SELECT count(*), count(f.path) FROM tool_calls c LEFT JOIN file_changes f ON f.step_id = c.step_id"
-        " AND f.certain WHERE c.tool = 'Bash' AND c.status = 'ok'"
+        " AND f.certain WHERE c.status = 'ok' AND c.session_id = (SELECT id FROM sessions WHERE external_id = 'bench')"
     )
     with Recorder.open(tree) as recorder:
         calls, changes = recorder.sql(query).rows[0]
