@@ -63,6 +63,8 @@ def test_every_command_takes_a_directory_and_every_one_that_reports_takes_json()
 def test_a_list_is_an_array(edited):
     for line in LISTS:
         assert isinstance(edited.json(*shlex.split(line)), list), line
+    known, session = edited.json("projects")[0], edited.json("session", "list")[0]
+    assert known["host"] == session["host"] and known["created_at"] < session["started_at"]
     assert edited.devs("--json", "log").out == edited.devs("log", "--json").out
 
 
@@ -93,6 +95,7 @@ def test_a_dry_run_of_any_command_changes_no_file(edited):
     ):
         assert "would" in edited.devs(*line.split(), "--dry-run").out.lower(), line
         assert tree(edited.root.parent) == before, line
+    assert all(edited.json(*line.split(), "--dry-run")["dry_run"] for line in ("undo", "plan todo", "recover", "gc"))
 
 
 def test_a_dry_run_of_init_makes_nothing(bare, home):
@@ -125,6 +128,16 @@ def test_a_path_given_as_a_step_is_moved_behind_the_dashes(edited):
 
 def test_a_number_between_steps_points_to_the_next(project):
     assert "the next is 2" in project.devs("show", "1", status=1).err
+
+
+def test_options_that_exclude_each_other_are_a_usage_error(project):
+    for line in ("undo --turn --since 2", "resume --continue --discard", "merge other --ours --theirs"):
+        project.devs(*line.split(), status=2)
+
+
+def test_closed_streams_are_no_error(edited):
+    edited.sh(f"{DEVS} undo <&- >&- 2>&-")
+    assert edited.read("src/a") == "one\n"
 
 
 def test_help_is_also_a_word(bare):

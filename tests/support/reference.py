@@ -15,6 +15,8 @@ INTRODUCTION = """\
 - A session is named by its id, its agent's own id, or a unique prefix.
 - Every command works from any subdirectory and takes `-C DIR`. Paths are relative to the current directory.
 - Every command that reports takes `--json`, and then prints one JSON value. Progress and errors go to stderr.
+- In JSON, a path in the project is relative to the workspace's root, a time is ISO 8601 in UTC, and a key that is also
+  a SQL column holds the same value.
 - Exit status: 0 done; 1 failed or refused, nothing changed; 2 usage; 3 done in part, with each omission named.
 - `NO_COLOR` turns colour off, `DEVS_DEBUG=1` shows tracebacks, `DEVS_WATCH=0` keeps background processes from
   starting, and `DEVS_DISABLE=1` makes hooks do nothing. User-level files follow the XDG variables.

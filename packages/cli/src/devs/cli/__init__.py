@@ -10,6 +10,15 @@ _STARTING_NO_PROGRAM = (
 )
 
 
+def _stand_in_for_closed_streams() -> None:
+    """In this order each gets its own number, which a file of the user's would otherwise take."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode)  # noqa: SIM115
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
+
+
 def main() -> None:
     # The hook is on an agent's critical path, so it goes before anything heavy is imported.
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
@@ -20,6 +29,7 @@ def main() -> None:
 
     import gc
 
+    _stand_in_for_closed_streams()
     # Most of a short command's time is imports, whose objects are never garbage.
     gc.set_threshold(100_000)
     if sys.argv[1:2] and sys.argv[1] in _STARTING_NO_PROGRAM:

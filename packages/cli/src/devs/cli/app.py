@@ -98,7 +98,8 @@ def run(arguments: list[str]) -> int:
         from devs.core import DevsError, explain
 
         if known := error if isinstance(error, DevsError) else explain(error):
-            return _fail(known.message, known.hint and _to_paste(known.hint, context), 1)
+            is_usage = (known.hint or "").endswith(" --help")  # core found that the arguments do not go together
+            return _fail(known.message, known.hint and _to_paste(known.hint, context), 2 if is_usage else 1)
         return _fail(f"unexpected {type(error).__name__}: {error}", "run it again with DEVS_DEBUG=1 for a traceback", 1)
 
 

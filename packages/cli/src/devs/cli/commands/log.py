@@ -46,7 +46,7 @@ def log(
     workspace: str | None,
 ) -> None:
     """The timeline: steps under their prompts, newest last."""
-    recorder, where = context.recorder, context.path(path) if path else None
+    recorder, where = context.recorder, None if path is None else context.paths([path])[0]
     files = 100 if context.as_json else FILES_PER_STEP
     # Before the list is read, so that no step falls between the two.
     follower = follow and recorder.follow(

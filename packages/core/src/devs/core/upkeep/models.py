@@ -40,6 +40,7 @@ class Erasure(Result):
 
 class Recovery(Result):
     root: str
+    dry_run: bool = False
     action: Literal["none", "brought_back", "salvaged", "from_backup"] = "none"
     cause: str | None = None  # the first fault that was found
     kept: str | None = None  # where the file that was replaced is now
@@ -70,8 +71,8 @@ class KnownProject(Result):
     name: str
     path: str
     workspaces: list[ProjectWorkspace]
-    machine: str
-    created: str
+    host: str
+    created_at: str
     last_seen: str
     present: bool  # whether its recorder is still there
     disk_bytes: int  # the recorder and its survivors; a file that both link to counts once

@@ -128,6 +128,8 @@ def _known(entry: Json) -> KnownProject:
     return KnownProject.model_validate(
         entry
         | {
+            "host": entry["machine"],
+            "created_at": entry["created"],
             "present": os.path.exists(location.state_path),
             "disk_bytes": sum((inside | outside).values()),
             "survivor_bytes": sum(size for inode, size in outside.items() if inode not in inside),

@@ -34,7 +34,7 @@ def recover(
 ) -> Recovery:
     """Mend the recorder around `start`, or put `backup` in its place. A file that is replaced is always kept."""
     location = _locate(os.fspath(start or os.getcwd()), may_be_new=backup is not None)
-    result = Recovery(root=names.escape(os.fsencode(location.root)))
+    result = Recovery(root=names.escape(os.fsencode(location.root)), dry_run=dry_run)
     was_deleted = not os.path.exists(location.state_path)
     if dry_run:
         return _preview(location, result, origin, backup is not None)
