@@ -98,9 +98,6 @@ from devs.core.base.atomic import write_atomically as write_atomically
 from devs.core.base.clock import ago as ago
 from devs.core.base.clock import now as now
 from devs.core.base.names import escape as escape
-from devs.core.capture.served import Caller as Caller
-from devs.core.capture.served import ServedCall as ServedCall
-from devs.core.capture.served import ServedRequest as ServedRequest
 from devs.core.search.entries import Among as Among
 from devs.core.search.entries import Document as Document
 from devs.core.search.entries import Entry as Entry
@@ -114,6 +111,9 @@ from devs.core.search.stems import stem as stem
 from devs.core.search.writer import FileUpdate as FileUpdate
 from devs.core.search.writer import IndexEmptiedError as IndexEmptiedError
 from devs.core.search.writer import IndexWriter as IndexWriter
+from devs.core.served.models import Caller as Caller
+from devs.core.served.models import ServedCall as ServedCall
+from devs.core.served.models import ServedRequest as ServedRequest
 from devs.core.store.connection import explain as explain
 from devs.core.trust.secrets import MARK as MARK
 from devs.core.trust.secrets import Masker as Masker

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from devs.core.base.config import Config
     from devs.core.capture.live import LiveSession
     from devs.core.capture.run import Ran
-    from devs.core.capture.served import Served
     from devs.core.connect import Connections
     from devs.core.history.follow import Follower
     from devs.core.history.query import QueryResult
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from devs.core.insight.service import Insight
     from devs.core.project import Setup
     from devs.core.search.service import TextIndex
+    from devs.core.served.service import Served
     from devs.core.status import Status
     from devs.core.upkeep.service import Upkeep
     from devs.core.work.briefings import Briefings
@@ -223,7 +223,7 @@ class Recorder:
     @cached_property
     def served(self) -> Served:
         """For a server through which agents call devs."""
-        from devs.core.capture.served import Served
+        from devs.core.served.service import Served
 
         return Served(self._store)
 

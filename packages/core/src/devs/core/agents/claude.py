@@ -44,14 +44,14 @@ def events(payload: Payload) -> list[AgentEvent]:
     event = claude_style.common_fields("claude", payload)
     match payload.get("hook_event_name"):
         case "PreToolUse":
-            return [_call(event, payload)._replace(kind="call_start")]
+            return [claude_style.call_end(event, payload, describe_call)._replace(kind="call_start")]
         case "PostToolUse":
-            call, response = _call(event, payload), payload.get("tool_response")
+            call, response = claude_style.call_end(event, payload, describe_call), payload.get("tool_response")
             if member(response, "interrupted") is True:
                 call = call._replace(status="interrupted")
             return [call._replace(output=trim_output(call.tool or "", response))]
         case "PostToolUseFailure":
-            call = _call(event, payload)._replace(output=payload.get("error"))
+            call = claude_style.call_end(event, payload, describe_call)._replace(output=payload.get("error"))
             return [call._replace(status="interrupted" if payload.get("is_interrupt") is True else "error")]
         case "PostToolBatch":
             return [_late_end(event, call) for call in items(payload, "tool_calls") if identifier(call, "tool_use_id")]
@@ -84,19 +84,11 @@ def trim_output(tool: str, output: Any) -> Any:
     return output
 
 
-def _call(event: AgentEvent, call: Payload) -> AgentEvent:
-    tool, input = string(call, "tool_name") or "unknown", call.get("tool_input")
-    effect, paths, command = describe_call(tool, input)
-    call_id = identifier(call, "tool_use_id")
-    return event._replace(
-        kind="call_end", id=call_id, tool=tool, input=input, effect=effect, paths=paths, command=command
-    )
-
-
 def _late_end(event: AgentEvent, call: Payload) -> AgentEvent:
     """A call that ran has had its own report, so this one counts only for a call that did not."""
     text = plain_text(call.get("tool_response"))
-    return _call(event, call)._replace(late=True, output=text, status=_why_it_did_not_run(text))
+    end = claude_style.call_end(event, call, describe_call)
+    return end._replace(late=True, output=text, status=_why_it_did_not_run(text))
 
 
 def _why_it_did_not_run(text: str) -> Literal["error", "denied", "interrupted"]:

@@ -1,9 +1,11 @@
 """Claude Code's hook format, which Codex shares: the common fields, the session events and the replies."""
 
 import json
+from collections.abc import Callable
+from typing import Any
 
 from devs.core.agents.events import AgentEvent
-from devs.core.agents.fields import Payload, fitted, identifier, present, session_id, string
+from devs.core.agents.fields import Description, Payload, fitted, identifier, present, session_id, string
 
 # The clients also send these through the prompt hook, although no person typed them.
 _INJECTED_OPENINGS = (
@@ -26,6 +28,16 @@ def common_fields(agent: str, payload: Payload) -> AgentEvent:
         cwd=string(payload, "cwd"),
         permission_mode=string(payload, "permission_mode"),
         model=string(payload, "model"),
+    )
+
+
+def call_end(event: AgentEvent, call: Payload, describe_call: Callable[[str, Any], Description]) -> AgentEvent:
+    """The call that a payload names, without its outcome."""
+    tool, input = string(call, "tool_name") or "unknown", call.get("tool_input")
+    effect, paths, command = describe_call(tool, input)
+    call_id = identifier(call, "tool_use_id")
+    return event._replace(
+        kind="call_end", id=call_id, tool=tool, input=input, effect=effect, paths=paths, command=command
     )
 
 

@@ -32,9 +32,9 @@ def events(payload: Payload) -> list[AgentEvent]:
     event = claude_style.common_fields("codex", payload)
     match payload.get("hook_event_name"):
         case "PreToolUse":
-            return [_call(event, payload)._replace(kind="call_start")]
+            return [claude_style.call_end(event, payload, describe_call)._replace(kind="call_start")]
         case "PostToolUse":
-            call, response = _call(event, payload), payload.get("tool_response")
+            call, response = claude_style.call_end(event, payload, describe_call), payload.get("tool_response")
             return [call._replace(output=response, status="error" if _failed(call.tool, response) else "ok")]
         case "PostModelRequest":
             response_id, usage = identifier(payload, "response_id"), payload.get("token_usage")
@@ -72,15 +72,6 @@ def describe_call(tool: str, input: Any) -> Description:
 def trim_output(tool: str, output: Any) -> Any:
     """Codex's results hold no copies of files."""
     return output
-
-
-def _call(event: AgentEvent, payload: Payload) -> AgentEvent:
-    tool, input = string(payload, "tool_name") or "unknown", payload.get("tool_input")
-    effect, paths, command = describe_call(tool, input)
-    call_id = identifier(payload, "tool_use_id")
-    return event._replace(
-        kind="call_end", id=call_id, tool=tool, input=input, effect=effect, paths=paths, command=command
-    )
 
 
 def _failed(tool: str | None, response: Any) -> bool:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from devs.core.agents import claude_style
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import (
     Description,
@@ -112,12 +113,7 @@ def _decoded(value: Any) -> Any:
 
 
 def _call(event: AgentEvent, payload: Payload) -> AgentEvent:
-    tool, input = string(payload, "tool_name") or "unknown", _decoded(payload.get("tool_input"))
-    effect, paths, command = describe_call(tool, input)
-    call_id = identifier(payload, "tool_use_id")
-    return event._replace(
-        kind="call_end", id=call_id, tool=tool, input=input, effect=effect, paths=paths, command=command
-    )
+    return claude_style.call_end(event, payload | {"tool_input": _decoded(payload.get("tool_input"))}, describe_call)
 
 
 def _ended(call: AgentEvent, output: Any) -> AgentEvent:

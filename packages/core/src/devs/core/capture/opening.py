@@ -7,6 +7,7 @@ from contextlib import suppress
 from devs.core.base import names
 from devs.core.base.errors import BusyError, DevsError
 from devs.core.base.locate import Location, require_project
+from devs.core.store import log
 from devs.core.store.store import MAIN_WORKSPACE, Progress, Store
 
 FIRST_SCAN_SECONDS = 15.0  # what a hook may spend on a first snapshot before another process takes over
@@ -79,7 +80,7 @@ def _join(store: Store) -> tuple[int, str]:
 
 
 def _take_first_snapshot(store: Store) -> None:
-    if store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id):
+    if log.first_event_id(store, store.workspace_id):
         return
     from devs.core.capture.observe import observe
 

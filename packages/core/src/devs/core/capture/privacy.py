@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from devs.core.agents.events import AgentEvent
 from devs.core.base.errors import DamagedError
-from devs.core.files.private import is_env_name, is_private_name
 from devs.core.store import contents
 from devs.core.store.rows import Change
 from devs.core.store.store import Store
 from devs.core.trust.env_files import LARGEST_ENV_FILE
+from devs.core.trust.private_names import is_env_name, is_private_name
 from devs.core.trust.secrets import MARK, env_values
 
 DROPPED = "[dropped: the call names a private file]"

@@ -19,6 +19,11 @@ def session_id(agent: str, external_id: str, subagent: str | None = None) -> str
     return chain.key_of("session", agent, external_id, subagent).hex()[:16]
 
 
+def new_id() -> str:
+    """For a session that has no id from its agent."""
+    return os.urandom(8).hex()
+
+
 def begin(
     store: Store,
     session: str,
@@ -65,6 +70,27 @@ def _interrupt_plan(store: Store, session: str, plan: int) -> None:
         log.append(store, "plan.update", facts={"plan": plan, "status_now": "interrupted"})
 
 
+def status_of(store: Store, session: str | None) -> str | None:
+    status: str | None = store.value("SELECT status FROM session_rows WHERE id = ?", session)
+    return status
+
+
+def agent_of(store: Store, session: str | None) -> str | None:
+    agent: str | None = store.value("SELECT agent FROM session_rows WHERE id = ?", session)
+    return agent
+
+
+def active(store: Store) -> list[str]:
+    """This workspace's sessions that have not ended, without their subagents."""
+    select = "SELECT id FROM session_rows WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent"
+    return store.column(select, store.workspace_id)
+
+
+def among(family: list[str]) -> str:
+    """The SQL test for steps of these sessions, which are its arguments."""
+    return f"session_id IN ({','.join('?' * len(family))})"
+
+
 def with_subagents(store: Store, session: str) -> list[str]:
     return [session, *store.column("SELECT id FROM session_rows WHERE parent_id = ? AND is_subagent", session)]
 
@@ -89,10 +115,8 @@ def departed(store: Store, sparing: str | None = None) -> list[str]:
 
 def last_step(store: Store, session: str) -> tuple[str, int]:
     """Its time and number; empty and 0 if there is none."""
-    at, step = store.row(f"SELECT at, id FROM step_rows WHERE {FIRST_HAND} ORDER BY seq DESC LIMIT 1", session) or (
-        "",
-        0,
-    )
+    newest = f"SELECT at, id FROM step_rows WHERE {FIRST_HAND} ORDER BY seq DESC LIMIT 1"
+    at, step = store.row(newest, session) or ("", 0)
     return at, step
 
 

@@ -15,9 +15,9 @@ from devs.core.files import listing
 from devs.core.files.gitdirs import read_quietly
 from devs.core.files.ignore import Rules, Verdict
 from devs.core.files.listing import CachedFolder, FolderCache, Listing, Seen
-from devs.core.files.private import is_private_name
 from devs.core.store.rows import Version
 from devs.core.store.store import Dirty, Store
+from devs.core.trust.private_names import is_private_name
 
 # What can be said of a path that the recorder does not have.
 ABSENT = "absent"  # it was not there at the last scan

@@ -1,12 +1,15 @@
 """Finding the step, session, workspace or path that a user means."""
 
 import os
+import shlex
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from devs.core.base import names
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.history.times import parse_time
+from devs.core.store import log
+from devs.core.store.rows import END
 from devs.core.store.store import Store
 
 StepRef = int | str  # a number, a snapshot's name or a time
@@ -33,7 +36,7 @@ STEP_ROWS = f"SELECT {', '.join(StepRow._fields)} FROM step_rows"
 def find_step(store: Store, ref: StepRef) -> StepRow:
     text = str(ref).strip()
     if text.isascii() and text.isdecimal():
-        number = min(int(text[:30]), 2**62)
+        number = min(int(text[:30]), END)
         if row := store.row(f"{STEP_ROWS} WHERE id = ?", number):
             return StepRow._make(row)
         if following := store.value("SELECT min(id) FROM step_rows WHERE id > ?", number):
@@ -60,7 +63,7 @@ def find_moment(store: Store, ref: StepRef) -> int:
         return find_step(store, ref).end_event_id
     except NotFoundError:
         text = str(ref).strip()
-        if text.isascii() and text.isdecimal() and int(text[:30]) <= store.value("SELECT max(id) FROM event_log"):
+        if text.isascii() and text.isdecimal() and int(text[:30]) <= log.last_event_id(store):
             return int(text)
         if parse_time(text):
             return 0
@@ -81,7 +84,7 @@ def point_of(store: Store, step: StepRow, *, before: bool = False) -> int:
             f"step {step.id} came from a transcript, so its files were not recorded", f"devs show {step.id}"
         )
     event = step.id - 1 if before else step.end_event_id
-    first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", step.workspace_id)
+    first = log.first_event_id(store, step.workspace_id)
     if first is None or event < first:
         raise DevsError(f"no files were recorded {'before' if before else 'by'} step {step.id}", "devs log")
     return event
@@ -106,6 +109,13 @@ def find_workspace(store: Store, name: str | None) -> int | None:
     if found := store.value(newest, as_text(name)):
         return int(found)
     raise NotFoundError(f"there is no workspace {name!r}", "devs workspace list")
+
+
+def require_here(store: Store, what: str, workspace_id: int, command: str) -> None:
+    """Refuse a step or plan of another workspace, with the `command` to run there."""
+    if workspace_id != store.workspace_id:
+        path = store.value("SELECT path FROM workspace_rows WHERE id = ?", workspace_id)
+        raise DevsError(f"{what} belongs to another workspace", f"devs -C {shlex.quote(path)} {command}")
 
 
 def find_path(store: Store, ref: PathRef) -> bytes:

@@ -7,7 +7,7 @@ from devs.core.history import lookup, states, unrecorded
 from devs.core.history.lookup import StepRow
 from devs.core.history.plan import Plan
 from devs.core.history.timeline import compare
-from devs.core.store.rows import Change, is_known
+from devs.core.store.rows import END, Change, is_known
 
 
 def plan_restore(plan: Plan, step: StepRow, *, before: bool, force: bool) -> Plan:
@@ -27,7 +27,7 @@ def plan_restore(plan: Plan, step: StepRow, *, before: bool, force: bool) -> Pla
     if step.workspace_id == store.workspace_id:
         _rewind(plan, point, force)
     else:
-        for change in compare(store, (store.workspace_id, 2**62), (step.workspace_id, point)):
+        for change in compare(store, (store.workspace_id, END), (step.workspace_id, point)):
             if paths.takes(change.path) and not change.private:
                 plan.set(change.path, change.new)
     # Connecting an agent is no part of the work, so leaving it connected is not a shortfall.

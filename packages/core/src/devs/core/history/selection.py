@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from devs.core.base import clock
 from devs.core.base.errors import DevsError
-from devs.core.capture.sessions import with_subagents
+from devs.core.capture import sessions
 from devs.core.history import lookup
 from devs.core.history.lookup import STEP_ROWS, PathFilter, StepRef, StepRow
 from devs.core.history.undone import Undone
@@ -16,9 +16,7 @@ from devs.core.store.store import Store
 def named_steps(store: Store, undone: Undone, refs: Iterable[StepRef]) -> list[StepRow]:
     steps = sorted({lookup.find_step(store, ref) for ref in refs})
     for step in steps:
-        if step.workspace_id != store.workspace_id:
-            path = store.value("SELECT path FROM workspace_rows WHERE id = ?", step.workspace_id)
-            raise DevsError(f"step {step.id} belongs to another workspace", f"devs -C {path} undo {step.id}")
+        lookup.require_here(store, f"step {step.id}", step.workspace_id, f"undo {step.id}")
         lookup.point_of(store, step, before=True)
     if all(undone.step(step)[0] or not step.changed for step in steps):
         step = steps[-1]
@@ -33,9 +31,9 @@ def named_steps(store: Store, undone: Undone, refs: Iterable[StepRef]) -> list[S
 
 def agent_steps(store: Store, *, after: int = 0, session: str | None = None) -> list[StepRow]:
     """The tool calls that ended after an event, and the gaps among them."""
-    family = with_subagents(store, session) if session else []
+    family = sessions.with_subagents(store, session) if session else []
     if family:
-        among = f"session_id IN ({','.join('?' * len(family))})"
+        among = sessions.among(family)
         first, last = store.row(f"SELECT min(id), max(end_event_id) FROM step_rows WHERE {among}", *family)
         # A gap is recorded at the first good scan, which can come after the session's last step.
         closing = store.value("SELECT min(id) FROM step_rows WHERE kind = 'gap' AND id > ?", last)
@@ -62,7 +60,7 @@ def last_prompt(store: Store, session: str | None) -> StepRow:
 
 def last_agent_step(store: Store, undone: Undone, paths: PathFilter, session: str | None, force: bool) -> StepRow:
     """What a bare undo takes back. A merge counts: it is the work of an agent elsewhere."""
-    family = with_subagents(store, session) if session else None
+    family = sessions.with_subagents(store, session) if session else None
     standing = (step for step in _newest_first(store, ("tool", "merge", "gap")) if _stands(undone, step, paths))
     for step in standing:
         if step.kind == "gap" and not force:
@@ -110,12 +108,10 @@ def _refuse_if_shared(store: Store, undone: Undone, step: StepRow) -> None:
     """With two agents at work, the last step is as likely to be the other one's."""
     recently = clock.ago(store.settings.session_silence_minutes * 60)
     working = []
-    live = "SELECT id FROM session_rows WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent"
-    for session in store.column(live, store.workspace_id):
-        family = with_subagents(store, session)
+    for session in sessions.active(store):
+        family = sessions.with_subagents(store, session)
         rows = store.rows(
-            f"{STEP_ROWS} WHERE session_id IN ({','.join('?' * len(family))})"
-            " AND changed AND kind = 'tool' AND at >= ?",
+            f"{STEP_ROWS} WHERE {sessions.among(family)} AND changed AND kind = 'tool' AND at >= ?",
             *family,
             recently,
         )

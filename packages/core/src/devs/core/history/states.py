@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from devs.core.base import names
 from devs.core.history.lookup import StepRow
-from devs.core.store.rows import CHANGE_COLUMNS, Change, Version, change_from_row
+from devs.core.store.rows import CHANGE_COLUMNS, END, Change, Version, change_from_row
 from devs.core.store.store import Store
 
 
@@ -27,7 +27,7 @@ def files_at(store: Store, workspace_id: int, event_id: int) -> dict[bytes, Chan
     return {row[0]: change_from_row(row) for row in rows}
 
 
-def last_change(store: Store, workspace_id: int, path: bytes, event_id: int = 2**62) -> Change | None:
+def last_change(store: Store, workspace_id: int, path: bytes, event_id: int = END) -> Change | None:
     row = store.row(
         f"SELECT {CHANGE_COLUMNS} FROM change_log INDEXED BY change_by_path"
         " WHERE workspace_id = ? AND path = ? AND event_id <= ? ORDER BY event_id DESC LIMIT 1",
@@ -38,7 +38,7 @@ def last_change(store: Store, workspace_id: int, path: bytes, event_id: int = 2*
     return change_from_row(row) if row else None
 
 
-def changes_between(store: Store, workspace_id: int, after: int, until: int = 2**62) -> list[Observed]:
+def changes_between(store: Store, workspace_id: int, after: int, until: int = END) -> list[Observed]:
     return _observed(store, "event_id > ? AND event_id <= ? AND +workspace_id = ?", after, until, workspace_id)
 
 
@@ -91,3 +91,20 @@ def without_implied_folders(changes: list[Change]) -> list[Change]:
     """A folder that came or went with its contents needs no line of its own."""
     implied = {folder for change in changes for folder in names.ancestors(change.path)}
     return [c for c in changes if not (c.path in implied and is_folder_change(c) and c.change != "modified")]
+
+
+def is_pruned(store: Store, workspace_id: int, step_id: int, end_event_id: int) -> bool:
+    """Whether a version is gone that restoring a step's files, or undoing it, would need."""
+    through = store.value("SELECT max(through) FROM content_drops") or 0
+    return step_id <= through and bool(
+        store.value(
+            "SELECT 1 FROM change_log c WHERE event_id BETWEEN ?2 AND ?4 AND +workspace_id = ?1 AND length(old_sha256)"
+            " AND NOT EXISTS (SELECT 1 FROM contents WHERE sha256 = c.old_sha256)"
+            " AND (step_id = ?2 OR event_id > ?3 AND NOT EXISTS (SELECT 1 FROM change_log INDEXED BY change_by_path"
+            "   WHERE workspace_id = ?1 AND path = c.path AND event_id > ?3 AND event_id < c.event_id))",
+            workspace_id,
+            step_id,
+            end_event_id,
+            through,
+        )
+    )

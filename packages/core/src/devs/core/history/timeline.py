@@ -8,7 +8,7 @@ from typing import Any
 from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import names
 from devs.core.base.errors import DevsError, NotFoundError
-from devs.core.capture.sessions import with_subagents
+from devs.core.capture import sessions
 from devs.core.history import lookup, order, states
 from devs.core.history.diffs import Describer
 from devs.core.history.lookup import PathFilter, PathRef, StepRef, StepRow
@@ -16,9 +16,8 @@ from devs.core.history.models import Diff, Manifest, ManifestEntry, Step, StepDe
 from devs.core.history.times import parse_time
 from devs.core.history.undone import Undone
 from devs.core.store import contents, log
-from devs.core.store.rows import Change
+from devs.core.store.rows import END, Change
 from devs.core.store.store import Store
-from devs.core.upkeep.health import is_pruned
 
 _MOST_NETTED = 2000  # change rows; a list reads no more of one step than this
 _STEP_FIELDS = ("seq", "prompt_id", "agent", "author", "git_branch", "git_commit")
@@ -56,8 +55,8 @@ class Timeline:
         if workspace_id:
             tests.append(("+workspace_id = ?", workspace_id))
         if session:
-            family = with_subagents(store, lookup.find_session(store, session))
-            tests.append((f"session_id IN ({','.join('?' * len(family))})", *family))
+            family = sessions.with_subagents(store, lookup.find_session(store, session))
+            tests.append((sessions.among(family), *family))
         if agent:
             tests.append(("agent = ?", lookup.as_text(agent)))
         if kind:
@@ -94,7 +93,7 @@ class Timeline:
             is_first = bool(log.facts_of(store, row.id).get("first"))
             files = 100 if is_first and files is None else files
             start = log.payload_of(store, row.id)
-            end = log.payload_of(store, store.value("SELECT result_event_id FROM step_rows WHERE id = ?", row.id))
+            end = log.result_of(store, row.id)
             changes = [] if is_first else self._changes(row, files, PathFilter(store))[0]
             patch = Describer(store).patch(changes, private=private, binary=False)[0]
             return StepDetail(
@@ -172,7 +171,7 @@ class Timeline:
             first = lookup.last_step(store, but="outside") if old is None else lookup.find_step(store, old)
             last = None if new is None else lookup.find_step(store, new)
             pending = [] if last else with_private_copies(store, scan(store, keep=False).changes)
-            end = (last.workspace_id, lookup.point_of(store, last)) if last else (store.workspace_id, 2**62)
+            end = (last.workspace_id, lookup.point_of(store, last)) if last else (store.workspace_id, END)
             recorded = compare(store, (first.workspace_id, lookup.point_of(store, first)), end)
             changes = [change for change in states.net([*recorded, *pending]) if wanted.takes(change.path)]
             changes = states.without_implied_folders(changes)
@@ -204,7 +203,7 @@ class Timeline:
             "workspace": workspace,
             "undone": wholly,
             "partly_undone": partly,
-            "pruned": not row.imported and is_pruned(store, row.workspace_id, row.id, row.end_event_id),
+            "pruned": not row.imported and states.is_pruned(store, row.workspace_id, row.id, row.end_event_id),
             "file_count": count,
             "files": [describer.file_change(change, count_lines=count_lines and row.changed) for change in changes],
         }

@@ -103,7 +103,7 @@ def _gather(
     if paths.is_whole and not standing:
         plan.reverses[step.id] = set()
     if paths.is_whole and step.kind == "tool":
-        for path in unrecorded.result_of(store, step).get("elsewhere", ()):
+        for path in log.result_of(store, step.id).get("elsewhere", ()):
             plan.omitted[names.unescape(path)] = "it is outside the recorded files, so it was not restored"
 
 

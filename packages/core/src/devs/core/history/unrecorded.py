@@ -14,22 +14,17 @@ from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.history.plan import Plan
 from devs.core.history.states import Observed
 from devs.core.store import log
-from devs.core.store.rows import Json
 from devs.core.store.store import Store
 
 _CLOCK_TICK = 0.02  # seconds by which the time on a file can lag behind the clock
 _MOST_NAMED = 5
 
 
-def result_of(store: Store, step: StepRow) -> Json:
-    return log.payload_of(store, store.value("SELECT result_event_id FROM step_rows WHERE id = ?", step.id))
-
-
 def describe_losses(store: Store, steps: Iterable[StepRow]) -> list[str]:
     """Ignored files are not recorded, but a scan does see them go."""
     found = []
     for step in steps:
-        if lost := result_of(store, step).get("lost"):
+        if lost := log.result_of(store, step.id).get("lost"):
             found.append(f"Step {step.id} deleted or moved ignored paths, which were never recorded: {', '.join(lost)}")
     return found[-_MOST_NAMED:]
 
@@ -75,7 +70,7 @@ def keep_moved_in(plan: Plan, taken_back: Iterable[Observed]) -> None:
             continue
         step = StepRow._make(store.row(f"{STEP_ROWS} WHERE id = ?", step_id))
         from_recorded = {o.change.old.sha256 for o in states.changes_of_step(store, step) if o.change.old}
-        began = datetime.fromisoformat(store.value("SELECT at FROM step_rows WHERE id = ?", step_id)).timestamp()
+        began = datetime.fromisoformat(step.at).timestamp()
         for _, _, change in added:
             with suppress(OSError):
                 is_older = os.lstat(store.root + b"/" + change.path).st_mtime < began - _CLOCK_TICK

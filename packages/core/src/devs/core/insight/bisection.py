@@ -94,7 +94,8 @@ class Bisector:
 
     def _first(self) -> _State:
         store = self._store
-        first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id)
+        first = log.first_event_id(store, store.workspace_id)
+        assert first  # the scan in __init__ takes the first snapshot if there was none
         return _State(store.value("SELECT step_id FROM event_log WHERE id = ?", first), first)
 
     def _point(self, ref: StepRef) -> _State:

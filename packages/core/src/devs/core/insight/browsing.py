@@ -2,7 +2,7 @@
 
 from devs.core.base.errors import DevsError
 from devs.core.base.models import Result
-from devs.core.capture.sessions import with_subagents
+from devs.core.capture import sessions
 from devs.core.history import lookup, order
 from devs.core.history.models import Step
 from devs.core.history.timeline import Timeline
@@ -90,8 +90,8 @@ class Browsing:
         with store.reading():
             tests: list[order.Test] = [(_ONLY[only],)]
             if session:
-                family = with_subagents(store, lookup.find_session(store, session))
-                tests.append((f"session_id IN ({','.join('?' * len(family))})", *family))
+                family = sessions.with_subagents(store, lookup.find_session(store, session))
+                tests.append((sessions.among(family), *family))
             if grown_since is not None:
                 tests.append(("id IN (SELECT step_id FROM event_log WHERE id > ?)", grown_since))
             rows = order.earliest(store, tests, limit, start) if start else order.latest(store, tests, limit, before)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from devs.core.base.errors import DevsError
+from devs.core.capture import sessions
 from devs.core.history import lookup
 from devs.core.history.lookup import StepRef
 from devs.core.history.times import parse_time
@@ -28,8 +29,8 @@ def since_bounds(store: Store, since: StepRef | None) -> tuple[str, int]:
         return "", 0
     if at := parse_time(str(since)):
         return at, 0
-    step_id = lookup.find_step(store, since).id
-    return store.value("SELECT at FROM step_rows WHERE id = ?", step_id), step_id
+    step = lookup.find_step(store, since)
+    return step.at, step.id
 
 
 def session_title(store: Store, session_id: str) -> str | None:
@@ -90,7 +91,7 @@ def count(
         rows = [StatsRow(key=name, **values) for name, values in found.items()]
         if by == "session":
             for row in rows:
-                row.agent = store.value("SELECT agent FROM session_rows WHERE id = ?", row.key)
+                row.agent = sessions.agent_of(store, row.key)
                 row.title = session_title(store, row.key)
             return rows
     return sorted(rows, key=lambda row: (0 if by == "day" else -row.calls, row.key))

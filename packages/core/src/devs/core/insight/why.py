@@ -15,6 +15,7 @@ from devs.core.insight.lineage import Lineage, Node
 from devs.core.insight.models import Line, Origin, Source, Why
 from devs.core.insight.versions import Versions
 from devs.core.store import log
+from devs.core.store.rows import END
 from devs.core.store.store import Store
 
 LineRef = int | tuple[int, int]
@@ -69,7 +70,7 @@ def _starting_point(
     store: Store, lineage: Lineage, path: bytes, at: StepRef | None, private: bool
 ) -> tuple[Node, bool]:
     """The last version of the file, and whether it has been deleted since."""
-    shown, workspace_id, until = names.escape(path) or ".", store.workspace_id, 2**62
+    shown, workspace_id, until = names.escape(path) or ".", store.workspace_id, END
     if at is not None:
         step = lookup.find_step(store, at)
         workspace_id, until = step.workspace_id, lookup.point_of(store, step)
@@ -79,7 +80,7 @@ def _starting_point(
     node = next((node for node in lineage.history(workspace_id, path, until) if node.is_there), None)
     if node is None:
         raise NotFoundError(f"{shown} is not among the recorded files", "devs files, or devs snapshot if it is new")
-    latest = lineage.at(workspace_id, path, 2**62)
+    latest = lineage.at(workspace_id, path, END)
     if not private and (node.private or (latest and latest.private)):
         raise DevsError(f"{shown} is private", f"a person can run: devs why --private {shown}")
     if node.sha256 is None:

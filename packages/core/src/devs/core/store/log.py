@@ -82,9 +82,20 @@ def last_event_id(store: Store) -> int:
     return int(store.value("SELECT max(id) FROM event_log") or 0)
 
 
+def first_event_id(store: Store, workspace_id: int) -> int | None:
+    """The event of the workspace's first snapshot, if that has been taken."""
+    first: int | None = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", workspace_id)
+    return first
+
+
 def payload_of(store: Store, event_id: int | None) -> Json:
     """Empty if the event has none, or it was erased."""
     return _parsed(store.value("SELECT body FROM event_payloads WHERE event_id = ?", event_id))
+
+
+def result_of(store: Store, step_id: int) -> Json:
+    """The payload of the event that ended a call; empty while there is none."""
+    return payload_of(store, store.value("SELECT result_event_id FROM step_rows WHERE id = ?", step_id))
 
 
 def facts_of(store: Store, event_id: int | None) -> Json:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
+END = 2**62  # after every event, and above every id and count that SQLite is asked for
+
 
 class Version(NamedTuple):
     """What is at a path. Where a path has nothing, its version is None."""

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterable
 
-from devs.core.files.private import is_env_name
+from devs.core.trust.private_names import is_env_name
 from devs.core.trust.secrets import Masker, env_values
 
 LARGEST_ENV_FILE = 1 << 20

@@ -1,4 +1,4 @@
-"""What `status` and `log` say about upkeep."""
+"""What `status` says about upkeep."""
 
 import os
 
@@ -27,20 +27,3 @@ def warnings(store: Store) -> list[str]:
         )
     failures = diagnostics.recent(location.recorder_dir, event="upkeep_failed", since=clock.ago(86400))
     return found + [f"Retention or the periodic backup failed: {failure.get('error')}" for failure in failures[-1:]]
-
-
-def is_pruned(store: Store, workspace_id: int, step_id: int, end_event_id: int) -> bool:
-    """Whether a version is gone that restoring a step's files, or undoing it, would need."""
-    through = store.value("SELECT max(through) FROM content_drops") or 0
-    return step_id <= through and bool(
-        store.value(
-            "SELECT 1 FROM change_log c WHERE event_id BETWEEN ?2 AND ?4 AND +workspace_id = ?1 AND length(old_sha256)"
-            " AND NOT EXISTS (SELECT 1 FROM contents WHERE sha256 = c.old_sha256)"
-            " AND (step_id = ?2 OR event_id > ?3 AND NOT EXISTS (SELECT 1 FROM change_log INDEXED BY change_by_path"
-            "   WHERE workspace_id = ?1 AND path = c.path AND event_id > ?3 AND event_id < c.event_id))",
-            workspace_id,
-            step_id,
-            end_event_id,
-            through,
-        )
-    )

@@ -6,6 +6,7 @@ from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.capture.observe import observe, observing
 from devs.core.history import lookup
 from devs.core.store import log
+from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.work import launches, planlog, plans, recall, sessions, tasks, todo, unfinished, wording
 from devs.core.work.models import BriefedCall, BriefedFile, Briefing, Note
@@ -133,16 +134,15 @@ class Briefings:
         store, work = self._store, self._find(session)
         if work is None:
             raise NotFoundError("nothing is unfinished in this workspace", "devs session list")
-        if work.plan and work.plan.workspace_id != store.workspace_id:
-            path = store.value("SELECT path FROM workspace_rows WHERE id = ?", work.plan.workspace_id)
-            raise DevsError(f"plan {work.plan.id} belongs to another workspace", f"devs -C {path} resume")
+        if work.plan:
+            lookup.require_here(store, f"plan {work.plan.id}", work.plan.workspace_id, "resume")
         return work
 
     def _describe(
         self,
         work: Work,
         depth: str,
-        until: int = recall.NOW,
+        until: int = END,
         introduction: str = wording.INTRODUCTION,
         *,
         is_wanted: bool = False,

@@ -2,10 +2,9 @@
 
 from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.store.derive.plans import PlanRow, TaskRow
+from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.work.planlog import UNFINISHED_SQL
-
-_NEVER = 2**62
 
 
 def protected_events(store: Store) -> list[tuple[int, int]]:
@@ -22,12 +21,12 @@ def steps_of_task(store: Store, plan: PlanRow, task: TaskRow) -> list[StepRow]:
     """The tool calls and gaps that changed files while the task was under way, but for those of other work."""
     if task.started is None:
         return []
-    end = task.finished or _NEVER
+    end = task.finished or END
     workers = _workers(store, task)
     inner = [
-        (other.started, other.finished or _NEVER, _workers(store, other))
+        (other.started, other.finished or END, _workers(store, other))
         for other in plan.tasks
-        if other.started and task.started < other.started < end and (other.finished or _NEVER) <= end
+        if other.started and task.started < other.started < end and (other.finished or END) <= end
     ]
     found = {}
     for step_id, event in store.rows(

@@ -3,6 +3,7 @@
 from devs.core.base.errors import DevsError
 from devs.core.capture.observe import observing
 from devs.core.store import log
+from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.work.models import Note
 from devs.core.work.recall import recent_notes
@@ -31,4 +32,4 @@ class Notes:
 
     def list(self, *, limit: int = 50) -> list[Note]:
         """The newest first."""
-        return [Note(**note._asdict()) for note in recent_notes(self._store, limit=min(limit, 2**62))]
+        return [Note(**note._asdict()) for note in recent_notes(self._store, limit=min(limit, END))]

@@ -4,7 +4,7 @@ from devs.core.base.errors import NotFoundError
 from devs.core.store import log
 from devs.core.store.derive import plans
 from devs.core.store.derive.plans import TASK_FACTS, TASK_TEXTS, PlanRow, TaskRow
-from devs.core.store.rows import Event, Json
+from devs.core.store.rows import END, Event, Json
 from devs.core.store.store import Store
 
 FINISHED = ("completed", "discarded")
@@ -15,8 +15,14 @@ def load(store: Store, plan_id: int | None) -> PlanRow | None:
     return plans.load(store.db, plan_id)
 
 
+def id_of_session(store: Store, session: str | None) -> int | None:
+    """The plan that the session follows, in whichever workspace."""
+    plan_id: int | None = store.value("SELECT plan_id FROM session_rows WHERE id = ?", session)
+    return plan_id
+
+
 def of_session(store: Store, session: str | None) -> PlanRow | None:
-    plan = load(store, store.value("SELECT plan_id FROM session_rows WHERE id = ?", session))
+    plan = load(store, id_of_session(store, session))
     return plan if plan and plan.workspace_id == store.workspace_id else None
 
 
@@ -40,7 +46,7 @@ def find(store: Store, plan_id: int | None) -> PlanRow:
         if plan := current(store, store.acting_session):
             return plan
         raise NotFoundError("there is no plan in this workspace", 'devs plan new "TITLE" --task "FIRST TASK"')
-    if 0 < plan_id < 2**62 and (plan := load(store, plan_id)):
+    if 0 < plan_id < END and (plan := load(store, plan_id)):
         return plan
     raise NotFoundError(f"there is no plan {plan_id}", "devs plan list")
 

@@ -8,7 +8,7 @@ from devs.core.capture.observe import observing
 from devs.core.history import lookup
 from devs.core.store import log
 from devs.core.store.derive.plans import PlanRow, TaskRow
-from devs.core.store.rows import Json
+from devs.core.store.rows import END, Json
 from devs.core.store.store import Store
 from devs.core.work import planfiles, planlog, tasks, todo
 from devs.core.work.models import Plan, Task, TodoFile
@@ -60,7 +60,7 @@ class Plans:
         store = self._store
         settle(store)
         newest = "SELECT id FROM plan_rows WHERE coalesce(?, workspace_id) = workspace_id ORDER BY id DESC LIMIT ?"
-        found = store.column(newest, lookup.find_workspace(store, workspace), min(limit, 2**62))
+        found = store.column(newest, lookup.find_workspace(store, workspace), min(limit, END))
         return [describe(planlog.find(store, one)) for one in found]
 
     def add(
@@ -192,9 +192,7 @@ class Plans:
     def _editable(self, plan: int | None) -> PlanRow:
         store = self._store
         found = planlog.find(store, plan)
-        if found.workspace_id != store.workspace_id:
-            path = store.value("SELECT path FROM workspace_rows WHERE id = ?", found.workspace_id)
-            raise DevsError(f"plan {found.id} belongs to another workspace", f"devs -C {path} plan show")
+        lookup.require_here(store, f"plan {found.id}", found.workspace_id, "plan show")
         if found.status == "discarded":
             raise DevsError(f"plan {found.id} was discarded", 'devs plan new "TITLE"')
         return found
@@ -220,4 +218,4 @@ def require_approval(store: Store, plan: PlanRow) -> None:
         return
     author = store.value("SELECT session_id FROM event_log WHERE id = ?", plan.first_event_id)
     if author != store.acting_session or row[1] == "plan":
-        raise DevsError(f"plan {plan.id} is a draft that nobody has approved", "ask a person to run: devs plan approve")
+        raise tasks.unapproved(plan.id)

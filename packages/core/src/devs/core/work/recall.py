@@ -12,10 +12,10 @@ from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.history.undone import Undone
 from devs.core.store import log
 from devs.core.store.derive.plans import PlanRow
+from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.work import statelog
 
-NOW = 2**62
 OPENING = "<devs-history>"
 _MOST_STEPS = 300
 MOST_OWN_CALLS = 200  # that are passed over in search of a session's work
@@ -64,20 +64,20 @@ class Recollection(NamedTuple):
     state: dict[str, Any]
 
 
-def recollect(store: Store, session: str | None, plan: PlanRow | None, until: int = NOW) -> Recollection:
+def recollect(store: Store, session: str | None, plan: PlanRow | None, until: int = END) -> Recollection:
     """Where a session and a plan stood at the event `until`."""
     line = _lineage(store, session)
-    family = [*line, *(helper for one in line for helper in _subagents(store, one))]
+    family = [*line, *(subagent for one in line for subagent in _subagents(store, one))]
     steps = _in_order_of_time(store, family, until)
     own = [step for step in steps if step.session_id in line]
     work = [step for step in steps if step.kind in ("tool", "prompt", "message")]
     parent = store.value("SELECT parent_id FROM session_rows WHERE id = ?", line[-1]) if line else None
     # From the session that it was briefed on, so that the handoff which began it is not lost at a compaction.
     began = first_step(store, parent) or (first_step(store, line[-1]) if line else None)
-    began = min(began or NOW, plan.first_event_id if plan else NOW) if began or plan else 0
-    undone = Undone(store) if until == NOW else None
+    began = min(began or END, plan.first_event_id if plan else END) if began or plan else 0
+    undone = Undone(store) if until == END else None
     calls = [step for step in steps if step.kind == "tool"]
-    since = next((step for step in work if not step.imported), work[0]).id if work else plan.event_id if plan else NOW
+    since = next((step for step in work if not step.imported), work[0]).id if work else plan.event_id if plan else END
     files = {file.path: file for file in _files(store, calls, undone, until)}
     return Recollection(
         heading=_heading(store, session, until),
@@ -93,7 +93,7 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
             _call(store, step, _files(store, [step], undone, until), until)
             for step in _in_flight(store, steps, line, until)
         ],
-        changed_since=_changed_since(store, since, family) if until == NOW else [],
+        changed_since=_changed_since(store, since, family) if until == END else [],
         recent=[
             step._replace(status="undone") if undone and step.changed and undone.step(step)[0] else step
             for step in steps[:40]
@@ -121,7 +121,7 @@ def last_move(store: Store, session: str) -> StepRow | None:
     )
 
 
-def recent_notes(store: Store, *, limit: int = 100, until: int = NOW) -> list[NoteRow]:
+def recent_notes(store: Store, *, limit: int = 100, until: int = END) -> list[NoteRow]:
     rows = store.rows(
         "SELECT s.id, json_extract(e.facts, '$.note'), json_extract(p.body, '$.text'), s.at, s.session_id"
         " FROM step_rows s INDEXED BY steps_by_kind JOIN event_log e ON e.id = s.id"
@@ -150,8 +150,7 @@ def turn_error(store: Store, session: str) -> str | None:
 
 
 def output_text(store: Store, step: int) -> str:
-    result = store.value("SELECT result_event_id FROM step_rows WHERE id = ?", step)
-    output = log.payload_of(store, result).get("output")
+    output = log.result_of(store, step).get("output")
     if isinstance(output, dict):
         output = "\n".join(value for value in output.values() if isinstance(value, str) and value) or output
     return output if isinstance(output, str) else "" if output is None else json.dumps(output)
@@ -218,7 +217,7 @@ def _heading(store: Store, session: str | None, until: int) -> str:
         return ""
     agent, name, status = store.row("SELECT agent, name, status FROM session_rows WHERE id = ?", session)
     heading = f"Session {session[:8]} of {agent[:40]}" + (f' ("{name[:80]}")' if name else "")
-    if until != NOW:
+    if until != END:
         return heading
     heading += {"active": ", still open", "completed": ", ended", "interrupted": ", interrupted"}[status]
     if at := sessions.last_step(store, session)[0]:
@@ -257,7 +256,7 @@ def _notes(store: Store, began: int, until: int) -> list[NoteRow]:
     return [note for note in notes if note.kind == "decision" or note.step >= began or note in earlier]
 
 
-def _files(store: Store, steps: Iterable[StepRow], undone: Undone | None, until: int = NOW) -> list[FileRow]:
+def _files(store: Store, steps: Iterable[StepRow], undone: Undone | None, until: int = END) -> list[FileRow]:
     """The net changes that still stand, the latest first."""
     observed = [
         one

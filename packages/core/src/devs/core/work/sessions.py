@@ -1,6 +1,5 @@
 """Looking at sessions, and giving each client its own."""
 
-import os
 import re
 from contextlib import suppress
 
@@ -12,7 +11,7 @@ from devs.core.capture import calls, sessions
 from devs.core.capture.observe import observe, observing
 from devs.core.history import lookup
 from devs.core.store import log
-from devs.core.store.rows import Json
+from devs.core.store.rows import END, Json
 from devs.core.store.store import Store
 from devs.core.work.models import Message, Session
 
@@ -51,7 +50,7 @@ def client_session(store: Store, client: str, process: sessions.Process | None =
 
 
 def make(store: Store, client: str, texts: Json | None = None, process: sessions.Process | None = None) -> str:
-    session = os.urandom(8).hex()
+    session = sessions.new_id()
     sessions.begin(store, session, {"agent": client, **(texts or {})}, process=process)
     return session
 
@@ -74,7 +73,7 @@ class Sessions:
         store, client = self._store, lookup.as_text(client)
         process = processes.identify(pid) if pid else None
         session = self._known(client, external_id, process)
-        if store.value("SELECT status FROM session_rows WHERE id = ?", session) != "active":
+        if sessions.status_of(store, session) != "active":
             with store.transaction():
                 if session := self._known(client, external_id, process):
                     sessions.begin(store, session, {"agent": client, "external_id": external_id}, process=process)
@@ -125,7 +124,7 @@ class Sessions:
         """Mark a session as completed, which clears its saved state."""
         store = self._store
         chosen = self._chosen(session)
-        if store.value("SELECT status FROM session_rows WHERE id = ?", chosen) == "completed":
+        if sessions.status_of(store, chosen) == "completed":
             raise DevsError(f"session {chosen[:8]} has already ended", "devs session list")
         family = sessions.with_subagents(store, chosen)
         with observing(store) as observation:
@@ -168,7 +167,7 @@ class Sessions:
             " WHERE session_id = ? AND +kind IN ('prompt', 'message') ORDER BY at DESC, seq DESC LIMIT ?)"
             " ORDER BY at, step_id",
             chosen,
-            min(messages, 2**62),
+            min(messages, END),
         )
         found.messages = [Message(step=step, at=at, role=role, text=text) for step, at, role, text in rows]
         return found
@@ -182,7 +181,7 @@ class Sessions:
             " ORDER BY started_at DESC, event_id DESC LIMIT ?",
             lookup.find_workspace(store, workspace),
             subagents,
-            min(limit, 2**62),
+            min(limit, END),
         )
         return [describe(store, session) for session in found]
 
@@ -207,13 +206,12 @@ class Sessions:
         if store.acting_session:
             return store.acting_session
         settle(store)
-        live = "SELECT id FROM session_rows WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent"
-        found = store.column(live, store.workspace_id)
+        found = sessions.active(store)
         if len(found) > 1:
             raise DevsError(f"{len(found)} sessions are active, so name one", "devs session list")
         if not found:
             raise NotFoundError("no session is active in this workspace", "devs session start")
-        return str(found[0])
+        return found[0]
 
 
 def _mode_facts(mode: str | None) -> Json:

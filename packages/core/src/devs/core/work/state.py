@@ -8,6 +8,7 @@ from devs.core.base.atomic import locked, set_aside, write_atomically
 from devs.core.base.errors import DevsError, NoRecorderError, NotFoundError
 from devs.core.base.text import decode
 from devs.core.base.userdirs import config_dir
+from devs.core.capture import sessions
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
 from devs.core.work import statelog
@@ -86,7 +87,7 @@ class State:
             if scope == "session" and store.acting_session is None:
                 Sessions(store).current(store.origin)
             with store.transaction():
-                status = store.value("SELECT status FROM session_rows WHERE id = ?", store.acting_session)
+                status = sessions.status_of(store, store.acting_session)
                 if scope == "session" and status == "completed":
                     raise DevsError("that session has ended, and keeps no state", "devs session start")
                 statelog.write(store, scope, statelog.slot_of(key), {"key": key, **given}, session=store.acting_session)

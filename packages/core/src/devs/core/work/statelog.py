@@ -1,17 +1,15 @@
 """The values that are saved in the recorder, now or at an earlier event."""
 
 from devs.core.store import chain, log
-from devs.core.store.rows import Json
+from devs.core.store.rows import END, Json
 from devs.core.store.store import Store
-
-_NOW = 2**62
 
 
 def slot_of(key: str) -> str:
     return chain.key_of("state", key).hex()
 
 
-def entry(store: Store, owner: str, slot: str, until: int = _NOW) -> Json | None:
+def entry(store: Store, owner: str, slot: str, until: int = END) -> Json | None:
     """The key and value, or None if it was unset or erased. Raises ValueError if it is damaged."""
     last = "SELECT max(event_id) FROM state_rows WHERE owner = ? AND slot = ? AND event_id <= ?"
     payload = log.payload_of(store, store.value(last, owner, slot, until))

@@ -98,3 +98,7 @@ def find_cycle(tasks: Iterable[TaskRow]) -> list[int]:
     except CycleError as error:
         return list(reversed(error.args[1]))
     return []
+
+
+def unapproved(plan_id: int) -> DevsError:
+    return DevsError(f"plan {plan_id} is a draft that nobody has approved", "ask a person to run: devs plan approve")

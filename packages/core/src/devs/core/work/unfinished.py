@@ -25,7 +25,7 @@ class Work(NamedTuple):
 
 def of_session(store: Store, session: str, *, adopts: bool = True) -> Work:
     """With its own plan or else, if it `adopts`, one that is waiting and that no other agent has taken."""
-    own = planlog.load(store, store.value("SELECT plan_id FROM session_rows WHERE id = ?", session))
+    own = planlog.load(store, planlog.id_of_session(store, session))
     if own and own.status not in planlog.FINISHED:
         return Work(session, own)
     waiting = planlog.unfinished(store)
@@ -72,14 +72,14 @@ def interrupted(store: Store, live: Collection[str]) -> str | None:
 def for_newcomer(store: Store, newcomer: str) -> Work | None:
     """What a new session should hear of unasked: less than `latest` finds, since old work would only distract it."""
     last = next(iter(recent_sessions(store, but=newcomer)), None)
-    status = store.value("SELECT status FROM session_rows WHERE id = ?", last)
+    status = sessions.status_of(store, last)
     if last and _is_dropped(store, last, but=newcomer):
         last = None
     if plan := planlog.unfinished(store, last):
         began = recall.first_step(store, last)
         # Agents leave lists unticked. Once a whole later session has passed one by, it is no longer pressed on them.
         if not (plan.mirrored and status == "completed" and plan.event_id < began):
-            follows = store.value("SELECT plan_id FROM session_rows WHERE id = ?", last) == plan.id
+            follows = planlog.id_of_session(store, last) == plan.id
             return Work(last if follows or not plan.mirrored else plan.session_id, plan)
     if last and (status == "interrupted" or _stopped_early(store, last)):
         return Work(last, None)
@@ -127,12 +127,12 @@ def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
 
 
 def _is_completed(store: Store, session: str) -> bool:
-    return bool(store.value("SELECT status = 'completed' FROM session_rows WHERE id = ?", session))
+    return sessions.status_of(store, session) == "completed"
 
 
 def _has_worked(store: Store, session: str) -> bool:
     """A person's own session only keeps notes and plans, and must not hide the agent's session before it."""
-    is_a_persons = store.value("SELECT agent FROM session_rows WHERE id = ?", session) == "cli"
+    is_a_persons = sessions.agent_of(store, session) == "cli"
     return not is_a_persons and bool(_last_work(store, session)[1])
 
 

@@ -10,7 +10,6 @@ from devs.mcp.tool import AT_A_GLANCE, SCANS_FOR_ITSELF, Answer, Count, Number, 
 
 _SQL_SECONDS = 5
 _SQL_ROWS = 200
-_LONGEST_KEY = 200  # lines
 
 
 class Status(Tool):
@@ -110,13 +109,7 @@ class Why(Tool):
         lines = self.line if self.end_line is None else (first, self.end_line)
         why = partial(setting.recorder.insight.why, self.path, at=self.step, private=False)
         found = why(lines)
-        # A secret of several lines is known only by its first and last, which may lie outside those asked for.
-        around = found.lines
-        if lines is not None:
-            around = why((max(1, first - _LONGEST_KEY), around[-1].number + _LONGEST_KEY)).lines
-        texts = setting.recorder.served.masker(setting.caller).lines([line.text for line in around])
-        for line in found.lines:
-            line.text = texts[line.number - around[0].number]
+        setting.recorder.served.mask_lines(setting.caller, found, None if lines is None else why)
         return Answer(found, "lines", self.offset)
 
 

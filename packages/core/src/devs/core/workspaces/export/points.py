@@ -27,7 +27,7 @@ class ExportedStep(NamedTuple):
 
 def groups_after(store: Store, workspace_id: int, event_id: int, by: str) -> list[list[ExportedStep]]:
     """The steps of each commit to come, in the order in which they ended. It reads only what follows `event_id`."""
-    first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", workspace_id)
+    first = log.first_event_id(store, workspace_id)
     rows = store.rows(
         f"SELECT {', '.join(f's.{name}' for name in ExportedStep._fields)}"
         " FROM event_log e CROSS JOIN step_rows s ON s.id = e.step_id AND s.end_event_id = e.id"

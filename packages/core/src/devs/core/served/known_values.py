@@ -5,10 +5,10 @@ import threading
 from contextlib import suppress
 
 from devs.core.base.errors import DamagedError
-from devs.core.files.private import is_env_name
 from devs.core.store import contents, log
 from devs.core.store.store import Store
 from devs.core.trust.env_files import LARGEST_ENV_FILE, values_on_disk
+from devs.core.trust.private_names import is_env_name
 from devs.core.trust.secrets import Masker, env_values
 
 

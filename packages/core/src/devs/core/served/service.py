@@ -1,88 +1,32 @@
-"""Calls that an agent makes to devs itself: whose session they belong to, and recording each of them once."""
+"""What a server asks of the recorder around each call, as `Recorder.served`."""
 
 import math
-import os
-import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
 
 from devs.core.agents import own_tools
-from devs.core.base import clock, diagnostics, names, processes
+from devs.core.base import diagnostics
 from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.base.locate import find_recorder
 from devs.core.capture import intake, sessions
 from devs.core.capture.calls import open_calls
+from devs.core.capture.joining import from_stored
 from devs.core.capture.observe import observe
 from devs.core.history import lookup
 from devs.core.history.undone import Undone
+from devs.core.insight.models import Why
+from devs.core.served import clients
+from devs.core.served.models import Caller, Identity, ServedCall, ServedRequest
 from devs.core.store import log
 from devs.core.store.connection import explain
-from devs.core.store.rows import Json
 from devs.core.store.store import MAIN_WORKSPACE, Store
-from devs.core.trust.known_values import KnownValues
-from devs.core.trust.payloads import clean
 from devs.core.trust.secrets import Masker
-from devs.core.work import planlog, statelog
-from devs.core.work.sessions import client_session
+from devs.core.work import planlog, statelog, tasks
 
-Outcome = Literal["ok", "error"]
-
-# How the name that a client gives itself begins, and the agent that it is.
-_CLIENTS = {
-    "claude-code": "claude",
-    "codex": "codex",
-    "gemini": "gemini",
-    "cursor": "cursor",
-    "visual-studio-code": "vscode",
-}
 _READER_PATIENCE_SECONDS = 0.5
 _MOST_EDITS = 200
-
-
-class ServedRequest(NamedTuple):
-    tool: str
-    arguments: Json
-    client: str  # the name that the client gave itself
-    meta: Json  # the request's `_meta`
-    session_id: str | None = None  # if the caller named one
-
-
-class _Identity(NamedTuple):
-    id: str
-    agent: str = ""  # this and the next are for a session that may not exist yet
-    external_id: str | None = None
-
-
-@dataclass
-class ServedCall:
-    request: ServedRequest
-    session: _Identity
-    step: int | None = None  # None until it is recorded
-    seq: int | None = None
-    hooked_in: int | None = None  # the workspace, if a hook saw the call and so records it
-    at: str = field(default_factory=clock.now)
-    ending: tuple[Outcome, str | None] | None = None
-
-    @property
-    def session_id(self) -> str:
-        return self.session.id
-
-
-class Caller:
-    """One connection of a client. The threads that serve it share this."""
-
-    def __init__(self) -> None:
-        self.process = processes.calling_agent()
-        self.server_process = processes.identify(os.getpid())
-        self.own_session: str | None = None  # the one made for this connection, once it has been needed
-        self.lock = threading.Lock()
-        self.claimed: set[int] = set()  # hooked calls that are being served, or have been and are still open
-        self.unrecorded: list[ServedCall] = []  # answered while someone held the write lock
-        self.known_values = KnownValues()
-        self.scanned_at = -math.inf  # by the monotonic clock
+_LONGEST_SECRET = 200  # lines
 
 
 class Served:
@@ -96,12 +40,7 @@ class Served:
         return self._store.is_replaced()
 
     def identify(self, caller: Caller, request: ServedRequest) -> ServedCall:
-        """The session is the one named; else the one that the client's hooks report; else the connection's own."""
-        named = request.session_id and _Identity(lookup.find_session(self._store, request.session_id))
-        if hooked := self._claim_hooked_call(caller, request):
-            step, session, seq, workspace = hooked
-            return ServedCall(request, named or _Identity(session), step, seq, workspace)
-        return ServedCall(request, named or self._session_of_client(caller, request))
+        return clients.identify(self._store, caller, request)
 
     def directory(self, call: ServedCall, workspace: str | None) -> str:
         """Where the call works: in the workspace named, else where its hook saw it, else here."""
@@ -111,7 +50,7 @@ class Served:
             return store.location.root
         if wanted == MAIN_WORKSPACE:
             return store.location.project
-        path = os.fsdecode(names.unescape(store.value("SELECT path FROM workspace_rows WHERE id = ?", wanted)))
+        path = from_stored(store.value("SELECT path FROM workspace_rows WHERE id = ?", wanted))
         # In a copy of the project, the recorded path is that of the original's workspace.
         found = find_recorder(path)
         if found is None or (found.root, found.project) != (path, store.location.project):
@@ -137,7 +76,7 @@ class Served:
             store.forget_masker()  # the env files may have changed since this store last wrote
             if call.step is None:
                 self._record(caller, call)
-        elif self._status(call.session_id) is None:
+        elif sessions.status_of(self._store, call.session_id) is None:
             self._if_free(call, lambda: self._ensure(caller, call.session))
 
     def end(self, caller: Caller, call: ServedCall, error: str | None = None) -> None:
@@ -155,7 +94,7 @@ class Served:
         if caller.unrecorded:
             self._record(caller)
         session = caller.own_session
-        if session and in_good_order and self._status(session) == "active":
+        if session and in_good_order and sessions.status_of(self._store, session) == "active":
             plan = planlog.of_session(store, session)
             if not (statelog.slots(store, session) or (plan and plan.status not in planlog.FINISHED)):
                 with store.transaction():
@@ -164,7 +103,7 @@ class Served:
     def start_session(self, caller: Caller, call: ServedCall) -> None:
         """Give the connection a new session, and end the one that it had."""
         self.refuse_if_hooked(call)
-        store, fresh = self._store, _Identity(_new_id(), _agent(call.request))
+        store, fresh = self._store, Identity(sessions.new_id(), clients.agent_of(call.request))
         with store.transaction():
             if caller.own_session:
                 sessions.end(store, caller.own_session, "completed")
@@ -180,11 +119,9 @@ class Served:
     def refuse_draft_as_a_person(self, plan: int) -> None:
         """A person's session may begin any draft, so to borrow one would be a way to approve a plan."""
         store = self._store
-        agent = store.value("SELECT agent FROM session_rows WHERE id = ?", store.acting_session)
+        agent = sessions.agent_of(store, store.acting_session)
         if agent in ("cli", "api") and planlog.find(store, plan).status == "draft":
-            raise DevsError(
-                f"plan {plan} is a draft that nobody has approved", "ask a person to run: devs plan approve"
-            )
+            raise tasks.unapproved(plan)
 
     def masker(self, caller: Caller) -> Masker:
         """For replies. Files are stored exactly, so one may hold what a private env file holds, or once held."""
@@ -193,6 +130,16 @@ class Served:
             self._store.forget_masker()
             self._last_masker = masker
         return masker
+
+    def mask_lines(self, caller: Caller, found: Why, read: Callable[[tuple[int, int]], Why] | None) -> None:
+        """Mask an answer of `why` in place. If it is only a part of the file, `read` gives any other range."""
+        around = found.lines
+        if read:
+            # A secret of several lines is known only by its first and last, which may lie outside those asked for.
+            around = read((max(1, around[0].number - _LONGEST_SECRET), around[-1].number + _LONGEST_SECRET)).lines
+        texts = self.masker(caller).lines([line.text for line in around])
+        for line in found.lines:
+            line.text = texts[line.number - around[0].number]
 
     def starting_step(self, session: str) -> int | None:
         """The step whose files are those that the session began with. A subagent's very first step may be an edit."""
@@ -243,60 +190,6 @@ class Served:
     def report(self, error: BaseException, tool: str) -> None:
         diagnostics.report(self._store.location.recorder_dir, "mcp_failed", error=error, tool=tool)
 
-    def _claim_hooked_call(self, caller: Caller, request: ServedRequest) -> tuple[int, str, int, int] | None:
-        """By its id; without one, by tool and input: of the same process first, then the oldest."""
-        store, call_id = self._store, _call_id(request)
-        running = store.rows(
-            "SELECT s.id, s.session_id, s.seq, s.workspace_id, s.agent, o.pid FROM step_rows s INDEXED BY running_steps"
-            " JOIN session_rows o ON o.id = s.session_id JOIN event_log e ON e.id = s.id"
-            " WHERE s.status = 'running' AND NOT s.imported AND s.kind = 'tool' AND e.origin != 'mcp'"
-        )
-        own_pid = caller.process and caller.process[0]
-        with caller.lock:
-            caller.claimed &= {row[0] for row in running}
-            for step, session, seq, workspace, agent, pid in sorted(running, key=lambda r: (r[5] != own_pid, r[0])):
-                if step in caller.claimed or (agent != _agent(request) and (not pid or pid != own_pid)):
-                    continue
-                start = log.payload_of(store, step)
-                if start.get("tool") in own_tools.spellings(request.tool) and (
-                    start.get("call_id") == call_id if call_id else self._same_input(start, request)
-                ):
-                    caller.claimed.add(step)
-                    return step, session, seq, workspace
-        return None
-
-    def _same_input(self, start: Json, request: ServedRequest) -> bool:
-        store = self._store
-        sent = clean(request.arguments, store.masker, store.settings.max_text_size)
-        return bool(sent == (start.get("input") or {}))
-
-    def _session_of_client(self, caller: Caller, request: ServedRequest) -> _Identity:
-        agent = _agent(request)
-        external_id = _text(request.meta.get("sessionId")) if agent == "codex" else None
-        if not external_id and caller.process:
-            hooked = self._store.column(
-                "SELECT id FROM session_rows INDEXED BY active_sessions WHERE status = 'active' AND NOT is_subagent"
-                " AND origin != 'mcp' AND agent = ? AND pid = ? AND process_started = ?",
-                agent,
-                *caller.process,
-            )
-            if len(hooked) == 1:
-                return _Identity(hooked[0])
-        if agent == "claude":  # last, because it goes stale at /clear
-            external_id = _text(os.environ.get("CLAUDE_CODE_SESSION_ID"))
-        if external_id:
-            return _Identity(sessions.session_id(agent, external_id), agent, external_id)
-        with caller.lock:
-            if caller.own_session is None:
-                caller.own_session = client_session(self._store, agent) or _new_id()  # a reconnect finds it again
-            elif self._status(caller.own_session) == "completed":
-                caller.own_session = _new_id()
-            return _Identity(caller.own_session, agent)
-
-    def _status(self, session: str) -> str | None:
-        status: str | None = self._store.value("SELECT status FROM session_rows WHERE id = ?", session)
-        return status
-
     def _if_free(self, call: ServedCall, write: Callable[[], None]) -> bool:
         try:
             with self._store.impatient(_READER_PATIENCE_SECONDS):
@@ -322,7 +215,7 @@ class Served:
     def _append(self, caller: Caller, call: ServedCall) -> tuple[int, int]:
         """Add what the record lacks of a call. The keys are those of hooks, so a late hook or import adds nothing."""
         store, request, session = self._store, call.request, call.session
-        call_id, step = _call_id(request), call.step
+        call_id, step = clients.call_id_of(request), call.step
         session_id = session.id if step is None else store.value("SELECT session_id FROM step_rows WHERE id = ?", step)
         start_key, end_key = (
             intake.call_key(session_id, kind, call_id) if call_id else None for kind in ("call_start", "call_end")
@@ -343,7 +236,7 @@ class Served:
             log.append(store, "tool.end", output, step=step, session=session_id, facts={"status": status}, key=end_key)
         return step, store.value("SELECT seq FROM step_rows WHERE id = ?", step)
 
-    def _ensure(self, caller: Caller, session: _Identity) -> None:
+    def _ensure(self, caller: Caller, session: Identity) -> None:
         """A session that was only named stays as it is, since to reopen it would hide how it ended."""
         status, *holder = self._store.row(
             "SELECT status, pid, process_started FROM session_rows WHERE id = ?", session.id
@@ -354,20 +247,3 @@ class Served:
             payload = {"agent": session.agent, "external_id": session.external_id}
             with self._store.transaction():
                 sessions.begin(self._store, session.id, payload, process=process)
-
-
-def _new_id() -> str:
-    return os.urandom(8).hex()
-
-
-def _agent(request: ServedRequest) -> str:
-    name = "".join(c if c.isascii() and (c.isalnum() or c in "_.") else "-" for c in request.client[:32].lower())
-    return next((agent for opening, agent in _CLIENTS.items() if name.startswith(opening)), name.strip("-") or "mcp")
-
-
-def _call_id(request: ServedRequest) -> str | None:
-    return _text(request.meta.get("claudecode/toolUseId")) or _text(request.meta.get("callId"))
-
-
-def _text(value: Any) -> str | None:
-    return lookup.as_text(value) if isinstance(value, str) and 0 < len(value) <= 200 else None
