@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from devs.core.base import locate, survivors
-from devs.core.base.atomic import write_atomically
 from devs.core.base.errors import BusyError, DevsError
 from devs.core.base.locate import Location
 from devs.core.base.models import Result
@@ -22,25 +21,10 @@ from devs.core.store.connection import create_database
 from devs.core.store.store import Progress, Store
 from devs.core.upkeep import copies, registry
 from devs.core.upkeep.locks import upkeep_lock
+from devs.core.upkeep.policy import write_policy
 
 if TYPE_CHECKING:
     from devs.core.base.config import Config
-
-GITIGNORE = "*\n!.gitignore\n!POLICY.md\n"
-POLICY = """\
-# This folder belongs to devs
-
-`devs` records what coding agents do in this project, so that any step can be taken back.
-
-Agents may read this folder, and may not write to it.
-
-- Do not edit, move or delete anything here.
-- To look: `devs log`, `devs show STEP`, `devs sql QUERY`, or `sqlite3 -readonly .devs/state.sqlite`.
-- To save or take back work: `devs snapshot`, `devs undo`, `devs restore STEP`.
-- These are for people only: `devs erase`, `gc`, `config set`, `disconnect`, `uninstall` and `plan approve`.
-
-The database holds exact copies of private files such as `.env`. Only this file and `.gitignore` belong in git.
-"""
 
 
 class Setup(Result):
@@ -121,13 +105,6 @@ def _create(location: Location, origin: str) -> bool:
                 shutil.rmtree(location.recorder_dir)
             raise
     return True
-
-
-def write_policy(location: Location) -> None:
-    for name, text in ((".gitignore", GITIGNORE), ("POLICY.md", POLICY)):
-        path = os.path.join(location.recorder_dir, name)
-        if not os.path.lexists(path):
-            write_atomically(path, text.encode())
 
 
 def open_config(start: str | os.PathLike[str] | None = None) -> "Config":

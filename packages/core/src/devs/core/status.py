@@ -1,8 +1,6 @@
 """Is it recording, and what needs attention."""
 
-import os
 from collections.abc import Iterable
-from contextlib import suppress
 
 from pydantic import Field
 
@@ -106,7 +104,7 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
             failures=[Failure(at=f["at"], agent=f.get("agent"), error=f.get("error", "")) for f in failures[-5:]],
             skipped=_skipped(store),
             unfinished_write=intents.unfinished_step(store),
-            disk_bytes=folder_size(location.recorder_dir),
+            disk_bytes=sum(health.file_sizes([location.recorder_dir]).values()),
             warnings=warnings,
         )
         _add_work(store, status)
@@ -114,15 +112,6 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
             _add_changes(store, status, dirty)
     _advise(status)
     return status
-
-
-def folder_size(path: str) -> int:
-    total = 0
-    for folder, _, files in os.walk(path):
-        for name in files:
-            with suppress(OSError):
-                total += os.lstat(os.path.join(folder, name)).st_size
-    return total
 
 
 def _agents(store: Store, live: list[LiveSession], warnings: list[str]) -> list[AgentStatus]:

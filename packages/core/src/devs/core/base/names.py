@@ -3,6 +3,8 @@ r"""Paths are bytes. This is the one escape with which they become text, and its
 A backslash is doubled, and a byte that is not UTF-8 becomes `\xNN`.
 """
 
+import os
+
 
 def escape(path: bytes) -> str:
     return path.replace(b"\\", b"\\\\").decode("utf-8", "backslashreplace")
@@ -16,6 +18,15 @@ def unescape(text: str) -> bytes:
     import re
 
     return re.sub(rb"\\\\|\\x([0-9a-fA-F]{2})", lambda m: bytes([int(m[1], 16)]) if m[1] else b"\\", raw)
+
+
+def escape_absolute(path: str | os.PathLike[str]) -> str:
+    """For a path as `os` gives it, such as a workspace's root."""
+    return escape(os.fsencode(path))
+
+
+def unescape_absolute(text: str) -> str:
+    return os.fsdecode(unescape(text))
 
 
 def parent(path: bytes) -> bytes:

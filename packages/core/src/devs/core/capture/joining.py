@@ -16,7 +16,7 @@ def register(store: Store, name: str, root: str, facts: Json) -> int:
     """Add a workspace to the record, and return its id. `facts` may give its random id."""
     with store.transaction():
         workspace = (store.value("SELECT max(id) FROM workspace_rows") or 0) + 1
-        payload, facts = {"name": name, "path": to_stored(root)}, {"uid": os.urandom(16).hex(), **facts}
+        payload, facts = {"name": name, "path": names.escape_absolute(root)}, {"uid": os.urandom(16).hex(), **facts}
         log.append(store, "workspace.create", payload, facts=facts, workspace=workspace, verbatim=True)
     return workspace
 
@@ -25,15 +25,8 @@ def note_move(store: Store, workspace: int, root: str) -> None:
     stamp = worktree_stamp(root, store.location.project)
     with store.transaction():
         facts = {"worktree": stamp} if stamp is not None else None
-        log.append(store, "workspace.move", {"path": to_stored(root)}, facts=facts, workspace=workspace, verbatim=True)
-
-
-def to_stored(root: str) -> str:
-    return names.escape(os.fsencode(root))
-
-
-def from_stored(path: str) -> str:
-    return os.fsdecode(names.unescape(path))
+        payload = {"path": names.escape_absolute(root)}
+        log.append(store, "workspace.move", payload, facts=facts, workspace=workspace, verbatim=True)
 
 
 def worktree_stamp(root: str, project: str) -> int | None:
@@ -50,7 +43,7 @@ def follow_project(store: Store, old: str) -> None:
     project = store.location.project
     others = "SELECT id, uid, path FROM workspace_rows WHERE id != ? AND removed_at IS NULL AND path != ''"
     for workspace, uid, path in store.rows(others, MAIN_WORKSPACE) if old else ():
-        root = from_stored(path)
+        root = names.unescape_absolute(path)
         carried = os.path.normpath(os.path.join(project, os.path.relpath(root, old)))
         if carried != root and is_linked(carried, uid, project):
             note_move(store, workspace, carried)
@@ -73,12 +66,12 @@ def join(store: Store) -> tuple[int, str]:
             "SELECT id, uid, path FROM workspace_rows LEFT JOIN workspace_origins ON workspace_id = id"
             " WHERE removed_at IS NULL AND id != ?4 AND (uid = ?1 OR stamp = ?2)"
             " ORDER BY path = ?3 DESC, uid = ?1 DESC",
-            *(link[0] if link else None, stamp, to_stored(root), MAIN_WORKSPACE),
+            *(link[0] if link else None, stamp, names.escape_absolute(root), MAIN_WORKSPACE),
         )
         for workspace, uid, path in known:
-            if from_stored(path) == root:
+            if names.unescape_absolute(path) == root:
                 return workspace, uid
-            if not _is_still_at(from_stored(path), uid, project, stamp):
+            if not _is_still_at(names.unescape_absolute(path), uid, project, stamp):
                 _retire_others(store, root)
                 note_move(store, workspace, root)
                 return workspace, uid
@@ -114,7 +107,7 @@ def _retire_others(store: Store, root: str) -> None:
     for workspace in store.column(
         "SELECT id FROM workspace_rows JOIN workspace_origins ON workspace_id = id"
         " WHERE path = ? AND removed_at IS NULL AND stamp IS NOT NULL",
-        to_stored(root),
+        names.escape_absolute(root),
     ):
         log.append(store, "workspace.remove", workspace=workspace)
 

@@ -37,7 +37,7 @@ def open_store(
 
 def _identify_project(store: Store) -> None:
     project, last_seen = store.location.project, "SELECT path FROM workspace_rows WHERE id = ?"
-    if store.value(last_seen, MAIN_WORKSPACE) == (here := names.escape(os.fsencode(project))):
+    if store.value(last_seen, MAIN_WORKSPACE) == (here := names.escape_absolute(project)):
         return
     from devs.core.capture import joining
 
@@ -48,7 +48,7 @@ def _identify_project(store: Store) -> None:
         return
     with suppress(DevsError), store.impatient(_PATIENCE_SECONDS), store.transaction():
         if (path := store.value(last_seen, MAIN_WORKSPACE)) != here:
-            joining.follow_project(store, joining.from_stored(path))
+            joining.follow_project(store, names.unescape_absolute(path))
 
 
 def _identify_workspace(store: Store) -> None:
@@ -60,7 +60,7 @@ def _identify_workspace(store: Store) -> None:
     if found and found[2] == names.escape(store.root):
         with suppress(OSError):
             write_link(location.root, found[1], location.project)
-    elif found and not is_linked(os.fsdecode(names.unescape(found[2])), found[1], location.project):
+    elif found and not is_linked(names.unescape_absolute(found[2]), found[1], location.project):
         with suppress(DevsError, OSError), store.impatient(_PATIENCE_SECONDS):  # it was moved, not copied
             found = _join(store)
     else:

@@ -62,7 +62,7 @@ class Imports:
         sizes = [_size(path) for path in files]
         result, done, total = Import(), 0, sum(sizes)
         for path, size in zip(files, sizes, strict=True):
-            shown = names.escape(os.fsencode(path))
+            shown = names.escape_absolute(path)
             try:
                 result.files.append(self._add_file(path, shown, done, size, total))
             except NotATranscriptError as error:
@@ -75,7 +75,7 @@ class Imports:
             done += size
         if given and not result.files:
             causes = [f"{file.path} {file.cause}" for file in result.refused]
-            where = ", ".join(names.escape(os.fsencode(path)) for path in given)
+            where = ", ".join(names.escape_absolute(path) for path in given)
             raise DevsError("; ".join(causes) or f"no transcript in {where}", FINDING_HINT)
         result.steps = sum(file.steps for file in result.files)
         result.sessions = len({session for file in result.files for session in file.sessions})
@@ -104,7 +104,7 @@ def _expanded(paths: list[Path]) -> list[Path]:
     files: list[Path] = []
     for path in paths:
         if not os.path.exists(path):
-            raise NotFoundError(f"{names.escape(os.fsencode(path))} does not exist", FINDING_HINT)
+            raise NotFoundError(f"{names.escape_absolute(path)} does not exist", FINDING_HINT)
         files += oldest_first(files_under(path)) if path.is_dir() else [_transcript_for(path)]
     return list(dict.fromkeys(files))
 

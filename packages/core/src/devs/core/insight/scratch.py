@@ -17,9 +17,9 @@ from devs.core.history import lookup, states
 from devs.core.history.lookup import PathRef
 from devs.core.store import contents
 from devs.core.store.store import Store
+from devs.core.workspaces.git import REDIRECTING
 
 _KEPT_OUTPUT = 4000
-_GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 class UntestableError(Exception):
@@ -111,7 +111,7 @@ def _keep_inside(link: bytes, real_root: bytes, root: bytes) -> None:
 
 
 def _run(command: Sequence[str], cwd: bytes, holder: bytes, timeout: float) -> Run:
-    environment = {name: value for name, value in os.environ.items() if name not in (*_GIT_PLACES, "OLDPWD")}
+    environment = {name: value for name, value in os.environ.items() if name not in (*REDIRECTING, "OLDPWD")}
     environment |= {"PWD": os.fsdecode(cwd), "GIT_CEILING_DIRECTORIES": os.fsdecode(holder), "DEVS_DISABLE": "1"}
     if not os.path.isdir(cwd):
         raise UntestableError("the current folder did not exist")

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from devs.core.agents import own_tools
-from devs.core.base import diagnostics
+from devs.core.base import diagnostics, names
 from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.base.locate import find_recorder
 from devs.core.capture import intake, sessions
 from devs.core.capture.calls import open_calls
-from devs.core.capture.joining import from_stored
 from devs.core.capture.observe import observe
 from devs.core.history import lookup
 from devs.core.history.undone import Undone
@@ -50,7 +49,7 @@ class Served:
             return store.location.root
         if wanted == MAIN_WORKSPACE:
             return store.location.project
-        path = from_stored(store.value("SELECT path FROM workspace_rows WHERE id = ?", wanted))
+        path = names.unescape_absolute(store.value("SELECT path FROM workspace_rows WHERE id = ?", wanted))
         # In a copy of the project, the recorded path is that of the original's workspace.
         found = find_recorder(path)
         if found is None or (found.root, found.project) != (path, store.location.project):

@@ -15,7 +15,7 @@ from devs.core.upkeep.verify import verify
 
 def back_up(store: Store, path: str, *, force: bool) -> Backup:
     _check_destination(store, path, force)
-    result = Backup(path=names.escape(os.fsencode(path)), size=0, events=0, head="")
+    result = Backup(path=names.escape_absolute(path), size=0, events=0, head="")
     noted = noted_heads(store.survivor_folder)
 
     def check(copy: Store) -> None:

@@ -1,6 +1,7 @@
 """What `status` says about upkeep."""
 
 import os
+from contextlib import suppress
 
 from devs.core.base import clock, diagnostics, survivors
 from devs.core.store.store import Store
@@ -27,3 +28,15 @@ def warnings(store: Store) -> list[str]:
         )
     failures = diagnostics.recent(location.recorder_dir, event="upkeep_failed", since=clock.ago(86400))
     return found + [f"Retention or the periodic backup failed: {failure.get('error')}" for failure in failures[-1:]]
+
+
+def file_sizes(folders: list[str]) -> dict[tuple[int, int], int]:
+    """By inode, so that hard links count once."""
+    sizes = {}
+    for top in folders:
+        for folder, _, files in os.walk(top):
+            for name in files:
+                with suppress(OSError):
+                    status = os.lstat(os.path.join(folder, name))
+                    sizes[status.st_dev, status.st_ino] = status.st_size
+    return sizes

@@ -16,6 +16,7 @@ from devs.core.store.rows import Json
 from devs.core.store.store import Store
 from devs.core.store.survivor import is_same_file
 from devs.core.upkeep import registry, revival, workspaces
+from devs.core.upkeep.health import file_sizes
 from devs.core.upkeep.models import KnownProject, Removal
 
 
@@ -83,7 +84,7 @@ def uninstall(start: str | os.PathLike[str] | None = None, *, purge: bool = Fals
     for one in Connections(here.root).list():
         if one.scope == "user":
             notes.append(f"{one.agent} is still connected for every project: devs disconnect {one.agent} --scope user")
-    root = names.escape(os.fsencode(here.root))
+    root = names.escape_absolute(here.root)
     return Removal(
         root=root, dry_run=dry_run, connections=connections, stopped_resident=any(stopped), deleted=doomed, notes=notes
     )
@@ -119,7 +120,7 @@ def _survivors(project_id: str) -> list[str]:
 
 
 def _location(entry: Json) -> Location:
-    return Location(os.fsdecode(names.unescape(entry["path"])) or os.devnull)
+    return Location(names.unescape_absolute(entry["path"]) or os.devnull)
 
 
 def _known(entry: Json) -> KnownProject:
@@ -136,15 +137,3 @@ def _known(entry: Json) -> KnownProject:
             "survivors": folders,
         }
     )
-
-
-def file_sizes(folders: list[str]) -> dict[tuple[int, int], int]:
-    """By inode, so that hard links count once."""
-    sizes = {}
-    for top in folders:
-        for folder, _, files in os.walk(top):
-            for name in files:
-                with suppress(OSError):
-                    status = os.lstat(os.path.join(folder, name))
-                    sizes[status.st_dev, status.st_ino] = status.st_size
-    return sizes

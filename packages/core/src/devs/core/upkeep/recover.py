@@ -12,7 +12,6 @@ from devs.core.capture import sessions, spool
 from devs.core.capture.observe import observing
 from devs.core.capture.opening import open_store
 from devs.core.history.operation import finish_interrupted
-from devs.core.project import write_policy
 from devs.core.resident import control
 from devs.core.store import intents, log
 from devs.core.store.connection import explain
@@ -21,6 +20,7 @@ from devs.core.store.survivor import is_same_file, noted_heads
 from devs.core.upkeep import checks, copies, registry, replay, workspaces
 from devs.core.upkeep.locks import upkeep_lock
 from devs.core.upkeep.models import Recovery
+from devs.core.upkeep.policy import write_policy
 from devs.core.upkeep.replacing import Replacement
 
 
@@ -34,7 +34,7 @@ def recover(
 ) -> Recovery:
     """Mend the recorder around `start`, or put `backup` in its place. A file that is replaced is always kept."""
     location = _locate(os.fspath(start or os.getcwd()), may_be_new=backup is not None)
-    result = Recovery(root=names.escape(os.fsencode(location.root)), dry_run=dry_run)
+    result = Recovery(root=names.escape_absolute(location.root), dry_run=dry_run)
     was_deleted = not os.path.exists(location.state_path)
     if dry_run:
         return _preview(location, result, origin, backup is not None)

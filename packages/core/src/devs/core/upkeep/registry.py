@@ -46,7 +46,7 @@ def describe(store: Store) -> Json:
 
 
 def bare_entry(project: str, seen: str) -> Json:
-    path = names.escape(os.fsencode(project))
+    path = names.escape_absolute(project)
     fields = (project_id(project), os.path.basename(path), path, os.uname().nodename, seen, seen)
     return dict(zip(_TEXTS, fields, strict=True)) | {"workspaces": []}
 

@@ -37,8 +37,8 @@ def revive(project: str) -> bool:
 def _bring_back(location: Location, folder: str) -> None:
     from devs.core.capture.calls import open_calls
     from devs.core.capture.opening import open_store
-    from devs.core.project import write_policy
     from devs.core.upkeep.models import Recovery
+    from devs.core.upkeep.policy import write_policy
     from devs.core.upkeep.recover import record_deletion
     from devs.core.upkeep.replacing import Replacement
 

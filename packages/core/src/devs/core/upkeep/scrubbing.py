@@ -54,7 +54,7 @@ def kept_files(store: Store) -> list[str]:
     """What `recover` set aside, and other survivors that may hold it. Each may be the only copy of something."""
     folders = dict.fromkeys([*survivors.folders_of(store.location.project), *survivors.kin_of(store.survivor_folder)])
     others = [folder for folder in folders if folder != store.survivor_folder]
-    return [names.escape(os.fsencode(path)) for path in (*copies.set_aside(store.location), *others)]
+    return [names.escape_absolute(path) for path in (*copies.set_aside(store.location), *others)]
 
 
 def _stop_residents(store: Store) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 
 from devs.core.base import names
 from devs.core.base.locate import Location, workspace_at
-from devs.core.capture.joining import from_stored
 from devs.core.files import listing
 from devs.core.store.store import MAIN_WORKSPACE, Store
 
@@ -16,7 +15,7 @@ def reachable(store: Store) -> Iterator[tuple[int, Location]]:
     yield MAIN_WORKSPACE, Location(project)
     others = "SELECT id, path FROM workspace_rows WHERE removed_at IS NULL AND id != ?"
     for workspace_id, path in store.rows(others, MAIN_WORKSPACE):
-        found = workspace_at(from_stored(path)) if os.path.isabs(path) else None
+        found = workspace_at(names.unescape_absolute(path)) if os.path.isabs(path) else None
         if found and found.project == project != found.root:
             yield workspace_id, found
 

@@ -44,7 +44,7 @@ def create(
 
     result = CreatedWorkspace(
         name=name,
-        path=joining.to_stored(root),
+        path=names.escape_absolute(root),
         base_step_id=step.id,
         dry_run=dry_run,
         files=0,

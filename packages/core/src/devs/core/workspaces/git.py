@@ -13,7 +13,7 @@ SUBMODULE = 0o160000
 Tree = dict[bytes, tuple[int, str]]  # by path: git's mode and the object's id
 
 # Set by git for its own hooks, or by a user for another repository.
-_REDIRECTING = (
+REDIRECTING = (
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -62,7 +62,7 @@ class Git:
     def _run(
         self, arguments: Iterable[str], feed: Iterable[bytes], extra: Mapping[str, str]
     ) -> tuple[int, bytes, bytes]:
-        environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING} | dict(extra)
+        environment = {name: value for name, value in os.environ.items() if name not in REDIRECTING} | dict(extra)
         # Into files, so that git never waits for a reader while it is being fed.
         with TemporaryFile() as output, TemporaryFile() as errors:
             try:

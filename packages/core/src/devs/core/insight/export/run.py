@@ -21,7 +21,7 @@ def export(
     store: Store, given: str, format: ExportFormat | None, *, since: StepRef | None, project: str | None, force: bool
 ) -> Exported:
     path = os.path.realpath(given)
-    shown = names.escape(os.fsencode(path))
+    shown = names.escape_absolute(path)
     format = format or _SUFFIXES.get(os.path.splitext(given)[1].lower(), "sqlite")
     _check_destination(path, shown, format, force)
     bounds = since_bounds(store, since)
