@@ -5,7 +5,7 @@ import click
 
 from devs.cli.context import Context, command
 from devs.cli.text.terminal import dim, plural, safe
-from devs.core import Manifest
+from devs.core import Manifest, ManifestEntry
 
 
 @command("devs files 42")
@@ -20,15 +20,14 @@ def files(context: Context, step: str | None, workspace: str | None) -> None:
 
 def _lines(manifest: Manifest) -> Iterator[str]:
     for file in manifest.files:
-        remark = (
-            "/"
-            if file.type == "folder"
-            else dim(" (private)")
-            if file.private
-            else ""
-            if file.sha256
-            else dim(" (not captured)")
-        )
         details = f"{stat.filemode(file.mode)} {(file.sha256 or '-')[:12]:<12} {file.size:>10}"
-        yield f"{dim(details)}  {safe(file.path)}{remark}"
+        yield f"{dim(details)}  {safe(file.path)}{_remark(file)}"
     yield f"{plural(len(manifest.files), 'path')} at step {manifest.step}, tree {manifest.hash}"
+
+
+def _remark(file: ManifestEntry) -> str:
+    if file.type == "folder":
+        return "/"
+    if file.private:
+        return dim(" (private)")
+    return "" if file.sha256 else dim(" (not captured)")
