@@ -231,8 +231,9 @@ def test_the_survivor_that_a_move_to_another_disk_left_behind_is_named(project, 
 def test_importing_a_transcript_again_brings_nothing_back(project, home, tmp_path, target):
     lines = ClaudeLines().turn(SECRET, "first", reply=SECRET).record("custom-title", customTitle=SECRET)
     lines.call("list", "TodoWrite", {"todos": [{"content": SECRET, "status": "pending"}]}).result("list", SECRET)
-    lines.call("open", tool_input={"command": SECRET})
+    lines.call("open", tool_input={"command": SECRET}).call("failing", tool_input={"command": SECRET})
     project.devs("import", lines.write(tmp_path / "session.jsonl"))
     project.devs("erase", *target, "--yes")
-    project.devs("import", lines.result("open", "late").user("more").write(tmp_path / "session.jsonl"))
+    lines.result("open", SECRET).result("failing", SECRET, is_error=True)
+    project.devs("import", lines.user("more").write(tmp_path / "session.jsonl"))
     assert holders(project, home) == []

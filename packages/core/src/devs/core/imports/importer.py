@@ -64,7 +64,12 @@ class TranscriptImport:
         step = None if kind == "usage" else log.NEW_STEP
         if start_key and (start := log.find_key(store, start_key)):
             step = start[1]
+            payload = {} if self._is_erased(start[0]) else payload
         log.append(store, kind, payload, step=step, session=session, facts=facts, key=key, at=at, verbatim=True)
+
+    def _is_erased(self, event_id: int) -> bool:
+        """Of a call's start. Its result may be read later, and must not bring the words back."""
+        return bool(self._store.value("SELECT 1 FROM erased_payloads WHERE event_id = ?", event_id))
 
     def _hooks_of(self, event: AgentEvent) -> HookedSession | None:
         session = HookedSession.session_of(event)
@@ -106,10 +111,10 @@ class TranscriptImport:
         step = hooked.step_for(event) if hooked and event.agent in AGENTS_WITH_BARE_HOOKS else None
         if step is None:
             ended = log.find_key(store, intake.call_key(_session_of(event), "call_end", event.id or ""))
-            if not (ended or hooked):
-                intake.take(store, event)
-                return
             started = ended or log.find_key(store, intake.call_key(_session_of(event), "call_start", event.id or ""))
+            if not (ended or hooked):
+                intake.take(store, event._replace(output=None) if started and self._is_erased(started[0]) else event)
+                return
             step = started[1] if started else None
         if step is None:
             intake.take(store, event)
