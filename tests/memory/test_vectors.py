@@ -17,6 +17,7 @@ from devs.memory import Memory
 from devs.memory.text.words import split_words
 from devs.memory.vectors.index import VectorIndex
 from devs.memory.vectors.store import VectorStore
+from support.resident import eventually
 
 pytest.importorskip("onnxruntime")
 
@@ -225,12 +226,9 @@ def test_a_command_starts_a_background_process_only_where_that_is_allowed(indexe
     write_many(indexed, 40)
     assert "keyword only; run devs index" in indexed.devs("search", "entry").err
     monkeypatch.setenv("DEVS_WATCH", "1")
-    threads = set(threading.enumerate())
     assert "in the background" in indexed.devs("search", "entry").err
-    [reaper] = [thread for thread in set(threading.enumerate()) - threads if "wait" in thread.name]
-    reaper.join()
     monkeypatch.setenv("DEVS_WATCH", "0")
-    assert (status(indexed)["state"], status(indexed)["pending"]) == ("indexed", 0)
+    eventually(lambda: (status(indexed)["state"], status(indexed)["pending"]) == ("indexed", 0), 120)
 
 
 def test_routine_steps_are_set_back_once_there_are_many(tmp_path):

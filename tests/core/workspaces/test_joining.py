@@ -13,6 +13,7 @@ from devs.core.base.locate import SPARE_LINK, find_recorder
 from devs.core.capture import opening
 from support import Project
 from support.agent import DEVS
+from support.resident import eventually
 
 
 def places(project):
@@ -31,14 +32,12 @@ def test_a_worktree_joins_with_a_base_and_a_snapshot_at_its_first_command(reposi
 
 
 def test_a_first_snapshot_too_slow_for_a_hook_is_finished_by_another_process(repository, worktree, monkeypatch):
-    tree, started, spawn = worktree(repository), [], os.posix_spawn
+    tree = worktree(repository)
     with monkeypatch.context() as patch, pytest.raises(BusyError):
         patch.setenv("DEVS_WATCH", "1")
         patch.setattr(opening, "FIRST_SCAN_SECONDS", -1)
-        patch.setattr(os, "posix_spawn", lambda *given, **named: started.append(spawn(*given, **named)))
         opening.open_store(find_recorder(str(tree.root)), origin="hook", wait_until=time.monotonic() + 2)
-    assert os.waitpid(started[0], 0)[1] == 0
-    assert repository.sql("SELECT count(*) FROM file_changes WHERE workspace = 'tree'") == [(2,)]
+    eventually(lambda: repository.sql("SELECT count(*) FROM file_changes WHERE workspace = 'tree'") == [(2,)])
 
 
 def test_a_worktree_stays_itself_through_git_clean_and_a_move(repository, worktree, step):

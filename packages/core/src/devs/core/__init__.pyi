@@ -97,6 +97,7 @@ from devs.core.base.atomic import set_aside as set_aside
 from devs.core.base.atomic import write_atomically as write_atomically
 from devs.core.base.clock import ago as ago
 from devs.core.base.clock import now as now
+from devs.core.base.detach import start_detached as start_detached
 from devs.core.base.names import escape as escape
 from devs.core.search.entries import Among as Among
 from devs.core.search.entries import Document as Document

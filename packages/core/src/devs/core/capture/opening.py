@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 from devs.core.base import names
+from devs.core.base.detach import start_detached
 from devs.core.base.errors import BusyError, DevsError
 from devs.core.base.locate import Location, require_project
 from devs.core.store import log
@@ -98,10 +99,5 @@ def _take_first_snapshot(store: Store) -> None:
 
 
 def _finish_in_background(location: Location) -> None:
-    import sys
-
     program = "import sys; from devs.core import Recorder; Recorder.open(sys.argv[1], origin='hook').close()"
-    # The agent waits for its hook's output to be closed.
-    silenced = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in (0, 1, 2)]
-    arguments = [sys.executable, "-P", "-c", program, location.root]
-    os.posix_spawn(sys.executable, arguments, os.environ, file_actions=silenced, setpgroup=0)
+    start_detached("-c", program, location.root)

@@ -4,14 +4,13 @@ import os
 import sys
 
 from devs.core.base import diagnostics
+from devs.core.base.detach import HANDED_DESCRIPTOR
 from devs.core.base.locate import find_recorder
 from devs.core.resident import control
 
 
 def main(root: str) -> None:
-    lock = control.LOCK_DESCRIPTOR
-    # An agent may wait for the end of any pipe that it let its hook inherit.
-    os.closerange(lock + 1, max(map(int, os.listdir("/dev/fd"))) + 1)
+    lock = HANDED_DESCRIPTOR
     os.set_inheritable(lock, False)
     control.announce(lock)
     location = find_recorder(root)

@@ -2,18 +2,17 @@
 
 import fcntl
 import os
-import sys
 import time
 from contextlib import suppress
 
 from devs.core.base import processes
+from devs.core.base.detach import start_detached
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.resident import wire
 from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Dirty, Store
 
-LOCK_DESCRIPTOR = 3  # where a resident that was started by a hook finds its lock
 _RESTART_SECONDS = 3  # after a start that did not end well, so that a broken resident is not started by every hook
 _SYSTEM_VARIABLES = (b"LANG", b"LC_ALL", b"LC_CTYPE", b"TZ", b"TMPDIR", b"LD_LIBRARY_PATH")
 _PYTHON_VARIABLES = (b"PYTHONPATH", b"PYTHONHOME", b"PYTHONUTF8", b"PYTHONUSERBASE", b"PYTHONPYCACHEPREFIX")
@@ -148,16 +147,9 @@ def _spawn(location: Location, lock: int) -> None:
     environment = wire.shared_variables() | {name: os.environb[name] for name in names if name in os.environb}
     spare = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 10)  # dup2 onto itself would leave it closing on exec
     try:
-        actions = [
-            (os.POSIX_SPAWN_DUP2, spare, LOCK_DESCRIPTOR),
-            *((os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)),
-        ]
-        # Through a shell that ends at once, so that it is nobody's child and does not hold the project as its folder.
-        command = ["sh", "-c", 'cd /; "$@" &', "sh", sys.executable, "-P", "-m", __package__, location.root]
-        shell = os.posix_spawn("/bin/sh", command, environment, file_actions=actions, setsid=True, setsigmask=())
+        start_detached("-m", __package__, location.root, environment=environment, hand_over=spare)
     finally:
         os.close(spare)
-    os.waitpid(shell, 0)
 
 
 def _lock_path(location: Location) -> str:

@@ -9,6 +9,7 @@ import apsw
 
 from devs.core.agents.events import AgentEvent
 from devs.core.base import clock, diagnostics, survivors
+from devs.core.base.detach import start_detached
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.store.store import Store
@@ -25,18 +26,7 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> None
     if not (store.settings.watch or any(event.kind == "session_start" for event in events)) or not _claim_turn(store):
         return
     if store.settings.watch:
-        import subprocess
-
-        # The shell forks and exits at once, so that even a long-lived caller is left with no child to wait for.
-        subprocess.run(
-            ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-m", __name__, store.location.project],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd="/",
-            start_new_session=True,
-            check=False,
-        )
+        start_detached("-m", __name__, store.location.project)
     else:
         with suppress(BusyError, apsw.InterruptError), store.impatient():
             run(store, until=time.monotonic() + _INLINE_SECONDS)

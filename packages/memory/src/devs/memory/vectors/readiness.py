@@ -1,12 +1,11 @@
 """Whether the vectors can answer now, and who sees to it when they cannot."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from devs.core import Among, BusyError, DevsError, IndexDamagedError, TextIndex, ago, locked
+from devs.core import Among, BusyError, DevsError, IndexDamagedError, TextIndex, ago, locked, start_detached
 from devs.memory.searching import Meaning
 from devs.memory.vectors.index import Effort, VectorIndex
 from devs.memory.vectors.state import VectorState, indexing_lock, is_being_indexed, is_held, read_state
@@ -106,16 +105,10 @@ def start_background_process(index: TextIndex) -> bool:
     """It ends when it has caught up. The setting that forbids a resident recorder forbids this too."""
     if not index.settings.watch:
         return False
-    import subprocess
-
-    # -P and the root as its directory: no module of the project may be taken for one of ours.
-    command = [sys.executable, "-P", "-m", "devs.memory.background", index.root]
-    quiet = subprocess.DEVNULL
     try:
-        process = subprocess.Popen(command, cwd="/", stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        start_detached("-m", "devs.memory.background", index.root)
     except OSError:
         return False
-    threading.Thread(target=process.wait, daemon=True).start()  # a long-lived caller must reap it
     return True
 
 
