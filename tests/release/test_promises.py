@@ -1,11 +1,13 @@
 """What a release offered keeps working, and what it stored opens whole."""
 
 import json
+import re
 from pathlib import Path
 
 import apsw
 import pytest
 
+from support import Project
 from support.released_recorder import described
 from support.surface import surface
 
@@ -55,3 +57,13 @@ def test_work_goes_on_in_a_released_recorder(released):
     project.agent("later").shell("rm -r shop")
     project.devs("undo", "--session", "later")
     assert project.tree() == before
+
+
+def test_a_released_recorder_ends_up_with_the_schema_of_a_new_one(released, tmp_path):
+    """It fails if a released format is edited in place, without a migration."""
+
+    def schema(project):
+        rows = project.sql("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_%'")
+        return {name: re.sub(r"--.*|IF NOT EXISTS ", "", sql).split() for name, sql in rows}
+
+    assert schema(released[0]) == schema(Project(tmp_path / "new").init())

@@ -7,7 +7,7 @@ CREATE TABLE recorder_info (
     name  TEXT PRIMARY KEY,
     value TEXT NOT NULL
 ) WITHOUT ROWID;
-INSERT INTO recorder_info VALUES('id','b160e9200beb64f4bbd1a649d149ef84');
+INSERT INTO recorder_info VALUES('id','378476224d710f3600d20438977448f6');
 CREATE TABLE event_log (
     -- Record: the header of every event, chained by hash. It holds no free text.
     id             INTEGER PRIMARY KEY, -- 1, 2, 3 without holes
@@ -23,69 +23,69 @@ CREATE TABLE event_log (
     payload_digest BLOB,                -- SHA-256 of salt and body; NULL without a payload
     hash           BLOB NOT NULL        -- SHA-256 of the previous hash, this header and the file changes
 );
-INSERT INTO event_log VALUES(1,NULL,'2026-12-25T06:08:27.675Z','2026-12-25T06:08:27.675Z','cli','workspace.create',1,NULL,NULL,'{"uid":"0fbfba3fcd1bd12e458b810ad5f37731"}',X'b9191054e352640cdef255d1e6698eb7b5c28993c33b356d41922d9268f0bdc4',X'9ef0aa6286bd7aefd7a24291ba133008f6f4dc4caf420c091bd5c23f7c713565');
-INSERT INTO event_log VALUES(2,NULL,'2026-12-25T06:08:27.733Z','2026-12-25T06:08:27.733Z','cli','git',1,NULL,NULL,'{"commit":null,"reflog_size":0}',X'720a6899c0054d0edd16130ee24f37f9fa716a5d118211434486ae55d1b32960',X'b53ac9bdc93e5d91ba6ad6212834dd3a8abdbfecd5ff2d8968dc9e8cf9fea6ce');
-INSERT INTO event_log VALUES(3,NULL,'2026-12-25T06:08:27.734Z','2026-12-25T06:08:27.734Z','cli','snapshot',1,NULL,3,'{"first":true}',X'05a88a9f1fbc305341ecb13936ac6a5ea6716ab75dbf9b26825ab2a0007129c8',X'fa5ecbc33c11578e294ee9d40410979706a82783c75aba45b81e0860e22a86fd');
-INSERT INTO event_log VALUES(4,NULL,'2026-12-25T06:08:27.886Z','2026-12-25T06:08:27.886Z','api','session.start',1,'54ec973c2364a32a',NULL,'{"pid":8240,"process_started":527711}',X'7810183cba3b1b35676b3bacf5a8734ae80f4b9ed69903cbc6238b29a0489856',X'85ad6864251b28129dd44b3ba8b3ccc9da68ab8a92113bc49a9d486cb79ec2f7');
-INSERT INTO event_log VALUES(5,NULL,'2026-12-25T06:08:27.907Z','2026-12-25T06:08:27.907Z','api','prompt',1,'54ec973c2364a32a',5,NULL,X'58a8d47efe3d6eb368bffd69b7c5f993fa476c40bbb6c450dff4b27ee027a90d',X'b25dd906a41342956941ac52edab2b59f190a32ce0a390f83e878776ef20f682');
-INSERT INTO event_log VALUES(6,NULL,'2026-12-25T06:08:27.935Z','2026-12-25T06:08:27.935Z','cli','plan.update',1,NULL,6,'{"plan":1,"status_now":"draft","count":2,"worded":[1,2]}',X'27dd4a6e2541ac1e035335f2dc27c478fdaedcd505f15bb9036d5d8f1c9b0e1e',X'bf80fcf04e4a4e10f35d113532307c6052139d2c85e7aeaa09b44a9e7c4afdf5');
-INSERT INTO event_log VALUES(7,NULL,'2026-12-25T06:08:27.963Z','2026-12-25T06:08:27.963Z','cli','plan.update',1,NULL,7,'{"plan":1,"status_now":"running","count":2,"tasks":{"1":{"status":"running","started":7}}}',X'5e28457277fd05eeb48c487e4444d92ca538cb0a3b88098f9939a0d3db3b4f27',X'43273e521e6791c010b7359213b1354fe114df30b6541623901404c9bc998cac');
-INSERT INTO event_log VALUES(8,X'efc33d4fa9e16e4e30061a2a2a51d850','2026-12-25T06:08:27.974Z','2026-12-25T06:08:27.974Z','api','tool.start',1,'54ec973c2364a32a',8,'{"status":"running","effect":"any"}',X'935e3c319073c0b2752ae8678315fd5bd0165475672e4569ac0f640513dda9e5',X'4448268dd66c89630b5c5496404cf53df4144b29ebe6bf9455e79afe920da421');
-INSERT INTO event_log VALUES(9,X'03009dbb3030c4e2ac4a94bd31d288a1','2026-12-25T06:08:27.993Z','2026-12-25T06:08:27.993Z','api','tool.end',1,'54ec973c2364a32a',8,'{"status":"ok"}',NULL,X'b3737fb0c689eda3647fd8e652e392ecacfde3742e6efab511c4310915b2c044');
-INSERT INTO event_log VALUES(10,X'88569b3ad13e26aa8a2994b9f4b75559','2026-12-25T06:08:28.004Z','2026-12-25T06:08:28.004Z','api','tool.start',1,'54ec973c2364a32a',10,'{"status":"running","effect":"any"}',X'489365dba5a869c60198cf4d218997945a975af589d16d0a159fac2c56e570e5',X'2f4b1c958c2a97ecedba5cff31189bb524e3242610d64d175618e84da6dd11ad');
-INSERT INTO event_log VALUES(11,X'c1958203b66ad3fd654abfa3ae54a3e8','2026-12-25T06:08:28.027Z','2026-12-25T06:08:28.027Z','api','tool.end',1,'54ec973c2364a32a',10,'{"status":"ok"}',NULL,X'c0c11aa3a7cee6420417af9272728aa10ee498676897c57e9914b8654f1fccc3');
-INSERT INTO event_log VALUES(12,X'320ce8546d52c8a653b7bb313c21421d','2026-12-25T06:08:28.032Z','2026-12-25T06:08:28.032Z','api','tool.start',1,'54ec973c2364a32a',12,'{"status":"running","effect":"any"}',X'3dab4a04315763093db45fe0e08a88e1be178925a9f88424b85b22f87c75517c',X'9b0c7bbb0be41df60052ae6ff5498277735c49c2c909d1091d410b1765c8e7d6');
-INSERT INTO event_log VALUES(13,X'20d20e730d86b5b33e3e7557944d4665','2026-12-25T06:08:28.041Z','2026-12-25T06:08:28.041Z','api','tool.end',1,'54ec973c2364a32a',12,'{"status":"ok"}',NULL,X'de23c1de752e41ee273b0865a133e9db6d985e96c7b76350f9b525d99e92d8e5');
-INSERT INTO event_log VALUES(14,X'b64bd9389479b41602c171902145c490','2026-12-25T06:08:28.042Z','2026-12-25T06:08:28.042Z','api','usage',1,'54ec973c2364a32a',NULL,'{"response":"d9287cba481cf309cf07c95155def657","tokens":[100,40,20]}',X'c5534aeaf1ee2a045357ea3d6154331ca029c9c699d4edec8587bdc68dd9e566',X'3fa4e7bd84744da092dff148196426c4803c3bfb0c2a1d4472ece10ce3f8098e');
-INSERT INTO event_log VALUES(15,NULL,'2026-12-25T06:08:28.042Z','2026-12-25T06:08:28.042Z','api','message',1,'54ec973c2364a32a',15,'{"role":"assistant"}',X'869ce3be2488828bf44c0f4152da60ea11e271f64de55a1c5e215b674ae0b195',X'83e1d67f9e2e3879b1c052eee80858e06536a226ca87110bc6de89f2c4ec372b');
-INSERT INTO event_log VALUES(16,NULL,'2026-12-25T06:08:28.128Z','2026-12-25T06:08:28.128Z','cli','undo',1,NULL,16,'{"status":"running"}',X'bf5c38bea32288c7a0587f0f4da0c8769eea4e87f9d370a48aa47271d647df30',X'9a9d25a9a231de1676a5a4ebcf08ab6aa2d46e4a9668524e345593c4c20e5dd1');
-INSERT INTO event_log VALUES(17,NULL,'2026-12-25T06:08:28.128Z','2026-12-25T06:08:28.128Z','cli','write.plan',1,NULL,16,NULL,X'da765ca5b6244fbdf3c0c7fe3a3c871b326f8676375538ef221ddc5f489b3b12',X'2fa484727478c286d1a3ebcc9a2479dd5adbf3076bbae2212d743f310ac9d8bf');
-INSERT INTO event_log VALUES(18,NULL,'2026-12-25T06:08:28.183Z','2026-12-25T06:08:28.183Z','cli','files',1,NULL,16,NULL,NULL,X'5b5714416acd03440015483e3510d6fafc755fd30f8b6bdf498382e8510321cf');
-INSERT INTO event_log VALUES(19,NULL,'2026-12-25T06:08:28.192Z','2026-12-25T06:08:28.192Z','cli','write.end',1,NULL,16,'{"status":"ok","reversed":[12]}',NULL,X'7fa98fabdf222e104df541b6d685dfdfb3a81050973b5dc63b760ae04d815712');
-INSERT INTO event_log VALUES(20,NULL,'2026-12-25T06:08:28.229Z','2026-12-25T06:08:28.229Z','cli','plan.update',1,NULL,20,'{"plan":1,"status_now":"running","count":2,"tasks":{"1":{"status":"done","finished":20,"step":20}}}',X'9018485e740e1f5967a47e3017c092ef25e622040847f55dec1d75aa7ec36117',X'21dd19bdc5dcac917c1b8de157b0004c365ae9f7254ed7697ffb8b9f3f34f773');
-INSERT INTO event_log VALUES(21,NULL,'2026-12-25T06:08:28.273Z','2026-12-25T06:08:28.273Z','cli','note',1,NULL,21,'{"note":"decision"}',X'a903b3aa5e4b618eb005277564f52d9b716b0402a069439e0a1939eb7c0dd384',X'8bf2b66afff49f84504f92fa8ebb36709ad83b7f2190bd8241dccc019c190491');
-INSERT INTO event_log VALUES(22,NULL,'2026-12-25T06:08:28.305Z','2026-12-25T06:08:28.305Z','cli','state.set',1,NULL,NULL,'{"scope":"workspace","slot":"463748be056ca6eefcf3ddf432dec590"}',X'6a8ff5201de643c8f5c1703e48296e5244cc39547aab03efd5e102a691828551',X'deda8ec1a412ab336620234b9bbaa0dbaef65c9f33b70191d697d3c165289b83');
-INSERT INTO event_log VALUES(23,NULL,'2026-12-25T06:08:28.359Z','2026-12-25T06:08:28.359Z','cli','outside',1,NULL,23,NULL,X'811ceb7281fc259ce7bdecf8312149413368aa7b9bc6f8145cd931743843b058',X'7c27f4824da3dda77d3c34f123ece26dc0c11f080e15b95b64514db9cf057800');
-INSERT INTO event_log VALUES(24,NULL,'2026-12-25T06:08:28.359Z','2026-12-25T06:08:28.359Z','cli','snapshot',1,NULL,24,NULL,X'a78b37c14a417beccc188bf39c355642a174331a3dd84ae777edc3587bf41542',X'767fdc1fa30cd72da9db044ae1e3f543845bfd7f76f3284d5a647087f52216c0');
-INSERT INTO event_log VALUES(25,NULL,'2026-12-25T06:08:28.462Z','2026-12-25T06:08:28.462Z','cli','workspace.create',2,NULL,NULL,'{"uid":"cb3761b22cfce2bf382e522e771267d4","parent":1,"base_event":24,"base_step":24,"base_commit":null}',X'543c343893d2a209564fe7f8bb01da55ca339734208c01d762e0f55680be1312',X'b7fc467902db185e8c8d936d458109747ea58dc6e0d3694f257acdbfc7e9baf0');
-INSERT INTO event_log VALUES(26,NULL,'2026-12-25T06:08:28.471Z','2026-12-25T06:08:28.471Z','cli','snapshot',2,NULL,26,'{"first":true}',X'31b89f6b0296bb579a3af5eda9c2241f1807494400a98b1b6317a2c6bc213f8b',X'14b3a86a1cc0ad96911688a943ef835a97a517ac652cbd995eff64b0984fea08');
-INSERT INTO event_log VALUES(27,NULL,'2026-12-25T06:08:28.517Z','2026-12-25T06:08:28.517Z','cli','outside',2,NULL,27,NULL,X'164ea6ed7e32d01498513e983cfafc0244573bcbba18a3dbc6b4452180e7b79a',X'c196a2970850d417d8256fecdd2554d0a4777e3f67c29689911fd9d8e4efb135');
-INSERT INTO event_log VALUES(28,NULL,'2026-12-25T06:08:28.525Z','2026-12-25T06:08:28.525Z','cli','merge',1,NULL,28,'{"source_workspace":2,"source_event":27,"status":"running"}',X'daef1072dd6524eb009681177eda9e08851ce604fa7f264978f25dc9ee9a1e8d',X'e215300f2d7a51b375880fa44a6edbd418d35fb55b3e76c6a35b059e313f8600');
-INSERT INTO event_log VALUES(29,NULL,'2026-12-25T06:08:28.525Z','2026-12-25T06:08:28.525Z','cli','write.plan',1,NULL,28,NULL,X'ac31fe36b31bb212bd37c87908576e96a47926ba6f1a3e81fdd71a5087e54142',X'cc08753ef31259f03961bb9a7fc2bf8c559310d21e8ab0d7f6194c4e08858556');
-INSERT INTO event_log VALUES(30,NULL,'2026-12-25T06:08:28.535Z','2026-12-25T06:08:28.535Z','cli','files',1,NULL,28,NULL,NULL,X'eaa9047549483659d3167030e0d5470dd2549cc973fbfd7101ba60d402a4446f');
-INSERT INTO event_log VALUES(31,NULL,'2026-12-25T06:08:28.536Z','2026-12-25T06:08:28.536Z','cli','write.end',1,NULL,28,'{"status":"ok","reversed":[]}',NULL,X'8993ccde2ef3ce2e403a677e49e7d81e52de380c94756188c7e1b5fd0d4dec8c');
-INSERT INTO event_log VALUES(32,NULL,'2026-12-25T06:08:28.705Z','2026-12-25T06:08:28.705Z','cli','erase',1,NULL,32,'{"payloads":{"5":"09ebd4211c53c3bcbb8a8c26b711ee050854888ee0f89bb36771271c0847f03a"},"contents":[]}',X'8045175f6bbb987d66031c3f4fe20e583646dcd3b3c43535679b7b442a3ad3d9',X'602b8fee56c3fd82d05119db95cb7bcebe3afb848c1889483cae8bc4df5ac670');
+INSERT INTO event_log VALUES(1,NULL,'2026-12-25T07:13:07.451Z','2026-12-25T07:13:07.451Z','cli','workspace.create',1,NULL,NULL,'{"uid":"cc4d368b68d37f87038bb14e006a8e22"}',X'bfc19bac143f01a8305d3c088ff0eea8e93b40b97055033dd471ace35ee961f5',X'6ab894e5bbc7cb15e3c3664f9598ae31d395c428d5e791f2de7ae6b5680d4077');
+INSERT INTO event_log VALUES(2,NULL,'2026-12-25T07:13:07.466Z','2026-12-25T07:13:07.466Z','cli','git',1,NULL,NULL,'{"commit":null,"reflog_size":0}',X'86f8c807eec6fc998c8fcc3761acb4250858ca916f46888b4a82307eb723a435',X'e91fb29a5612ab3917291f033de55a9be5bd77a2212fe6908de72671f9befd99');
+INSERT INTO event_log VALUES(3,NULL,'2026-12-25T07:13:07.466Z','2026-12-25T07:13:07.466Z','cli','snapshot',1,NULL,3,'{"first":true}',X'823292be46ef06559a140e08ad84d2a534422e8418a0484f9bbd2e030a2b1762',X'1016f7e58b38ecc8b2c6eff66e26c8273a639cc4403c12447933e058d27a997e');
+INSERT INTO event_log VALUES(4,NULL,'2026-12-25T07:13:07.514Z','2026-12-25T07:13:07.514Z','api','session.start',1,'54ec973c2364a32a',NULL,'{"pid":31923,"process_started":915748}',X'991a5d0e1ce2512217ce3b3016ca4523ac40adab688f7f8abf0d75e17a0ff984',X'9654a5aa9b102d154395b6691a20ad1c0875102e9de27c8bfc35955b725eafdc');
+INSERT INTO event_log VALUES(5,NULL,'2026-12-25T07:13:07.517Z','2026-12-25T07:13:07.517Z','api','prompt',1,'54ec973c2364a32a',5,NULL,X'ff7b624da70c2e85f8cc3250571e907023760651b269fadc4817cf9b95330d73',X'0b8e651a075234d080879de171b7322165e23cd217b34d984bda7776b608877d');
+INSERT INTO event_log VALUES(6,NULL,'2026-12-25T07:13:07.531Z','2026-12-25T07:13:07.531Z','cli','plan.update',1,NULL,6,'{"plan":1,"status_now":"draft","count":2,"worded":[1,2]}',X'49bfeafb12144855b6351a1a256aed7a49076a9d71eba834c78429efaf765844',X'dd9772ca37a32f6e36fc444e21469119a12d35e7998a0b826fda0bc8c8ba85d2');
+INSERT INTO event_log VALUES(7,NULL,'2026-12-25T07:13:07.537Z','2026-12-25T07:13:07.537Z','cli','plan.update',1,NULL,7,'{"plan":1,"status_now":"running","count":2,"tasks":{"1":{"status":"running","started":7}}}',X'922dbd1520c1e7c98a3af94b2a59bb104e974ca72e769e6312c82052235fb89a',X'408f817286f73c67f8ef2ef0fc5b5a73300bd7d34e9f9742c4785710bce509a7');
+INSERT INTO event_log VALUES(8,X'ab6bf292fa830befa6574687d72219fd','2026-12-25T07:13:07.540Z','2026-12-25T07:13:07.540Z','api','tool.start',1,'54ec973c2364a32a',8,'{"status":"running","effect":"any"}',X'05ee32af9b97ceaa825f7c82751b8933c5cd74f3dc57bf1ca339f2c2f592b19e',X'0e5c4db56ec43499afbb5bc31f3ba93bb5e84b3f3da319b07fac362c7d962b45');
+INSERT INTO event_log VALUES(9,X'c391a1087294142f85d01809b11e910f','2026-12-25T07:13:07.544Z','2026-12-25T07:13:07.544Z','api','tool.end',1,'54ec973c2364a32a',8,'{"status":"ok"}',NULL,X'b20a37e1daebf8b4cd57471ccf17ee42248b1cdac70faf3d045096a32949f764');
+INSERT INTO event_log VALUES(10,X'4447235c1741f40625f1cfc2198e8622','2026-12-25T07:13:07.547Z','2026-12-25T07:13:07.547Z','api','tool.start',1,'54ec973c2364a32a',10,'{"status":"running","effect":"any"}',X'969fb879358e316948a1a07cb9750e2285361936e809abfe54dcbfb10114033b',X'71bdc9d46edbf3db57de318df9cb22e38e096559924f61049d549644491187c4');
+INSERT INTO event_log VALUES(11,X'd90ab684dc5b31716a25fb161b72567f','2026-12-25T07:13:07.556Z','2026-12-25T07:13:07.556Z','api','tool.end',1,'54ec973c2364a32a',10,'{"status":"ok"}',NULL,X'f522b5f3950b56e72ec65f18e4ad03f0fe457393bafa8c75f05dae78e94046fa');
+INSERT INTO event_log VALUES(12,X'7b87b263b8ffa1d0f6130f0a055f4e36','2026-12-25T07:13:07.559Z','2026-12-25T07:13:07.559Z','api','tool.start',1,'54ec973c2364a32a',12,'{"status":"running","effect":"any"}',X'2acb5653ed25d211b1b4e8a8a690b4bc367fb2fbee3127842d2394f1df097d4f',X'468000b97bc2f47278140705062dfd9049bd6fc62b5ee23574985ac71087dba6');
+INSERT INTO event_log VALUES(13,X'e5785dbf3911209f06e62c9e1ed4808b','2026-12-25T07:13:07.563Z','2026-12-25T07:13:07.563Z','api','tool.end',1,'54ec973c2364a32a',12,'{"status":"ok"}',NULL,X'97233c6d546940cb379d127baec6e8478521be1d3e814a3d1d75fbe013464b0b');
+INSERT INTO event_log VALUES(14,X'b5f8305700cc00fb47644e8b3f70f00b','2026-12-25T07:13:07.563Z','2026-12-25T07:13:07.563Z','api','usage',1,'54ec973c2364a32a',NULL,'{"response":"2793f20cc5bb9267272be11421ee655d","tokens":[100,40,20]}',X'c1b689ffc101c21a7601b54dd7de23cd3f56eec301f177b2441faa9c3cb5b968',X'e3ccf7023b2492f9545c9e31ab0bdc70fca05c5a4f1f42f009d96c060c3e6022');
+INSERT INTO event_log VALUES(15,NULL,'2026-12-25T07:13:07.564Z','2026-12-25T07:13:07.564Z','api','message',1,'54ec973c2364a32a',15,'{"role":"assistant"}',X'8d5e454dca68e4352eb4bed0aca9d2a5bf947ec7fc7caca3c22b8dc174aa1857',X'f18118caf65c2d8ff8ad5c88578163d7aad6636d78e39f4e118b6ace8fe072eb');
+INSERT INTO event_log VALUES(16,NULL,'2026-12-25T07:13:07.592Z','2026-12-25T07:13:07.592Z','cli','undo',1,NULL,16,'{"status":"running"}',X'aa940ee4d11f224ba56b3e3141220fde1c807348155dcd1cb06fc0a4ce997b75',X'146dcf961743612af94b9fb55241b422320ce7ae23fe74f97c31b0253d101c02');
+INSERT INTO event_log VALUES(17,NULL,'2026-12-25T07:13:07.593Z','2026-12-25T07:13:07.593Z','cli','write.plan',1,NULL,16,NULL,X'dd1131fb95349f31bb7968a58fdf53b33e14f96a828427c62c2f5d7d6976e064',X'679f26fc6398107791d52c784ae65bee8ecab3f7f7b837c181d2d93cd7678d1d');
+INSERT INTO event_log VALUES(18,NULL,'2026-12-25T07:13:07.603Z','2026-12-25T07:13:07.603Z','cli','files',1,NULL,16,NULL,NULL,X'7cb92d4eeea80fc6ad3bd2df514c4fc70065018618a6b35fd37253a1b3529768');
+INSERT INTO event_log VALUES(19,NULL,'2026-12-25T07:13:07.604Z','2026-12-25T07:13:07.604Z','cli','write.end',1,NULL,16,'{"status":"ok","reversed":[12]}',NULL,X'41e71e529db7681424cfedbd9fd14befc74da3a0a11b23eea22801218a652d43');
+INSERT INTO event_log VALUES(20,NULL,'2026-12-25T07:13:07.625Z','2026-12-25T07:13:07.625Z','cli','plan.update',1,NULL,20,'{"plan":1,"status_now":"running","count":2,"tasks":{"1":{"status":"done","finished":20,"step":20}}}',X'59fa3e4ba47c30ccf7b81c4e899c9b741f1150076bc19963420ed726b16e0ffa',X'8eec8d2bb7f6bb6e687b0b1e8177c40ca9d8fcfe5e72b1e42e892d662deaaef0');
+INSERT INTO event_log VALUES(21,NULL,'2026-12-25T07:13:07.634Z','2026-12-25T07:13:07.634Z','cli','note',1,NULL,21,'{"note":"decision"}',X'227e38e2d0b59ee469ffea3844a331b364c024f187bc4bff0bb1a7b032786a30',X'a2d8b10934e57fb5ceb588ca27ceabd95efab7304c1dd342495cf7525856380f');
+INSERT INTO event_log VALUES(22,NULL,'2026-12-25T07:13:07.641Z','2026-12-25T07:13:07.641Z','cli','state.set',1,NULL,NULL,'{"scope":"workspace","slot":"463748be056ca6eefcf3ddf432dec590"}',X'8abcb74d9523d874ff6cd4e6a69a11377efe1ac10c033ebd49351d36153c453e',X'46d83d207c38228c33ae0d1b3a1c0a20cc49794c2d7fc29a6b59b000e85a855b');
+INSERT INTO event_log VALUES(23,NULL,'2026-12-25T07:13:07.652Z','2026-12-25T07:13:07.652Z','cli','outside',1,NULL,23,NULL,X'9cf61d2660b6423a189ac21968633ae9b2587c4cbdb78044061768c4ec2d90d7',X'a6572f8f8c06764a34038819a607c6319556bd270e3e4032cbf1e07cdeaae9bc');
+INSERT INTO event_log VALUES(24,NULL,'2026-12-25T07:13:07.653Z','2026-12-25T07:13:07.653Z','cli','snapshot',1,NULL,24,NULL,X'68f622de0c2b3cc9f113c6bf06513b2b3e5d8ce4616d0916b6bd7448be0483de',X'93b0e3cca73f4968a7692ccfd3fe24f09e3afc3d77d721c2f0fa01740935a3d9');
+INSERT INTO event_log VALUES(25,NULL,'2026-12-25T07:13:07.694Z','2026-12-25T07:13:07.694Z','cli','workspace.create',2,NULL,NULL,'{"uid":"c180461bf704bd8c53db93657a2da1dd","parent":1,"base_event":24,"base_step":24,"base_commit":null}',X'd620f7e51d2ac4c9e6f2a83158637ee7efec1b25a4f3998d00d775a08ef01cba',X'573d60278c1512b2f9fed62cf7d666a756a9dcd891da924f7c5a3fe6f6541d46');
+INSERT INTO event_log VALUES(26,NULL,'2026-12-25T07:13:07.696Z','2026-12-25T07:13:07.696Z','cli','snapshot',2,NULL,26,'{"first":true}',X'c5227430fcc03748aa948a03e3f35348077c2f1a65336239ab9ad73385bc4d0d',X'573e22a90cae42aec45db0b34cc7de46447ac9d57852e28a3b4cff28808e00ea');
+INSERT INTO event_log VALUES(27,NULL,'2026-12-25T07:13:07.710Z','2026-12-25T07:13:07.710Z','cli','outside',2,NULL,27,NULL,X'8b09e5d014486592a9bad7bbf0c9e386ffaf1d0b94d926abf113259eba3fff7f',X'0603b3568e7a93b97f9165db8800a5dae99c2ac0a525bcac8cdf1f5972a571b1');
+INSERT INTO event_log VALUES(28,NULL,'2026-12-25T07:13:07.714Z','2026-12-25T07:13:07.714Z','cli','merge',1,NULL,28,'{"source_workspace":2,"source_event":27,"status":"running"}',X'b665f4a02998c2e839c560188679f85d03eb401cb08c5a19741da05230409c61',X'8e13a72bd48a09f76daafd83008a15569522cd807140318f382c56f21f7fdfd3');
+INSERT INTO event_log VALUES(29,NULL,'2026-12-25T07:13:07.714Z','2026-12-25T07:13:07.714Z','cli','write.plan',1,NULL,28,NULL,X'42e3f884167a89144a6080ccc15b57da0793f0cfe8ed33572f93afa17a66fc2f',X'd148c44fd314ba6c629ba09995c48979447d933742cf89e6530d3f24e5194f3e');
+INSERT INTO event_log VALUES(30,NULL,'2026-12-25T07:13:07.716Z','2026-12-25T07:13:07.716Z','cli','files',1,NULL,28,NULL,NULL,X'd05ebd70fa1263957b00a88ee2cfcda764abb95f196e331b76e5df8ce7e6a8f3');
+INSERT INTO event_log VALUES(31,NULL,'2026-12-25T07:13:07.716Z','2026-12-25T07:13:07.716Z','cli','write.end',1,NULL,28,'{"status":"ok","reversed":[]}',NULL,X'976174f572d5086a2955a936f977bfa55b2eefd220dcde1de40aa3df6bc10ced');
+INSERT INTO event_log VALUES(32,NULL,'2026-12-25T07:13:07.767Z','2026-12-25T07:13:07.767Z','cli','erase',1,NULL,32,'{"payloads":{"5":"0b440adb6b86d423b4a4370606a3e3af9d0dc40670af7ef5e05412e85f67c221"},"contents":[]}',X'a418942263e03053ad58a79249fe81389531d978866cb069638d9e34b76885ee',X'c7b54d032f242d02f5a8d446696523bbe228a2ba021f8da3f47418e5e9e0401f');
 CREATE TABLE event_payloads (
     -- Record: the text of an event, kept apart so that it can be erased without breaking the chain.
     event_id INTEGER PRIMARY KEY REFERENCES event_log,
     salt     BLOB NOT NULL, -- goes with the body, so that an erased one cannot be guessed from its digest
     body     TEXT NOT NULL  -- a JSON object, secrets masked
 );
-INSERT INTO event_payloads VALUES(1,X'e451f0ee7dee29cff55c7229138d99be','{"name":"main","path":"/tmp/example-ko9_w0wi/shop"}');
-INSERT INTO event_payloads VALUES(2,X'95e9381ec3b26bdcd40f30318d671392','{"branch":"main"}');
-INSERT INTO event_payloads VALUES(3,X'c97672bd44213e8b6b6e89fa9226abfc','{"message":"first snapshot","summary":"first snapshot","author":"Example"}');
-INSERT INTO event_payloads VALUES(4,X'2bf7f4c1e71e6bcdb75baab3da09eb58','{"agent":"example","external_id":"first","host":"example"}');
-INSERT INTO event_payloads VALUES(5,X'c7838fa353e218e1c44ca00b8a845d4b','{"text":"Add coupons; the code word is [erased]","author":"Example"}');
-INSERT INTO event_payloads VALUES(6,X'afec50f24b809e2d9498c6c07ce39e0e','{"summary":"new plan: Add coupons","title":"Add coupons","author":"Example","tasks":{"1":{"title":"Write them","description":"","files":[],"external_id":null},"2":{"title":"Test them","description":"","files":[],"external_id":null}}}');
-INSERT INTO event_payloads VALUES(7,X'9c38fead8126d6a879d4efe6f07179ba','{"summary":"start task 1: Write them","author":"Example"}');
-INSERT INTO event_payloads VALUES(8,X'c85e65e8eb3663432da898fcf760a54c','{"tool":"shell","call_id":"c33ef427d977921b","command":"echo ''# coupons'' >> shop/cart.py; chmod +x shop/cart.py","input":{"command":"echo ''# coupons'' >> shop/cart.py; chmod +x shop/cart.py"}}');
-INSERT INTO event_payloads VALUES(10,X'dacb77a7ce4b0ea87de799cae7e4eca3','{"tool":"shell","call_id":"7d7a4abc5fe9ffa5","command":"mkdir empty; ln -s shop/cart.py link; echo x > \"$(printf ''odd\\\\name'')\"","input":{"command":"mkdir empty; ln -s shop/cart.py link; echo x > \"$(printf ''odd\\\\name'')\""}}');
-INSERT INTO event_payloads VALUES(12,X'79ff8cbcdbc05922dd6654fe94210c61','{"tool":"shell","call_id":"47e753a9e38091a6","command":"rm .env big","input":{"command":"rm .env big"}}');
-INSERT INTO event_payloads VALUES(14,X'afade465757209cb292b76badf2d4af2','{"model":"example-model"}');
-INSERT INTO event_payloads VALUES(15,X'cf6f658a3631bc29ca05b1709908d162','{"text":"Coupons are in."}');
-INSERT INTO event_payloads VALUES(16,X'71b89768f14568d69a225f8c0eabc4b1','{"summary":"undo step 12","author":"Example"}');
-INSERT INTO event_payloads VALUES(17,X'f7fdf5ccdb44b769af6c56091a01caa6','{"writes":[[".env",null,["e5244d6f01389ecb8993959f6639601941103ed49cfc47d8b4e944391c92a0d3",33188,10]],["big",null,["aed631133f55254a37dd24dde3d1d1b7ada614c85fb953520d5dcb7d4b8ff2e5",33188,1500000]]],"kind":"undo","summary":"undo step 12","request":"bf13aaa4d109c040c1183920d38f30e9","reverses":{"12":[".env","big"]},"in_part":[],"merged":[],"uncertain":[],"omitted":{},"notes":[]}');
-INSERT INTO event_payloads VALUES(20,X'ae2fdfbceaea7d4c7f89a5aaefad8ffc','{"summary":"finish task 1: Write them","author":"Example"}');
-INSERT INTO event_payloads VALUES(21,X'bfeec3e1b63367f25827bb1099b66418','{"text":"Keep prices whole","author":"Example","summary":"decision: Keep prices whole"}');
-INSERT INTO event_payloads VALUES(22,X'69808adf1c66d8d2d4eb5910b7951353','{"key":"port","value":8080}');
-INSERT INTO event_payloads VALUES(23,X'f4b2b5252d28db02dd4646b0bd12c042','{"author":"Example"}');
-INSERT INTO event_payloads VALUES(24,X'1a9063986c147c5d3bcdf201a75e551e','{"name":"kept","message":"A save point","summary":"kept: A save point","author":"Example"}');
-INSERT INTO event_payloads VALUES(25,X'18acddb792b7ef43e4174c05a2ab6bdc','{"name":"side","path":"/tmp/example-ko9_w0wi/side"}');
-INSERT INTO event_payloads VALUES(26,X'14072fbd9ec4031a52d4f797274d89b8','{"message":"first snapshot","summary":"first snapshot","author":"Example"}');
-INSERT INTO event_payloads VALUES(27,X'8a78adca8504207cc8257e34b751ea32','{"author":"Example"}');
-INSERT INTO event_payloads VALUES(28,X'd428d6b8ff744b9df4c03593e93a95d7','{"summary":"merge side","author":"Example"}');
-INSERT INTO event_payloads VALUES(29,X'46c0b27598a906d0d8e9c4a18f512396','{"writes":[["side.txt",null,["47a9168d537500bda393728f21901c45d9a1493a405d06d6114c1095df1c80b9",33188,14]]],"kind":"merge","summary":"merge side","request":"6cd58c8c6fe993268e7853f222d3e1e0","reverses":{},"in_part":[],"merged":[],"uncertain":[],"omitted":{},"notes":[]}');
-INSERT INTO event_payloads VALUES(32,X'4a98a0607b987ba1bdd6d57f557f755b','{"summary":"erase a text","author":"Example"}');
+INSERT INTO event_payloads VALUES(1,X'ab9c1e2591bd2945c60450c05d7ad0e4','{"name":"main","path":"/tmp/example-doy2f3lp/shop"}');
+INSERT INTO event_payloads VALUES(2,X'9ac16e08a64e30848a7c4b683607d756','{"branch":"main"}');
+INSERT INTO event_payloads VALUES(3,X'f1f1e66f1649f51d738f15e7de1b6262','{"message":"first snapshot","summary":"first snapshot","author":"Example"}');
+INSERT INTO event_payloads VALUES(4,X'7aa5c66dedfa11c1778a81899f23d056','{"agent":"example","external_id":"first","host":"example"}');
+INSERT INTO event_payloads VALUES(5,X'9bea2bf7b5159617ed8eeaad66fa9a24','{"text":"Add coupons; the code word is [erased]","author":"Example"}');
+INSERT INTO event_payloads VALUES(6,X'f6abcb9bde9f7553f4a001419d74b04f','{"summary":"new plan: Add coupons","title":"Add coupons","author":"Example","tasks":{"1":{"title":"Write them","description":"","files":[],"external_id":null},"2":{"title":"Test them","description":"","files":[],"external_id":null}}}');
+INSERT INTO event_payloads VALUES(7,X'046e291d4de80932a60836b668fc2d27','{"summary":"start task 1: Write them","author":"Example"}');
+INSERT INTO event_payloads VALUES(8,X'810733966f77e40537f8fe5eb44188c9','{"tool":"shell","call_id":"50ebbe8ed0bab91c","command":"echo ''# coupons'' >> shop/cart.py; chmod +x shop/cart.py","input":{"command":"echo ''# coupons'' >> shop/cart.py; chmod +x shop/cart.py"}}');
+INSERT INTO event_payloads VALUES(10,X'0f39bb4c10d809c2adbf840f9071579e','{"tool":"shell","call_id":"dfc2fbeba06f2ba9","command":"mkdir empty; ln -s shop/cart.py link; echo x > \"$(printf ''odd\\\\name'')\"","input":{"command":"mkdir empty; ln -s shop/cart.py link; echo x > \"$(printf ''odd\\\\name'')\""}}');
+INSERT INTO event_payloads VALUES(12,X'eb0e2f33e28ce7685c458c1780ebc75f','{"tool":"shell","call_id":"791e5eaac0103f00","command":"rm .env big","input":{"command":"rm .env big"}}');
+INSERT INTO event_payloads VALUES(14,X'81f1e9630d1c480d240022e4c7e4f67d','{"model":"example-model"}');
+INSERT INTO event_payloads VALUES(15,X'eabb834c2dbcc29649ddd6ab66fcc7d4','{"text":"Coupons are in."}');
+INSERT INTO event_payloads VALUES(16,X'79f3070b1547e1fdfe7a036f52f8ec8a','{"summary":"undo step 12","author":"Example"}');
+INSERT INTO event_payloads VALUES(17,X'672b2a5056e2c39eb0ce5cc1462291e0','{"writes":[[".env",null,["e5244d6f01389ecb8993959f6639601941103ed49cfc47d8b4e944391c92a0d3",33188,10]],["big",null,["aed631133f55254a37dd24dde3d1d1b7ada614c85fb953520d5dcb7d4b8ff2e5",33188,1500000]]],"kind":"undo","summary":"undo step 12","request":"bf13aaa4d109c040c1183920d38f30e9","reverses":{"12":[".env","big"]},"in_part":[],"merged":[],"uncertain":[],"omitted":{},"notes":[]}');
+INSERT INTO event_payloads VALUES(20,X'25ea083599b3cc27fa8144bd92532cc4','{"summary":"finish task 1: Write them","author":"Example"}');
+INSERT INTO event_payloads VALUES(21,X'7f37f2cbf15cac351d5c882238ddf00b','{"text":"Keep prices whole","author":"Example","summary":"decision: Keep prices whole"}');
+INSERT INTO event_payloads VALUES(22,X'4f2279c2353f4ea371b80fa04b891114','{"key":"port","value":8080}');
+INSERT INTO event_payloads VALUES(23,X'273feb78051094a5807ffba670ac48b5','{"author":"Example"}');
+INSERT INTO event_payloads VALUES(24,X'cf187f0a54942f4a530d2a29d5dc9433','{"name":"kept","message":"A save point","summary":"kept: A save point","author":"Example"}');
+INSERT INTO event_payloads VALUES(25,X'6613cb9fecc9b831c40b6dd393961fad','{"name":"side","path":"/tmp/example-doy2f3lp/side"}');
+INSERT INTO event_payloads VALUES(26,X'811a705c17a051793416c1512b24ac00','{"message":"first snapshot","summary":"first snapshot","author":"Example"}');
+INSERT INTO event_payloads VALUES(27,X'0f1a30fc2b4afcdceaae0b6c8611a51f','{"author":"Example"}');
+INSERT INTO event_payloads VALUES(28,X'70b91a68a1b12a85c83c22f3f62c3243','{"summary":"merge side","author":"Example"}');
+INSERT INTO event_payloads VALUES(29,X'e05f56c7d6ad0b3fbdd7b635f7556812','{"writes":[["side.txt",null,["47a9168d537500bda393728f21901c45d9a1493a405d06d6114c1095df1c80b9",33188,14]]],"kind":"merge","summary":"merge side","request":"6cd58c8c6fe993268e7853f222d3e1e0","reverses":{},"in_part":[],"merged":[],"uncertain":[],"omitted":{},"notes":[]}');
+INSERT INTO event_payloads VALUES(32,X'7ce217ecb899a16fcb9adb373d5ae203','{"summary":"erase a text","author":"Example"}');
 CREATE TABLE erased_payloads (
     -- Record: the event that first erased each payload, in whole or in part.
     event_id     INTEGER PRIMARY KEY REFERENCES event_log,
@@ -146,17 +146,17 @@ CREATE TABLE contents (
     stored_at TEXT NOT NULL,
     data      BLOB NOT NULL                -- empty for pieces
 );
-INSERT INTO contents VALUES(1,X'e5244d6f01389ecb8993959f6639601941103ed49cfc47d8b4e944391c92a0d3',10,'raw',NULL,0,'2026-12-25T06:08:27.727Z',X'4d4f44453d746573740a');
-INSERT INTO contents VALUES(2,X'69aa73cf5bc3377a7d97f2e8d2bb773195815efe225af7f1be6f5b9306bbe14f',5,'raw',NULL,0,'2026-12-25T06:08:27.727Z',X'2e656e760a');
-INSERT INTO contents VALUES(3,X'ea25f289c968cddbdd57319de7efcf0f90ef3e47a6316c314f3e6aa9f4c6ca5d',1048576,'zstd',NULL,0,'2026-12-25T06:08:27.727Z',X'28b52ffda00000100094000050303132333435363738390100f3ffcd0b124c000008320100fcff3910024c000008340100fcff3910024c000008360100fcff3910024c000008380100fcff3910024c000008300100fcff3910024c000008320100fcff3910024d000008340100fcff391002');
-INSERT INTO contents VALUES(4,X'31b99c15f5d09200103d338e939143f39f6590f8c3cb9515200f4baa1f112f38',451424,'zstd',NULL,0,'2026-12-25T06:08:27.727Z',X'28b52ffda060e3060094000050363738393031323334350100f3ffcd0b124c000008380100fcff3910024c000008300100fcff3910024d0000083201005c631d0801');
-INSERT INTO contents VALUES(5,X'aed631133f55254a37dd24dde3d1d1b7ada614c85fb953520d5dcb7d4b8ff2e5',1500000,'pieces',NULL,0,'2026-12-25T06:08:27.727Z',X'');
-INSERT INTO contents VALUES(6,X'4858393361add30d0301fb999a770f5c57f0f5077ec6ead4770e4b0238d7a01e',340,'zstd',NULL,0,'2026-12-25T06:08:27.732Z',X'28b52ffd6054001d030024036465662070726963655f3028293a0a2020202072657475726e20300a3131323233333434353536363737383839393131310a16001e3b43c71ec7b1100386807ec060a00b300e74060c01fd80c14017601ce80c1802fa0183812ec038d019bfcd3c');
-INSERT INTO contents VALUES(7,X'181a4ac413f01922de0cd340573ae1f496a11a627cc098acd3f15cb6d04d4f88',350,'zstd-prefix',6,1,'2026-12-25T06:08:27.988Z',X'28b52ffd605e00a50200f83030313232333334343535363637373838393931312320636f75706f6e730a1800579b40c71ec7b1100386807ec060a00b300e74060c01fd80c1401730ee0a9d0143403f6030d0058c7b992e0077d079db8215');
-INSERT INTO contents VALUES(8,X'bad5c66e005e13f70c63843824fc085ae6fcc6e59dd516837f0eee20e95668b3',12,'raw',NULL,0,'2026-12-25T06:08:28.025Z',X'73686f702f636172742e7079');
-INSERT INTO contents VALUES(9,X'73cb3858a687a8494ca3323053016282f3dad39d42cf62ca4e79dda2aac7d9ac',2,'raw',NULL,0,'2026-12-25T06:08:28.025Z',X'780a');
-INSERT INTO contents VALUES(10,X'ccc6730b7fa7e27b02f876e3d915a8e95113167c47ccc18a8e41d27a26ada363',8,'raw',NULL,0,'2026-12-25T06:08:28.349Z',X'62792068616e640a');
-INSERT INTO contents VALUES(11,X'47a9168d537500bda393728f21901c45d9a1493a405d06d6114c1095df1c80b9',14,'raw',NULL,0,'2026-12-25T06:08:28.510Z',X'66726f6d2074686520736964650a');
+INSERT INTO contents VALUES(1,X'e5244d6f01389ecb8993959f6639601941103ed49cfc47d8b4e944391c92a0d3',10,'raw',NULL,0,'2026-12-25T07:13:07.464Z',X'4d4f44453d746573740a');
+INSERT INTO contents VALUES(2,X'69aa73cf5bc3377a7d97f2e8d2bb773195815efe225af7f1be6f5b9306bbe14f',5,'raw',NULL,0,'2026-12-25T07:13:07.464Z',X'2e656e760a');
+INSERT INTO contents VALUES(3,X'ea25f289c968cddbdd57319de7efcf0f90ef3e47a6316c314f3e6aa9f4c6ca5d',1048576,'zstd',NULL,0,'2026-12-25T07:13:07.464Z',X'28b52ffda00000100094000050303132333435363738390100f3ffcd0b124c000008320100fcff3910024c000008340100fcff3910024c000008360100fcff3910024c000008380100fcff3910024c000008300100fcff3910024c000008320100fcff3910024d000008340100fcff391002');
+INSERT INTO contents VALUES(4,X'31b99c15f5d09200103d338e939143f39f6590f8c3cb9515200f4baa1f112f38',451424,'zstd',NULL,0,'2026-12-25T07:13:07.464Z',X'28b52ffda060e3060094000050363738393031323334350100f3ffcd0b124c000008380100fcff3910024c000008300100fcff3910024d0000083201005c631d0801');
+INSERT INTO contents VALUES(5,X'aed631133f55254a37dd24dde3d1d1b7ada614c85fb953520d5dcb7d4b8ff2e5',1500000,'pieces',NULL,0,'2026-12-25T07:13:07.464Z',X'');
+INSERT INTO contents VALUES(6,X'4858393361add30d0301fb999a770f5c57f0f5077ec6ead4770e4b0238d7a01e',340,'zstd',NULL,0,'2026-12-25T07:13:07.464Z',X'28b52ffd6054001d030024036465662070726963655f3028293a0a2020202072657475726e20300a3131323233333434353536363737383839393131310a16001e3b43c71ec7b1100386807ec060a00b300e74060c01fd80c14017601ce80c1802fa0183812ec038d019bfcd3c');
+INSERT INTO contents VALUES(7,X'181a4ac413f01922de0cd340573ae1f496a11a627cc098acd3f15cb6d04d4f88',350,'zstd-prefix',6,1,'2026-12-25T07:13:07.544Z',X'28b52ffd605e00a50200f83030313232333334343535363637373838393931312320636f75706f6e730a1800579b40c71ec7b1100386807ec060a00b300e74060c01fd80c1401730ee0a9d0143403f6030d0058c7b992e0077d079db8215');
+INSERT INTO contents VALUES(8,X'bad5c66e005e13f70c63843824fc085ae6fcc6e59dd516837f0eee20e95668b3',12,'raw',NULL,0,'2026-12-25T07:13:07.555Z',X'73686f702f636172742e7079');
+INSERT INTO contents VALUES(9,X'73cb3858a687a8494ca3323053016282f3dad39d42cf62ca4e79dda2aac7d9ac',2,'raw',NULL,0,'2026-12-25T07:13:07.555Z',X'780a');
+INSERT INTO contents VALUES(10,X'ccc6730b7fa7e27b02f876e3d915a8e95113167c47ccc18a8e41d27a26ada363',8,'raw',NULL,0,'2026-12-25T07:13:07.650Z',X'62792068616e640a');
+INSERT INTO contents VALUES(11,X'47a9168d537500bda393728f21901c45d9a1493a405d06d6114c1095df1c80b9',14,'raw',NULL,0,'2026-12-25T07:13:07.708Z',X'66726f6d2074686520736964650a');
 CREATE TABLE content_pieces (
     -- Contents: the pieces that, joined in order, give a version whose codec is `pieces`.
     content_id INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
@@ -183,8 +183,8 @@ CREATE TABLE workspace_rows (
     git_commit     TEXT,
     reflog_size    INTEGER               -- bytes of HEAD's reflog already read
 );
-INSERT INTO workspace_rows VALUES(1,'0fbfba3fcd1bd12e458b810ad5f37731','main','/tmp/example-ko9_w0wi/shop',NULL,NULL,NULL,'2026-12-25T06:08:27.675Z',NULL,3,0,'main',NULL,0);
-INSERT INTO workspace_rows VALUES(2,'cb3761b22cfce2bf382e522e771267d4','side','/tmp/example-ko9_w0wi/side',1,24,24,'2026-12-25T06:08:28.462Z',NULL,26,0,NULL,NULL,NULL);
+INSERT INTO workspace_rows VALUES(1,'cc4d368b68d37f87038bb14e006a8e22','main','/tmp/example-doy2f3lp/shop',NULL,NULL,NULL,'2026-12-25T07:13:07.451Z',NULL,3,0,'main',NULL,0);
+INSERT INTO workspace_rows VALUES(2,'c180461bf704bd8c53db93657a2da1dd','side','/tmp/example-doy2f3lp/side',1,24,24,'2026-12-25T07:13:07.694Z',NULL,26,0,NULL,NULL,NULL);
 CREATE TABLE session_rows (
     -- Derived: one conversation with an agent or subagent.
     id              TEXT PRIMARY KEY,
@@ -208,7 +208,7 @@ CREATE TABLE session_rows (
     continues       INTEGER,          -- 1 if it took over from its parent on purpose, 0 if it was only briefed
     discarded_event_id INTEGER        -- up to here, it is not offered for resuming
 ) WITHOUT ROWID;
-INSERT INTO session_rows VALUES('54ec973c2364a32a','example','first',NULL,0,1,'api','example',NULL,NULL,NULL,'active','2026-12-25T06:08:27.886Z',NULL,4,8240,527711,NULL,NULL,NULL);
+INSERT INTO session_rows VALUES('54ec973c2364a32a','example','first',NULL,0,1,'api','example',NULL,NULL,NULL,'active','2026-12-25T07:13:07.514Z',NULL,4,31923,915748,NULL,NULL,NULL);
 CREATE TABLE step_rows (
     -- Derived: a line of `devs log`.
     id              INTEGER PRIMARY KEY, -- its first event
@@ -230,23 +230,23 @@ CREATE TABLE step_rows (
     changed         INTEGER NOT NULL,    -- 1 if it changed files, inside the workspace or not
     gap             INTEGER NOT NULL     -- 1 if the files as of this step were not captured
 );
-INSERT INTO step_rows VALUES(3,3,'2026-12-25T06:08:27.734Z',1,NULL,NULL,NULL,'snapshot',NULL,'Example','main',NULL,'first snapshot',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(5,5,'2026-12-25T06:08:27.907Z',1,'54ec973c2364a32a',1,5,'prompt','example','Example','main',NULL,'Add coupons; the code word is [erased]',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(6,6,'2026-12-25T06:08:27.935Z',1,NULL,NULL,NULL,'plan',NULL,'Example','main',NULL,'new plan: Add coupons',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(7,7,'2026-12-25T06:08:27.963Z',1,NULL,NULL,NULL,'plan',NULL,'Example','main',NULL,'start task 1: Write them',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(8,9,'2026-12-25T06:08:27.974Z',1,'54ec973c2364a32a',2,5,'tool','example','Example','main',NULL,'shell echo ''# coupons'' >> shop/cart.py; chmod +x shop/cart.py','ok',9,0,1,0);
-INSERT INTO step_rows VALUES(10,11,'2026-12-25T06:08:28.004Z',1,'54ec973c2364a32a',3,5,'tool','example','Example','main',NULL,'shell mkdir empty; ln -s shop/cart.py link; echo x > "$(printf ''odd\\name'')"','ok',11,0,1,0);
-INSERT INTO step_rows VALUES(12,13,'2026-12-25T06:08:28.032Z',1,'54ec973c2364a32a',4,5,'tool','example','Example','main',NULL,'shell rm .env big','ok',13,0,1,0);
-INSERT INTO step_rows VALUES(15,15,'2026-12-25T06:08:28.042Z',1,'54ec973c2364a32a',5,5,'message','example','Example','main',NULL,'Coupons are in.',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(16,19,'2026-12-25T06:08:28.128Z',1,NULL,NULL,NULL,'undo',NULL,'Example','main',NULL,'undo step 12','ok',19,0,1,0);
-INSERT INTO step_rows VALUES(20,20,'2026-12-25T06:08:28.229Z',1,NULL,NULL,NULL,'plan',NULL,'Example','main',NULL,'finish task 1: Write them',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(21,21,'2026-12-25T06:08:28.273Z',1,NULL,NULL,NULL,'note',NULL,'Example','main',NULL,'decision: Keep prices whole',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(23,23,'2026-12-25T06:08:28.359Z',1,NULL,NULL,NULL,'outside',NULL,'Example','main',NULL,'changes outside any agent',NULL,NULL,0,1,0);
-INSERT INTO step_rows VALUES(24,24,'2026-12-25T06:08:28.359Z',1,NULL,NULL,NULL,'snapshot',NULL,'Example','main',NULL,'kept: A save point',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(26,26,'2026-12-25T06:08:28.471Z',2,NULL,NULL,NULL,'snapshot',NULL,'Example',NULL,NULL,'first snapshot',NULL,NULL,0,0,0);
-INSERT INTO step_rows VALUES(27,27,'2026-12-25T06:08:28.517Z',2,NULL,NULL,NULL,'outside',NULL,'Example',NULL,NULL,'changes outside any agent',NULL,NULL,0,1,0);
-INSERT INTO step_rows VALUES(28,31,'2026-12-25T06:08:28.525Z',1,NULL,NULL,NULL,'merge',NULL,'Example','main',NULL,'merge side','ok',31,0,1,0);
-INSERT INTO step_rows VALUES(32,32,'2026-12-25T06:08:28.705Z',1,NULL,NULL,NULL,'erase',NULL,'Example','main',NULL,'erase a text',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(3,3,'2026-12-25T07:13:07.466Z',1,NULL,NULL,NULL,'snapshot',NULL,'Example','main',NULL,'first snapshot',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(5,5,'2026-12-25T07:13:07.517Z',1,'54ec973c2364a32a',1,5,'prompt','example','Example','main',NULL,'Add coupons; the code word is [erased]',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(6,6,'2026-12-25T07:13:07.531Z',1,NULL,NULL,NULL,'plan',NULL,'Example','main',NULL,'new plan: Add coupons',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(7,7,'2026-12-25T07:13:07.537Z',1,NULL,NULL,NULL,'plan',NULL,'Example','main',NULL,'start task 1: Write them',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(8,9,'2026-12-25T07:13:07.540Z',1,'54ec973c2364a32a',2,5,'tool','example','Example','main',NULL,'shell echo ''# coupons'' >> shop/cart.py; chmod +x shop/cart.py','ok',9,0,1,0);
+INSERT INTO step_rows VALUES(10,11,'2026-12-25T07:13:07.547Z',1,'54ec973c2364a32a',3,5,'tool','example','Example','main',NULL,'shell mkdir empty; ln -s shop/cart.py link; echo x > "$(printf ''odd\\name'')"','ok',11,0,1,0);
+INSERT INTO step_rows VALUES(12,13,'2026-12-25T07:13:07.559Z',1,'54ec973c2364a32a',4,5,'tool','example','Example','main',NULL,'shell rm .env big','ok',13,0,1,0);
+INSERT INTO step_rows VALUES(15,15,'2026-12-25T07:13:07.564Z',1,'54ec973c2364a32a',5,5,'message','example','Example','main',NULL,'Coupons are in.',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(16,19,'2026-12-25T07:13:07.592Z',1,NULL,NULL,NULL,'undo',NULL,'Example','main',NULL,'undo step 12','ok',19,0,1,0);
+INSERT INTO step_rows VALUES(20,20,'2026-12-25T07:13:07.625Z',1,NULL,NULL,NULL,'plan',NULL,'Example','main',NULL,'finish task 1: Write them',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(21,21,'2026-12-25T07:13:07.634Z',1,NULL,NULL,NULL,'note',NULL,'Example','main',NULL,'decision: Keep prices whole',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(23,23,'2026-12-25T07:13:07.652Z',1,NULL,NULL,NULL,'outside',NULL,'Example','main',NULL,'changes outside any agent',NULL,NULL,0,1,0);
+INSERT INTO step_rows VALUES(24,24,'2026-12-25T07:13:07.653Z',1,NULL,NULL,NULL,'snapshot',NULL,'Example','main',NULL,'kept: A save point',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(26,26,'2026-12-25T07:13:07.696Z',2,NULL,NULL,NULL,'snapshot',NULL,'Example',NULL,NULL,'first snapshot',NULL,NULL,0,0,0);
+INSERT INTO step_rows VALUES(27,27,'2026-12-25T07:13:07.710Z',2,NULL,NULL,NULL,'outside',NULL,'Example',NULL,NULL,'changes outside any agent',NULL,NULL,0,1,0);
+INSERT INTO step_rows VALUES(28,31,'2026-12-25T07:13:07.714Z',1,NULL,NULL,NULL,'merge',NULL,'Example','main',NULL,'merge side','ok',31,0,1,0);
+INSERT INTO step_rows VALUES(32,32,'2026-12-25T07:13:07.767Z',1,NULL,NULL,NULL,'erase',NULL,'Example','main',NULL,'erase a text',NULL,NULL,0,0,0);
 CREATE TABLE current_files (
     -- Derived: the last change of every path that exists and is in view.
     workspace_id INTEGER NOT NULL,
@@ -317,7 +317,7 @@ CREATE TABLE usage_rows (
     cached_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL  -- reasoning included
 ) WITHOUT ROWID;
-INSERT INTO usage_rows VALUES('d9287cba481cf309cf07c95155def657','54ec973c2364a32a','2026-12-25T06:08:28.042Z','example-model',100,40,20);
+INSERT INTO usage_rows VALUES('2793f20cc5bb9267272be11421ee655d','54ec973c2364a32a','2026-12-25T07:13:07.563Z','example-model',100,40,20);
 CREATE TABLE folder_cache (
     -- Cache: each folder as the last scan saw it. Only a scan fills it.
     id            INTEGER PRIMARY KEY,
@@ -333,11 +333,11 @@ CREATE TABLE folder_cache (
     in_view       BLOB NOT NULL, -- a byte for each
     UNIQUE (workspace_id, folder)
 );
-INSERT INTO folder_cache VALUES(1,1,X'',X'2134e05c0ce346e78a5db3a0343dced9',X'5ee59149bf329490313034383537363030',X'a8ccdf0a61a16312',X'',X'656d7074790073686f70',X'2e656e76002e67697469676e6f726500656d707479006c696e6b006e6f7465732e7478740073686f7000736964652e747874006f64645c6e616d6500626967',X'a48100000a00000000000000648ad797306af41871ab0198306af4188daf280000000000a48100000500000000000000f20a2f5a306af418f20a2f5a306af41866af280000000000ed4100000010000000000000d6566c8e306af418d6566c8e306af418f5af280000000000ffa100000c0000000000000038ae248f306af41838ae248f306af418f6af280000000000a481000008000000000000009c04d2a1306af4189c04d2a1306af41807b0280000000000ed41000000100000000000000350f959306af4180350f959306af41864af280000000000a48100000e000000000000007684c3ad306af41823accaad306af41860b0280000000000a4810000020000000000000038ae248f306af41838ae248f306af418f7af280000000000a481000060e31600000000002bb3aa98306af4182c87d198306af418e6af280000000000',X'010101010101010101');
-INSERT INTO folder_cache VALUES(2,1,X'73686f70',X'4955e7d39388a57413fd8af489425106',X'a8ccdf0a61a16312',X'a8ccdf0a61a16312',NULL,X'',X'636172742e7079',X'ed8100005e010000000000005838848c306af418e7120a8d306af41865af280000000000',X'01');
+INSERT INTO folder_cache VALUES(1,1,X'',X'40d5c1c6d1a29ca7e5abd898272abafb',X'5ee59149bf329490313034383537363030',X'a8ccdf0a61a16312',X'',X'656d7074790073686f70',X'2e656e76002e67697469676e6f726500656d707479006c696e6b006e6f7465732e7478740073686f7000736964652e747874006f64645c6e616d6500626967',X'a48100000a00000000000000bed489d7b76df4181631d7d7b76df4182ac9200000000000a48100000500000000000000d13344c6b76df418d13344c6b76df41848c0200000000000ed4100000010000000000000bd7a27d5b76df418bd7a27d5b76df418c800210000000000ffa100000c00000000000000bd7a27d5b76df418bd7a27d5b76df4182cc9200000000000a481000008000000000000006dd2bfdab76df4186dd2bfdab76df4182ec9200000000000ed4100000010000000000000a98723c6b76df418a98723c6b76df418c000210000000000a48100000e000000000000003d8cf5deb76df418582103dfb76df4182fc9200000000000a48100000200000000000000bd7a27d5b76df418bd7a27d5b76df4182dc9200000000000a481000060e3160000000000bee603d8b76df4180e363ed8b76df4182bc9200000000000',X'010101010101010101');
+INSERT INTO folder_cache VALUES(2,1,X'73686f70',X'fd3ea0dffbff2969622d602d2083aa60',X'a8ccdf0a61a16312',X'a8ccdf0a61a16312',NULL,X'',X'636172742e7079',X'ed8100005e0100000000000081ff92d4b76df4181e46afd4b76df418c300210000000000',X'01');
 INSERT INTO folder_cache VALUES(3,1,X'656d707479',X'e3b0c44298fc1c149afbf4c8996fb924',X'a8ccdf0a61a16312',X'a8ccdf0a61a16312',NULL,X'',X'',X'',X'');
-INSERT INTO folder_cache VALUES(4,2,X'',X'3b36ab00ff5b479edc406a3754b6ec66',X'40723227e6a9a0f7313034383537363030',X'28d60153bfba114a',NULL,X'656d7074790073686f70',X'2e67697469676e6f726500656d707479006c696e6b006e6f7465732e7478740073686f7000736964652e747874006f64645c6e616d6500626967',X'a4810000050000000000000085d268a8306af41885d268a8306af41844b0280000000000ed4100000010000000000000545a70a9306af418ae237ba9306af41848b0280000000000ffa100000c00000000000000cfb673a9306af418cfb673a9306af41849b0280000000000a48100000800000000000000cfb673a9306af418cfb673a9306af4184ab0280000000000ed410000001000000000000088b778a9306af418ae237ba9306af4184cb0280000000000a48100000e00000000000000faf853ab306af418faf853ab306af41825b0280000000000a4810000020000000000000041eb76a9306af41841eb76a9306af4184bb0280000000000a481000060e31600000000006d1b3fa9306af4186d1b3fa9306af41845b0280000000000',X'0101010101010101');
-INSERT INTO folder_cache VALUES(5,2,X'73686f70',X'bb1c3880580034345b97d7ce0bd49e9a',X'28d60153bfba114a',X'28d60153bfba114a',NULL,X'',X'636172742e7079',X'ed8100005e0100000000000088b778a9306af41888b778a9306af4184db0280000000000',X'01');
+INSERT INTO folder_cache VALUES(4,2,X'',X'00f8cc7cdd16476d85a15e092dfbdb8b',X'40723227e6a9a0f7313034383537363030',X'28d60153bfba114a',X'',X'656d7074790073686f70',X'2e67697469676e6f726500656d707479006c696e6b006e6f7465732e7478740073686f7000736964652e747874006f64645c6e616d6500626967',X'a48100000500000000000000e0642cddb76df418e0642cddb76df418f300210000000000ed4100000010000000000000c1ac42ddb76df4185d79aeddb76df4181d49210000000000ffa100000c00000000000000c1b57fddb76df418c1b57fddb76df418f600210000000000a48100000800000000000000c1b57fddb76df418c1b57fddb76df4187f09210000000000ed4100000010000000000000286eacddb76df4185d79aeddb76df4181e49210000000000a48100000e00000000000000f0f70edeb76df418f0f70edeb76df418e200210000000000a48100000200000000000000c1b57fddb76df418c1b57fddb76df4188109210000000000a481000060e3160000000000c1ac42ddb76df418c1ac42ddb76df418f500210000000000',X'0101010101010101');
+INSERT INTO folder_cache VALUES(5,2,X'73686f70',X'ea9e7da60c6e2e8c89712c0a88ebfdd2',X'28d60153bfba114a',X'28d60153bfba114a',NULL,X'',X'636172742e7079',X'ed8100005e01000000000000286eacddb76df418286eacddb76df4181f49210000000000',X'01');
 INSERT INTO folder_cache VALUES(6,2,X'656d707479',X'e3b0c44298fc1c149afbf4c8996fb924',X'28d60153bfba114a',X'28d60153bfba114a',NULL,X'',X'',X'',X'');
 CREATE TABLE workspace_origins (
     -- Derived: how a workspace other than the first stands to git.
@@ -368,7 +368,7 @@ CREATE TABLE plan_rows (
     event_id       INTEGER NOT NULL, -- its last change
     updated_at     TEXT NOT NULL
 );
-INSERT INTO plan_rows VALUES(1,1,'Add coupons','','running',0,NULL,6,20,'2026-12-25T06:08:28.229Z');
+INSERT INTO plan_rows VALUES(1,1,'Add coupons','','running',0,NULL,6,20,'2026-12-25T07:13:07.625Z');
 CREATE TABLE task_rows (
     -- Derived: a task of a plan.
     plan_id           INTEGER NOT NULL,
@@ -418,9 +418,9 @@ CREATE TABLE search_progress (
     value INTEGER NOT NULL
 ) WITHOUT ROWID;
 INSERT INTO search_progress VALUES('files 1',32);
-INSERT INTO search_progress VALUES('generation',30941624927986);
+INSERT INTO search_progress VALUES('generation',234142697366281);
 INSERT INTO search_progress VALUES('history',32);
-INSERT INTO search_progress VALUES('layout',2);
+INSERT INTO search_progress VALUES('layout',3);
 CREATE TABLE search_documents (
     -- Cache: one version of a file, which workspaces share, or one step.
     id       INTEGER PRIMARY KEY,
@@ -434,9 +434,9 @@ INSERT INTO search_documents VALUES(1,NULL,NULL,NULL,3,X'28b52ffd204d450200f4035
 INSERT INTO search_documents VALUES(2,NULL,NULL,NULL,5,X'28b52ffd205375020072c4101780c50e08e318775bd95868661044ba0b7e7f6a596c5442dc1e0de89b11c9861f48ef7fe9c792444c5e01fccbee226046c6f01e279c8406d650535d4b93634ea9da0d03040100ebb45c13');
 INSERT INTO search_documents VALUES(3,NULL,NULL,NULL,6,X'28b52ffd206df502007245141a706bda0019a13523a5d965c935813fc0f3ba7d5b0526af0e3dd44a27cb56d387a374b2acd7a281388d5a18c7a2b0940c56b047ab8310fe7747a7120ce6f888af7b7d7e8000152c010348a2aee662320703002fac78da430fa50c');
 INSERT INTO search_documents VALUES(4,NULL,NULL,NULL,7,X'28b52ffd204f5502005204101690c50d04026cb5822d5fee526d547a127264696cd380cb3afed623ccb8622f69eaef99fa16b86b26623a029412c04eef3c269718cca24daa891123160e770702005c26287062');
-INSERT INTO search_documents VALUES(5,NULL,NULL,NULL,8,X'28b52ffd20824503000206161b606bdbe824ae43e8fc57dfb8240b0432eded6351ab443b2ad0703c8e00223ad1181a06aedbc365c1e429da359a2120c16e8c4198cff199e77c3801637160f96c1aa6bddcf35ef5e8e8eb283d0a5a2929aa3415d422ec0604003a0f32a9ec37c9bd1c2614');
-INSERT INTO search_documents VALUES(6,NULL,NULL,NULL,10,X'28b52ffd20b36d040032c81c1e508556078430a6efbef26958a54555a3a175bfe4c888f093a344667e137a271cb13e7b70e3b1b3b903c199c100cc482572720d4ff394c365a4c34e812de5a49970a901e7503373ffed1eebb3adb50621f3fe62277d3fe0b935be4f6994ce593bd608e9a45602a1d2520852682d924225c60208009c20daac46286a68a3982165a254bbc0144259ae09');
-INSERT INTO search_documents VALUES(7,NULL,NULL,NULL,12,X'28b52ffd205a7d0200f4035b5b323132373238333739353532393535313632352c31312c5b5d2c5b227368656c6c222c222e656e76222c22626967225d2c22222c20202c305d5d0a726d050034cb70c6e90c6c9e93173831');
+INSERT INTO search_documents VALUES(5,NULL,NULL,NULL,8,X'28b52ffd20c06d0300f2c5151b606b75e8320235c9a5b1a22a0861003044c9b4a870a232011ce070486be76947c0884d3c67c300ee8b5e162751b1b0b1ce80c4fb1ce3b77c4001637170f96c1ae6c5646fecaa47475f47e951d04a4951a5a9a01681b106008ce268152f10e1c53a0fb2a93cc886b907');
+INSERT INTO search_documents VALUES(6,NULL,NULL,NULL,10,X'28b52ffd600400cd0400a2081e1f4085aa0ef73033ca40fb5660ecf2191ec3686f297737a8201c698ce2929b033f8c38171a8070ed7dff1d8661008a3e521d08febc7080238789565cd502252d8ca146cee489602aad587a1a687ae1e35ce87bef354df43d441ff97d45d519bf97323ad3dd42b72b59d610c4a131a425ab2d44c1128d39170b0072208039c43acaaeeb45140d5cf1ca2944fb15634d09d3a4a6287062');
+INSERT INTO search_documents VALUES(7,NULL,NULL,NULL,12,X'28b52ffd206c8d020032440f1790b56d00ac820628212bce8c3919157df97f7e624e6620c22e71db923a6649c0be4eeaf81e00d0e07b2d8408ac5ffddd138dcb3498694a7160c143d506004699aa49004e2a3a0321e7b805ae09');
 INSERT INTO search_documents VALUES(8,NULL,NULL,NULL,15,X'28b52ffd203ce101005b5b323732383033303632313131373632333033352c312c312c31352c5b5d2c5b5d2c22222c22222c305d5d0a436f75706f6e732061726520696e2e');
 INSERT INTO search_documents VALUES(9,NULL,NULL,NULL,16,X'28b52ffd204c6102005b5b353131323637303439373231373732323836392c312c332c32312c5b5d2c5b22756e646f225d2c22222c22756e646f222c305d5d0a756e646f20737465702031320a2e656e760a626967');
 INSERT INTO search_documents VALUES(10,NULL,NULL,NULL,20,X'28b52ffd204e7102005b5b36323530383736373733353238323539322c312c312c32352c5b5d2c5b22706c616e225d2c22222c22706c616e222c305d5d0a66696e697368207461736b20313a205772697465207468656d');
@@ -510,9 +510,9 @@ INSERT INTO search_code_docsize VALUES(22,X'000103');
 CREATE TABLE IF NOT EXISTS 'search_code_config'(k PRIMARY KEY, v) WITHOUT ROWID;
 INSERT INTO search_code_config VALUES('version',4);
 CREATE TABLE IF NOT EXISTS 'search_history_data'(id INTEGER PRIMARY KEY, block BLOB);
-INSERT INTO search_history_data VALUES(1,X'1100175b');
+INSERT INTO search_history_data VALUES(1,X'111d175b');
 INSERT INTO search_history_data VALUES(10,X'000000020101010001010101');
-INSERT INTO search_history_data VALUES(137438953473,X'000002fd0230310406010204060601020402013209060102040101610d0801020306040601020302026464020601020201080102040402017208060102030103626967070c0101040102040206010206010463617274050e0101030102050701060102070204686d6f64050601020702036f64650206010205030475706f6e020601020301080102050402060102030306010202010564656369730b0601020501046563686f0506010202010601020a02046d707469060c01010301020302026e76070c0101030102030206010205020372617302060102080f0c010102010202010666696e6973680a06010202030372737401060102020d060102020102696e0806010204020173020601020701046b6565700b0801020206030270740d080102020601046c696e6b060c01010401020902016e060601020401046d657267100c01010201020202046b646972060601020201046e616d65060c01010601020e02026577030601020202036f74650b06010102010601020201036f6464060c01010501020d020575747369640c0601010203060101020104706c616e030c0101020102030106010102060601010202046f696e740d08010205060204726963650b080102030604036e7466060601020c020179050e0101040102060701060102080102726d0706010202010173060601020502036176650d0801020406020468656c6c05060101020106010102010601010203026f70050801020407010601020602036964650f0601020201080102030302076e617073686f74010c0101020102030c06010102010c010102010203020474617274040601020203026570090601020301047461736b040601020306060102030203657374030601020a03027874110601020402026865020601020404016d03080102090401060102060606010206020278740c06010203030601020301060102050104756e646f090c010102010202010577686f6c650b080102040602036f726402060102060204726974650306010208010601020506060102050101780506010208010601020b040d080e0f0812140b0a1b0c100e11120d0f09080c0a0e080e0b0e090f0d11180c0c0a1109080b150f101e0b09100a090913130e0d0a15');
+INSERT INTO search_history_data VALUES(137438953473,X'0000031a0230310406010204060601020402013209060102040101610d0801020306040601020302026464020601020201080102040402017208060102030103626967070e05010104010204020601020601046361727405120607010103010205070108080102070204686d6f6405080801020702036f64650206010205030475706f6e02060102030108010205040208040102030306010202010564656369730b0601020501046563686f05080301020201080b01020a02046d707469060e0401010301020302026e76070e040101030102030206010205020372617302060102080f0c010102010202010666696e6973680a06010202030372737401060102020d060102020102696e0806010204020173020601020701046b6565700b0801020206030270740d080102020601046c696e6b060e0a01010401020902016e06080501020401046d657267100c01010201020202046b64697206080301020201046e616d65060e0f01010601020e02026577030601020202036f74650b06010102010601020201036f6464060e0e01010501020d020575747369640c0601010203060101020104706c616e030c0101020102030106010102060601010202046f696e740d08010205060204726963650b080102030604036e746606080d01020c02017905120707010104010206070108090102080102726d07080301020201017306080601020502036176650d0801020406020468656c6c05080201010201080201010201080201010203026f70050c05070102040701080701020602036964650f0601020201080102030302076e617073686f74010c0101020102030c06010102010c010102010203020474617274040601020203026570090601020301047461736b040601020306060102030203657374030601020a03027874110601020402026865020601020404016d03080102090401060102060606010206020278740c06010203030601020301060102050104756e646f090c010102010202010577686f6c650b080102040602036f7264020601020602047269746503060102080106010205060601020501017805080901020801080c01020b040d080e0f0813170c0a1c0c120f12120d0f09080c0a0f090e0c0f090f0e11180c0c0b140a090b1812101e0b09100a090913130e0d0a15');
 CREATE TABLE IF NOT EXISTS 'search_history_idx'(segid, term, pgno, PRIMARY KEY(segid, term)) WITHOUT ROWID;
 INSERT INTO search_history_idx VALUES(1,X'',2);
 CREATE TABLE IF NOT EXISTS 'search_history_docsize'(id INTEGER PRIMARY KEY, sz BLOB);
@@ -520,9 +520,9 @@ INSERT INTO search_history_docsize VALUES(1,X'000102');
 INSERT INTO search_history_docsize VALUES(2,X'000007');
 INSERT INTO search_history_docsize VALUES(3,X'00010a');
 INSERT INTO search_history_docsize VALUES(4,X'000105');
-INSERT INTO search_history_docsize VALUES(5,X'00030a');
-INSERT INTO search_history_docsize VALUES(6,X'00050d');
-INSERT INTO search_history_docsize VALUES(7,X'000303');
+INSERT INTO search_history_docsize VALUES(5,X'0b030a');
+INSERT INTO search_history_docsize VALUES(6,X'0e050d');
+INSERT INTO search_history_docsize VALUES(7,X'040303');
 INSERT INTO search_history_docsize VALUES(8,X'000003');
 INSERT INTO search_history_docsize VALUES(9,X'000105');
 INSERT INTO search_history_docsize VALUES(10,X'000105');
