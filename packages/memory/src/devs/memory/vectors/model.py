@@ -31,13 +31,18 @@ def fetch_model(name: str, root: Path) -> Path:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 
     def download_if_there(file: str) -> bool:
         try:
             hf_hub_download(name, file)
         except RemoteEntryNotFoundError:
             return False
+        except LocalEntryNotFoundError as error:
+            # A mirror answers with a bare 404, which the client takes for a hub that is out of reach.
+            if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404:
+                return False
+            raise
         return True
 
     try:
