@@ -112,10 +112,8 @@ def replaced_env_values(store: Store, changes: list[Change]) -> list[str]:
 def _privacy_test(root: bytes, event: AgentEvent, store: Store | None) -> Callable[[bytes], bool]:
     def is_private(absolute: bytes) -> bool:
         relative = absolute.removeprefix(root + b"/")
-        if store and relative != absolute:
-            last = "SELECT private FROM change_log WHERE workspace_id = ? AND path = ? ORDER BY event_id DESC LIMIT 1"
-            if (private := store.value(last, store.workspace_id, relative)) is not None:
-                return bool(private)
+        if store and relative != absolute and (private := store.was_private(relative)) is not None:
+            return private
         if is_private_name(os.path.basename(absolute)):
             # In a command, `process.env` or `item.key` is more likely code than a file.
             return not event.command or os.path.basename(absolute).startswith(b".env") or os.path.lexists(absolute)

@@ -93,7 +93,7 @@ def _change(walk: Walk, found: Finding, outcome: reader.Outcome, first: bool) ->
     if current:
         private = current.private or found.private
     else:
-        private = found.private or found.before == HIDDEN or (not first and _was_private(walk.store, path))
+        private = found.private or found.before == HIDDEN or (not first and bool(walk.store.was_private(path)))
     private = private and not walk.rules.made_public(path)
 
     if isinstance(outcome, str):
@@ -115,8 +115,3 @@ def _change(walk: Walk, found: Finding, outcome: reader.Outcome, first: bool) ->
     else:
         return None
     return Change(path, word, old, outcome, private, found.reason)
-
-
-def _was_private(store: Store, path: bytes) -> bool:
-    last = "SELECT private FROM change_log WHERE workspace_id = ? AND path = ? ORDER BY event_id DESC LIMIT 1"
-    return bool(store.value(last, store.workspace_id, path))

@@ -188,6 +188,12 @@ class Store:
         self._former_values.update(former_values)
         self._masker = None
 
+    def was_private(self, path: bytes) -> bool | None:
+        """As of the path's last change, even if it is gone since. None if it was never recorded."""
+        last = "SELECT private FROM change_log WHERE workspace_id = ? AND path = ? ORDER BY event_id DESC LIMIT 1"
+        private = self.value(last, self.workspace_id, path)
+        return None if private is None else bool(private)
+
     def private_paths(self) -> list[bytes]:
         return self.column(
             "SELECT path FROM current_files INDEXED BY unusual_files"
