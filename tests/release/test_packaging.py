@@ -60,3 +60,8 @@ def test_the_built_wheel_installs_on_its_own_and_runs_the_demo(tmp_path, machine
         if "__pycache__" not in path.parts and path.is_file()
     }
     assert sources <= packed
+
+
+@pytest.mark.parametrize("name", [".gitignore", "POLICY.md"])
+def test_the_repository_holds_the_policy_files_as_init_writes_them(project, name):
+    assert (REPOSITORY / ".devs" / name).read_text() == project.read(f".devs/{name}")
