@@ -86,3 +86,27 @@ def test_claude_finds_the_server_although_git_tracks_mcp_json(start, bare):
 
     assert bare.read(".mcp.json") == '{"mcpServers": {}}\n'
     assert bare.sql("SELECT agent FROM steps WHERE summary = 'saved'") == [("claude",)]
+
+
+@pytest.mark.parametrize("kind", [Codex, CodexInCodeMode])
+def test_codex_calls_that_another_hook_denied_are_recorded_as_denied(start, bare, home, kind):
+    client = start(kind)
+    hook = {"type": "command", "command": "grep -q forbidden || exit 0; echo House rule >&2; exit 2"}
+    (home / ".codex" / "hooks.json").write_text(json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
+    steps = [
+        client.shell("sleep 5"),
+        client.shell("touch forbidden"),
+        client.write("forbidden.txt", "x\n"),
+        client.devs("snapshot", name="forbidden"),
+        client.shell("true"),
+        client.shell("touch forbidden-too"),
+    ]
+    if kind is CodexInCodeMode:  # one script makes the last two calls
+        last = steps.pop()
+        steps[-1]["input"] += last["input"]
+
+    client.run("Try.", steps)
+    client.devs_command("import")
+
+    calls = bare.sql("SELECT status, output LIKE '%House rule%' FROM tool_calls ORDER BY step_id")
+    assert calls == [("ok", 0), ("denied", 1), ("denied", 1), ("denied", 1), ("ok", 0), ("denied", 1)]

@@ -107,6 +107,15 @@ class CodexLines(Lines):
         text = f"Wall time: 0.1 seconds\nProcess exited with code {exit_code}\nOutput:\n{output}"
         return self.item("function_call_output", call_id=call_id, output=text)
 
+    def script(self, call_id, code, *, ran=(), printed="", error=None):
+        """In code mode. `ran` gives the ids of the commands that it got as far as running."""
+        self.item("custom_tool_call", name="exec", call_id=call_id, input=code)
+        for operation in ran:
+            self.event("item_completed", item={"type": "CommandExecution", "id": operation, "command": ["ls"]})
+        texts = [f"Script {'failed' if error else 'completed'}\nWall time 0.1 seconds\nOutput:\n", printed]
+        blocks = [{"type": "input_text", "text": text} for text in (*texts, error and f"Script error:\n{error}")]
+        return self.item("custom_tool_call_output", call_id=call_id, output=blocks)
+
     def tokens(self, total, last):
         usage = {"input_tokens": 100, "cached_input_tokens": 40}
         totals = {"total_token_usage": {"output_tokens": total}, "last_token_usage": {**usage, "output_tokens": last}}
@@ -126,6 +135,10 @@ class GeminiLines(Lines):
 
     def reply(self, text):
         return self.message("gemini", f"m{len(self.records)}", text)
+
+    def delegate(self, subagent):
+        call = {"id": f"to-{subagent}", "name": "invoke_agent", "status": "success", "agentId": subagent}
+        return self.message("gemini", f"m{len(self.records)}", "", toolCalls=[{**call, "resultDisplay": "Eleven."}])
 
     def command(self, call_id, command="ls", output="Output: a.py", text=""):
         """Written three times, as the client does: bare, scheduled, and with its result."""

@@ -141,6 +141,13 @@ def test_codex_reports_tokens_once_per_response():
     assert events("codex", "PostModelRequest", response_id="r", token_usage=None) == []
 
 
+def test_a_hooks_token_counts_are_read_however_they_are_written():
+    usage = {"input_tokens": 9.0, "cached_input_tokens": "4", "cached_tokens": "4", "output_tokens": "5.0"}
+    of_codex = one("codex", "PostModelRequest", response_id="r", token_usage=usage)
+    of_generic = one("generic", "usage", event="usage", **usage)
+    assert of_codex.details == of_generic.details == {"input_tokens": 9, "cached_tokens": 4, "output_tokens": 5}
+
+
 @pytest.mark.parametrize(
     ("text", "status"),
     [

@@ -38,7 +38,7 @@ CAPTURES = {
     "claude": ({"ok": 8, "error": 2, "denied": 1}, {"ok": 8, "error": 2, "denied": 1}, 220),
     "claude/subagent": ({"ok": 3}, {"ok": 3}, 100),
     "codex": ({"ok": 9, "interrupted": 2}, {"ok": 8, "error": 2, "denied": 1}, 220),
-    "codex/code-mode": ({"ok": 8, "interrupted": 1}, {"ok": 7, "error": 1, "interrupted": 1}, 180),
+    "codex/code-mode": ({"ok": 8, "interrupted": 1}, {"ok": 7, "error": 1, "denied": 1}, 180),
     "gemini": ({"ok": 7, "error": 2, "interrupted": 1}, {"ok": 7, "error": 2, "denied": 1}, 250),
 }
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from devs.core.agents.transcripts.stream import Transcript
 from support.transcripts import ClaudeLines, CodexLines, GeminiLines, read_events
 
 
@@ -115,6 +116,62 @@ def test_codex_code_mode_gives_the_operations_and_keeps_a_script_that_has_none(r
     lines.item("custom_tool_call", name="exec", call_id="s2", input="tools.update_plan()")
     lines.item("custom_tool_call_output", call_id="s2", output="Script completed")
     assert calls(read(lines)) == [("exec-1", "Bash", "error"), ("s2", "exec", "ok")]
+
+
+@pytest.mark.parametrize("what", ["Command", "Tool call"])
+def test_codex_tells_a_denial_from_a_script_that_only_printed_one(read, what):
+    denial = f"{what} blocked by PreToolUse hook: no"
+    lines = (
+        CodexLines()
+        .item("function_call", name="ping", call_id="c")
+        .item("function_call_output", call_id="c", output=denial)
+    )
+    lines.script("s1", "", ran=["exec-1"], error=denial).script("s2", "", printed=denial, error="TypeError")
+    assert [(call_id, status) for call_id, _, status in calls(read(lines))] == [
+        ("c", "denied"),
+        ("exec-1", "ok"),
+        ("s1", "denied"),
+        ("s2", "error"),
+    ]
+
+
+def with_count(agent, count):
+    """A transcript of one response with that many output tokens, and 123 of input."""
+    if agent == "claude":
+        return ClaudeLines().reply("Hi", output_tokens=count)
+    if agent == "codex":
+        return CodexLines().record("token_usage_record", usage={"input_tokens": 123, "output_tokens": count})
+    return GeminiLines().message("gemini", "m", "Hi", tokens={"input": 123, "output": count})
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize(
+    ("written", "count", "unreadable"),
+    [
+        *((five, 5, 0) for five in (5, 5.0, "5", "5.0")),
+        (None, 0, 0),
+        *((bad, 0, 1) for bad in (True, -5, 5.5, "many", "nan", float("inf"), 10**400, [5])),
+    ],
+    ids=lambda value: repr(value)[:10],
+)
+def test_a_token_count_is_read_however_it_is_written_or_else_reported(tmp_path, agent, written, count, unreadable):
+    with Transcript(str(with_count(agent, written).write(tmp_path / "a.jsonl"))) as transcript:
+        [(all_input, _, output)] = tokens(transcript.events())
+    assert (all_input, output, type(output)) == (123, count, int)
+    assert transcript.reader.unknown_types["unreadable token count"] == unreadable
+
+
+def test_codex_reads_totals_exit_codes_and_ordinals_however_they_are_written(read):
+    assert tokens(read(CodexLines().tokens("5", 5.0).tokens(5.0, "5").tokens("12", "7"))) == [
+        (100, 40, 5),
+        (100, 40, 7),
+    ]
+    lines = CodexLines(forked_from_id="parent", subagent_history_start_ordinal="2")
+    for ordinal in (1.0, "2"):
+        lines.event("exec_command_end", call_id=f"c{ordinal}", exit_code="2").records[-1]["ordinal"] = ordinal
+    assert [(e.id, e.status, e.details) for e in read(lines) if e.kind == "call_end"] == [
+        ("c2", "error", {"exit_code": 2})
+    ]
 
 
 def test_codex_subagent_leaves_out_the_copy_of_its_parent(read):

@@ -7,7 +7,7 @@ from devs.core.agents.events import Effect
 Payload = dict[str, Any]
 Description = tuple[Effect, tuple[str, ...], str | None]
 
-_LARGEST_COUNT = 2**53
+_LARGEST_NUMBER = 2**40  # so that sums of many still fit in SQLite
 _CUT_MARK = "\n[... cut to fit ...]\n"
 
 
@@ -58,11 +58,24 @@ def timestamp(source: Any, key: str) -> str | None:
         return None
 
 
+def whole_number(value: Any) -> int | None:
+    """However it is written: 5, 5.0 or "5"."""
+    if isinstance(value, str):
+        try:
+            value = float(value)
+        except ValueError:
+            return None
+    return int(value) if type(value) in (int, float) and abs(value) < _LARGEST_NUMBER and value % 1 == 0 else None
+
+
+def as_count(value: Any) -> int:
+    return max(whole_number(value) or 0, 0)
+
+
 def token_counts(source: Any, cached: str) -> dict[str, Any]:
     """The details of a `usage` event. `cached` is the agent's name for the cached part of the input."""
     names = {"input_tokens": "input_tokens", "cached_tokens": cached, "output_tokens": "output_tokens"}
-    counts = {ours: member(source, theirs) for ours, theirs in names.items()}
-    return {name: count if type(count) is int and 0 <= count < _LARGEST_COUNT else 0 for name, count in counts.items()}
+    return {ours: as_count(member(source, theirs)) for ours, theirs in names.items()}
 
 
 def present(**details: Any) -> dict[str, Any]:

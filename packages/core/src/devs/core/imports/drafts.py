@@ -6,6 +6,7 @@ from typing import NamedTuple
 from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent, Effect
 from devs.core.capture import intake, privacy
+from devs.core.imports import subagents
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
 from devs.core.trust.payloads import clean
@@ -56,7 +57,7 @@ class Drafter:
                 kind, (payload, facts) = "tool.start", intake.start_entry(screened, places)
             case "call_end":
                 start_key, is_private = self._open_calls.pop((session, event.id), (None, True))
-                if is_private or event.status != "ok" or event.output is None:
+                if is_private or event.status != "ok" or event.output is None or subagents.started_by(event):
                     return None
                 output = own_tools.kept_output(event.tool, event.status, event.output)
                 if self._private_files:

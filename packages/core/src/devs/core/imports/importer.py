@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake, privacy, sessions
+from devs.core.imports import scripts, subagents
 from devs.core.imports.drafts import Draft
 from devs.core.imports.hooked import AGENTS_WITH_BARE_HOOKS, HookedSession
 from devs.core.imports.reading import Batch, Ending, file_key, read_batches
@@ -84,6 +85,8 @@ class TranscriptImport:
             self._backdate_session(event)
         if event.kind == "call_end":
             self._end_call(_with_exit_code(event), hooked)
+            if subagent := subagents.started_by(event):
+                subagents.claim(self._store, event, subagent)
         elif not (hooked and self._is_hooked(event, hooked)):
             intake.take(self._store, event)
 
@@ -99,14 +102,16 @@ class TranscriptImport:
         if event.kind in ("usage", "session_title"):
             return False
         if event.kind == "call_start" and event.agent not in AGENTS_WITH_BARE_HOOKS:
-            return _is_script(event)
+            return scripts.is_script(event)
         if log.find_key(self._store, intake.event_key(event, _session_of(event)) or b""):
             return False  # imported before, and so no claim on a later step that happens to read the same
         return hooked.step_for(event) is not None or hooked.has_within_a_turns_text(event)
 
     def _end_call(self, event: AgentEvent, hooked: HookedSession | None) -> None:
         store = self._store
-        if hooked and _is_script(event):
+        if hooked and scripts.is_script(event):
+            if event.status == "denied" and (denied := scripts.denied_step(store, hooked.session, event)):
+                self._add_outcome(event, denied)
             return
         step = hooked.step_for(event) if hooked and event.agent in AGENTS_WITH_BARE_HOOKS else None
         if step is None:
@@ -192,11 +197,6 @@ def _as_import(store: Store) -> Iterator[None]:
 
 def _session_of(event: AgentEvent) -> str:
     return sessions.session_id(event.agent, event.session, event.subagent)
-
-
-def _is_script(event: AgentEvent) -> bool:
-    """Hooks report the calls that one of Codex's scripts makes, and not the script."""
-    return bool(event.details and event.details.get("script"))
 
 
 def _with_exit_code(event: AgentEvent) -> AgentEvent:

@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from devs.core.agents.events import AgentEvent
@@ -22,6 +23,7 @@ from devs.core.agents.transcripts.stream import BadLine, Bookmark, Transcript
 from devs.core.base.locate import require_recorder
 from devs.core.capture import sessions
 from devs.core.capture.opening import open_store
+from devs.core.imports import scripts, subagents
 from devs.core.imports.drafts import Draft, Drafter
 from devs.core.imports.hooked import HookedSession
 from devs.core.store import chain
@@ -78,7 +80,8 @@ class Reading:
     def __init__(self, store: Store, path: str) -> None:
         self._store = store
         self._transcript = Transcript(path, _saved_bookmark(store, path))
-        self._transcript.reader.is_copy = self._is_copy
+        reader = self._transcript.reader
+        reader.is_copy, reader.parent_of = self._is_copy, partial(subagents.parent_of, store, reader.agent)
         self._new_records: dict[int, int] = {}
         self._sessions: dict[tuple[str, str | None], tuple[str, bool]] = {}  # its id; do hooks record it
         self._is_complete = True
@@ -107,7 +110,8 @@ class Reading:
     def _settled_events(self) -> Iterator[AgentEvent]:
         """All but the turn that hooks are still recording. Stored first from here, a call would miss its scan."""
         last_turn: list[AgentEvent] = []
-        for event in self._transcript.events():
+        for read in self._transcript.events():
+            event = scripts.with_private_paths(read) if scripts.is_script(read) else read
             if event.kind == "prompt":
                 yield from last_turn
                 last_turn = []

@@ -6,7 +6,7 @@ from typing import Any
 
 from devs.core.agents import claude
 from devs.core.agents.events import AgentEvent, Effect
-from devs.core.agents.transcripts.reader import Reader, Record, as_count, as_record, as_records, as_text, text_of
+from devs.core.agents.transcripts.reader import Reader, Record, as_record, as_records, as_text, text_of
 
 CONVERSATION = frozenset({"user", "assistant", "system", "attachment"})
 TITLES = {"ai-title": "aiTitle", "custom-title": "customTitle"}
@@ -150,14 +150,14 @@ class ClaudeReader(Reader):
         response_id = as_text(message.get("id")) or as_text(record.get("requestId")) or as_text(record.get("uuid"))
         if not counts or not response_id:
             return
-        output = as_count(counts.get("output_tokens"))
+        output = self.tokens(counts, "output_tokens")
         earlier = self._responses.get(self.state["subagent"])
         if earlier and earlier.id != response_id:
             self.add(earlier)
         elif earlier and earlier.details and earlier.details["output_tokens"] >= output:
             return
-        cached = as_count(counts.get("cache_read_input_tokens"))
-        fresh = as_count(counts.get("input_tokens")) + as_count(counts.get("cache_creation_input_tokens"))
+        cached = self.tokens(counts, "cache_read_input_tokens")
+        fresh = self.tokens(counts, "input_tokens") + self.tokens(counts, "cache_creation_input_tokens")
         self._responses[self.state["subagent"]] = self.usage(response_id, model, fresh + cached, cached, output)
 
     def _read_user(self, record: Record, uuid: str) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 
 from devs.core.agents import codex
 from devs.core.agents.events import AgentEvent, Effect
+from devs.core.agents.fields import as_count, whole_number
 from devs.core.agents.transcripts.codex_calls import Outcome, finished_operation, reported_outcome, requested_call
-from devs.core.agents.transcripts.reader import IMAGE_PLACEHOLDER, Reader, Record, as_count, as_record, as_text, text_of
+from devs.core.agents.transcripts.reader import IMAGE_PLACEHOLDER, Reader, Record, as_record, as_text, text_of
 
 CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "tool_search_call", "web_search_call"})
 OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output", "tool_search_output"})
@@ -29,7 +30,8 @@ class CodexReader(Reader):
         super().__init__(path, state)
         self._unconfirmed: AgentEvent | None = None  # a user-role message that may or may not have been typed
         self._last_prompt = ""
-        self._scripts: dict[str, AgentEvent] = {}  # code-mode scripts that have run no operation so far
+        self._scripts: dict[str, AgentEvent] = {}  # code-mode scripts that have not ended
+        self._fruitful_scripts: set[str] = set()  # those of them that have run an operation
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -108,7 +110,7 @@ class CodexReader(Reader):
         state = self.state
         if not state["is_fork"]:
             return False
-        if state["first_own_ordinal"] and isinstance(ordinal := record.get("ordinal"), int):
+        if state["first_own_ordinal"] and (ordinal := whole_number(record.get("ordinal"))) is not None:
             return bool(ordinal < state["first_own_ordinal"])
         turn = as_text(payload.get("turn_id"))
         if TIME_ORDERED_ID.match(turn) and TIME_ORDERED_ID.match(state["thread"]):
@@ -158,10 +160,8 @@ class CodexReader(Reader):
             self.say(text_of(item.get("content")), self._record_id(), typed=False)
         elif kind == "custom_tool_call" and item.get("name") == "exec":
             # Hooks see only the operations that a script runs, so those are the calls, if it reports any.
-            script = {"code": item.get("input")}
-            self._scripts[call_id] = self.event(
-                "call_start", id=call_id, tool="exec", input=script, details={"script": True}
-            )
+            script, details = {"code": as_text(item.get("input"))}, {"script": True, "began": self.state.get("at")}
+            self._scripts[call_id] = self.event("call_start", id=call_id, tool="exec", input=script, details=details)
         elif kind in CALLS:
             self.start_call(call_id or self._record_id(), *requested_call(item), self.state.get("model"))
             if not call_id:  # the provider ran it, and no result follows
@@ -195,7 +195,7 @@ class CodexReader(Reader):
         call_id = as_text(item.get("call_id")) or as_text(item.get("id")) or self._record_id()
         tool, tool_input, outcome = finished_operation(kind, item)
         if call_id not in self.open_calls:
-            self._scripts.clear()
+            self._fruitful_scripts.update(self._scripts)
             self.start_call(call_id, tool, tool_input, self.state.get("model"))
         self._end(call_id, outcome)
 
@@ -204,13 +204,17 @@ class CodexReader(Reader):
         self.end_call(call_id, outcome.status, outcome.output, details)
 
     def _end_script(self, call_id: str, outcome: Outcome) -> None:
-        start = self.open_calls[call_id] = self._scripts.pop(call_id)
-        self.add(start)
-        self.end_call(call_id, outcome.status, outcome.output, start.details)
+        start = self._scripts.pop(call_id)
+        # A denied call leaves no operation, so the script is all that shows it.
+        if call_id not in self._fruitful_scripts or outcome.status == "denied":
+            self.open_calls[call_id] = start
+            self.add(start)
+            self.end_call(call_id, outcome.status, outcome.output, start.details)
+        self._fruitful_scripts.discard(call_id)
 
     def _count_tokens(self, response_id: str, usage: Any) -> None:
         fields = ("input_tokens", "cached_input_tokens", "output_tokens")
-        counts = [as_count(as_record(usage).get(field)) for field in fields]
+        counts = [self.tokens(as_record(usage), field) for field in fields]
         if any(counts):
             # A response's id must be unique across sessions.
             response_id = response_id or f"{self.state['thread']}/{self._record_id()}"

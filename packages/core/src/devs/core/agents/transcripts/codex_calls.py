@@ -5,10 +5,14 @@ import re
 from typing import Any, NamedTuple
 
 from devs.core.agents.codex import SHELL_TOOLS, command_line
+from devs.core.agents.fields import whole_number
 from devs.core.agents.transcripts.reader import Record, as_record, as_text, text_of
 
 EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
-DENIALS = ("Command blocked by PreToolUse hook", "exec command rejected", "patch rejected")
+DENIALS = (
+    *("Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook"),
+    *("exec command rejected", "patch rejected"),
+)
 FAILURES = ("apply_patch verification failed", "Script failed", "failed to ", "unsupported call", "exec_command failed")
 
 
@@ -35,14 +39,17 @@ def reported_outcome(output: Any) -> Outcome:
     """How a call ended, from the text that the model was given."""
     text = text_of(output)
     wrapped = as_record(_parsed(text)) if text.startswith('{"output"') else {}
-    if isinstance(code := as_record(wrapped.get("metadata")).get("exit_code"), int):
+    if (code := whole_number(as_record(wrapped.get("metadata")).get("exit_code"))) is not None:
         return Outcome("error" if code else "ok", wrapped.get("output"), code)
     # Only the header is Codex's own: what a command printed could say anything.
     header, _, body = text.partition("\nOutput:\n")
     if match := EXIT_CODE.search(header[:500]):
         return Outcome("error" if int(match[1]) else "ok", body, int(match[1]))
-    if text.startswith(DENIALS) or (text.startswith("Script failed") and any(mark in body for mark in DENIALS)):
+    if text.startswith(DENIALS):
         return Outcome("denied", text)
+    _, has_error, error = body.rpartition("Script error:\n")  # it follows whatever the script printed
+    if text.startswith("Script failed") and has_error and any(mark in error for mark in DENIALS):
+        return Outcome("denied", error)
     if text.startswith("aborted"):
         return Outcome("interrupted", text)
     return Outcome("error" if text.startswith(FAILURES) else "ok", text)
@@ -53,7 +60,7 @@ def finished_operation(kind: str, item: Record) -> tuple[str, Any, Outcome]:
     failed = item.get("status") == "failed" or item.get("success") is False
     status = "denied" if item.get("status") == "declined" else "error" if failed else "ok"
     if kind in ("CommandExecution", "exec_command_end"):
-        code = item["exit_code"] if isinstance(item.get("exit_code"), int) else None
+        code = whole_number(item.get("exit_code"))
         outcome = Outcome("error" if code and status == "ok" else status, item.get("aggregated_output"), code)
         return "Bash", {"command": _command_text(item.get("command"))}, outcome
     if kind in ("FileChange", "patch_apply_end"):

@@ -5,7 +5,8 @@ from typing import Any
 
 from devs.core.agents import gemini
 from devs.core.agents.events import Effect
-from devs.core.agents.transcripts.reader import Reader, Record, as_count, as_record, as_records, as_text, text_of
+from devs.core.agents.fields import present
+from devs.core.agents.transcripts.reader import Reader, Record, as_record, as_records, as_text, text_of
 
 STATUSES = {"success": "ok", "error": "error", "cancelled": "interrupted"}
 REFERENCED_FILES = "--- Content from referenced files ---"
@@ -43,9 +44,10 @@ class GeminiReader(Reader):
             raise ValueError("the record names no session")
         self.note_time(header.get("startTime"))
         is_subagent = header.get("kind") == "subagent"
-        # Only its place names a subagent's parent: chats/<parent>/<subagent>.jsonl.
-        above, parent = os.path.split(os.path.dirname(os.path.abspath(self.path)))
-        if is_subagent and os.path.basename(above) == "chats":
+        # A subagent's file does not name its parent, but the client puts it in chats/<parent>/.
+        above, folder = os.path.split(os.path.dirname(os.path.abspath(self.path)))
+        presumed = folder if os.path.basename(above) == "chats" else None
+        if is_subagent and (parent := self.parent_of(session, presumed)):
             self.state.update(session=parent, subagent=session, is_automatic=True)
         else:
             self.state.update(session=session, is_automatic=is_subagent)
@@ -98,10 +100,8 @@ class GeminiReader(Reader):
 
     def _count_tokens(self, message_id: str, model: str | None, tokens: Record) -> None:
         if tokens and self._is_new("tokens", message_id):
-            output = as_count(tokens.get("output")) + as_count(tokens.get("thoughts"))
-            self.add(
-                self.usage(message_id, model, as_count(tokens.get("input")), as_count(tokens.get("cached")), output)
-            )
+            output = self.tokens(tokens, "output") + self.tokens(tokens, "thoughts")
+            self.add(self.usage(message_id, model, self.tokens(tokens, "input"), self.tokens(tokens, "cached"), output))
 
     def _read_calls(self, calls: dict[str, Record], model: str | None) -> None:
         for call_id, call in calls.items():
@@ -120,7 +120,8 @@ class GeminiReader(Reader):
         elif status == "ok":
             # The client calls any command that ran a success, so read its text as the hook would have.
             status = gemini.status_of(as_text(call.get("name")), {"llmContent": text})
-        self.end_call(call_id, status, gemini.trim_output(as_text(call.get("name")), text))
+        details = present(started_subagent=as_text(call.get("agentId")))
+        self.end_call(call_id, status, gemini.trim_output(as_text(call.get("name")), text), details)
 
 
 def _result_text(result: Any) -> str:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar
 
 from devs.core.agents.events import AgentEvent, Effect, EventKind
+from devs.core.agents.fields import whole_number
 
 Record = dict[str, Any]
 
@@ -30,6 +31,8 @@ class Reader:
         self.open_calls: dict[str, AgentEvent] = {}
         # Given a record's id and its session: whether it is a fork's copy of a record that another session has.
         self.is_copy: Callable[[str, str], bool] = lambda record_id, session: False
+        # Given a subagent's id and the parent that its file's place suggests: the session to file it under, if any.
+        self.parent_of: Callable[[str, str | None], str | None] = lambda subagent, presumed: presumed
         self._events: list[AgentEvent] = []
 
     @staticmethod
@@ -90,6 +93,15 @@ class Reader:
         title_id = f"{zlib.crc32(title.encode(errors='replace')):08x}"
         self.add(self.event("session_title", id=title_id, text=title)._replace(subagent=None))
 
+    def tokens(self, usage: Record, field: str) -> int:
+        """A count that is there but is no count is taken as 0, and reported."""
+        value = usage.get(field)
+        count = 0 if value is None else whole_number(value)
+        if count is None or count < 0:
+            self.unknown_types["unreadable token count"] += 1
+            return 0
+        return count
+
     def usage(self, response_id: str, model: str | None, all_input: int, cached: int, output: int) -> AgentEvent:
         details = {"input_tokens": all_input, "cached_tokens": cached, "output_tokens": output}
         return self.event("usage", id=response_id, model=model, details=details)
@@ -135,10 +147,6 @@ def as_records(value: Any) -> list[Record]:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else ""
-
-
-def as_count(value: Any) -> int:
-    return value if isinstance(value, int) and 0 <= value < 2**40 else 0
 
 
 def as_time(value: Any) -> str | None:

@@ -36,9 +36,21 @@ def apply(db: apsw.Connection, event: Event) -> None:
         )
         if facts["status"] == "completed":  # an interrupted session may yet reconnect
             db.execute("DELETE FROM state_rows WHERE owner = ?", (event.session_id,))
+    elif facts.get("subagent"):
+        _adopt(db, event)
     updates = {
         name: given[name] for given, names in ((payload, _TEXTS), (facts, _FACTS)) for name in names if name in given
     }
     if updates:
         columns = ", ".join(f"{name} = ?" for name in updates)
         db.execute(f"UPDATE session_rows SET {columns} WHERE id = ?", (*updates.values(), event.session_id))
+
+
+def _adopt(db: apsw.Connection, event: Event) -> None:
+    """The session turns out to be a subagent, so its steps go under the prompts of its parent."""
+    db.execute("UPDATE session_rows SET is_subagent = 1 WHERE id = ?", (event.session_id,))
+    db.execute(
+        "UPDATE step_rows SET prompt_id = (SELECT id FROM step_rows p WHERE kind = 'prompt' AND session_id = ?"
+        " AND p.at <= step_rows.at ORDER BY at DESC, id DESC) WHERE session_id = ? AND prompt_id IS NULL",
+        (event.facts["parent_id"], event.session_id),
+    )
