@@ -158,6 +158,19 @@ def test_a_long_file_is_read_by_a_second_process_to_the_same_effect(project, mon
     assert (project.sql(PROMPTS), project.sql(TOTALS)) == ([("One",)], [(1, 20)])
 
 
+@pytest.mark.parametrize("bytes_worth_a_process", [0, 1 << 30])
+def test_either_process_keeps_odd_values_and_takes_a_copy_for_nothing_new(project, monkeypatch, bytes_worth_a_process):
+    monkeypatch.setattr(reading, "BYTES_WORTH_A_PROCESS", bytes_worth_a_process)
+    given = {"big": 2**70, "small": 1e-7, "nan": float("nan"), "text": 'é "\x1b\0😀', "password": "swordfish"}
+    lines = ClaudeLines().user("One").call("c1", "Odd", given).result("c1", "half \ud83d").add([1])
+    project.write({"a.jsonl": "\ufeff" + lines.text(), "copy.jsonl": lines.text()})
+    for name in ("a.jsonl", "copy.jsonl"):
+        assert "line 4: not a JSON object" in project.devs("import", name, status=3).err
+        [(kept, output)] = project.sql("SELECT input, output FROM tool_calls")
+        changed = {"big": str(2**70), "nan": "NaN", "text": 'é "\x1b␀😀', "password": "[masked]"}
+        assert (json.loads(kept), output, project.sql(PROMPTS)) == (given | changed, "half \ufffd", [("One",)])
+
+
 def test_undo_passes_over_imported_steps(project, agent):
     agent.write("a.py", "x = 1\n")
     project.devs("import", ClaudeLines().turn("Old", "c1").write(project.root.parent / "a.jsonl"))

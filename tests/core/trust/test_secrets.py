@@ -1,12 +1,17 @@
 import pytest
 
+from devs.core.trust import shapes
 from devs.core.trust.secrets import Masker, env_values
 
 BODY = "a1B2c3D4e5F6" * 3
 KEYS = [
     *(prefix + BODY for prefix in ("sk-ant-api03-", "sk-proj-", "sk-", "ghp_", "github_pat_", "glpat-", "xoxb-")),
     *(prefix + BODY for prefix in ("sk_live_", "npm_", "hf_", "AIza", "ya29.", "pypi-Ag")),
-    "AKIA" + "A1B2" * 4,
+    *(prefix + BODY * 2 for prefix in ("xapp-1-", "xai-", "GOCSPX-", "AGE-SECRET-KEY-", "whsec_", "gsk_")),
+    *(prefix + "a1" * 20 for prefix in ("shpat_", "dop_v1_")),
+    *(prefix + "A1B2" * 4 for prefix in ("AKIA", "ASIA", "rk_test_", "sk_live_", "xoxe.")),
+    "github_pat_" + "a1_" * 8,
+    "SG." + BODY[:22] + "." + BODY,
     "eyJ" + BODY + ".eyJ" + BODY + "." + BODY,
 ]
 BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE KEY-----"
@@ -14,8 +19,14 @@ BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE 
 
 @pytest.mark.parametrize("key", KEYS, ids=lambda key: key[:8])
 def test_a_provider_key_is_masked_wherever_it_stands(key):
-    for context in ("{}", "use {} here", '"a\\n{}"', "密钥{}。", "\x1b[1m{}\x1b[0m"):
+    for context in ("{}", "use {} here", '"a\\n{}"', "密钥{}。", "\x1b[1m{}\x1b[0m", "long " * 999 + "{}"):
         assert Masker().text(context.format(key)) == context.format("[masked]")
+
+
+def test_every_shape_of_key_has_an_example_above():
+    """Or a long text, which is searched for signs first, could hide it."""
+    literals = [literal for keys in shapes._KEYS.values() for literal, _ in keys]
+    assert [literal for literal in literals if not any(key.startswith(literal) for key in KEYS)] == []
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
-"""Events made ready to append: screened, masked and keyed. That needs no lock, and is half the work of an import."""
+"""Events made ready to append: screened, masked, encoded and keyed. That is half of an import, and needs no lock."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ class Draft(NamedTuple):
     session: str
     key: bytes | None
     at: str | None
-    payload: Json
+    payload: Json | None  # for the derived tables, which take nothing from a call's result
+    body: str | None  # the payload as it is stored
     facts: Json
     start_key: bytes | None = None  # of the call that it ends
 
@@ -25,8 +27,9 @@ class Draft(NamedTuple):
 class Drafter:
     """Drafts the common events of a session that no hook recorded. Any other is left for `intake.take`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, dumps: Callable[[Json], str]) -> None:
         self._store = store
+        self._dumps = dumps
         self._open_calls: dict[tuple[str, str | None], tuple[bytes | None, bool]] = {}  # its key; is it private
         self._private_files = privacy.private_file_names(store)
         # Sessions name the same files over and over, and each look walks the disk.
@@ -66,4 +69,5 @@ class Drafter:
             case _:
                 return None
         payload = clean(payload, store.masker, store.settings.max_text_size)
-        return Draft(kind, session, key, event.at, payload, facts, start_key)
+        body = self._dumps(payload) if payload else None
+        return Draft(kind, session, key, event.at, None if start_key else payload, body, facts, start_key)

@@ -15,6 +15,8 @@ from devs.core.store import chain, log
 from devs.core.store.store import Store
 
 CACHE_KILOBYTES = 48_000  # keys are random, so a batch touches pages all over their index
+USUAL_CHECKPOINT_PAGES = 1000  # SQLite's own, at which nearly every batch would wait for the disk
+CHECKPOINT_PAGES = 4000
 
 
 class TranscriptImport:
@@ -28,10 +30,13 @@ class TranscriptImport:
         self.last_times: dict[str, str] = {}  # for each session that gained anything, when the latest of it happened
         self._hooked: dict[str, HookedSession | None] = {}
         self._is_complete = True
+        self._fresh_starts: dict[bytes | None, int] = {}  # the steps of the calls that this transaction began, by key
 
     def run(self) -> Ending:
         with _as_import(self._store), closing(read_batches(self._store, self._path)) as batches:
             for batch in batches:
+                # The last batch leaves no long WAL for a hook to write back.
+                self._store.db.wal_autocheckpoint(USUAL_CHECKPOINT_PAGES if batch.ending else CHECKPOINT_PAGES)
                 self._commit(batch)
                 self._on_progress(batch.offset)
         assert batch.ending
@@ -43,7 +48,7 @@ class TranscriptImport:
         with store.lock():
             pass
         with store.transaction():
-            before = log.last_event_id(store)
+            before, self._fresh_starts = log.last_event_id(store), {}
             for item in batch.items:
                 if isinstance(item, Draft):
                     self._append(item)
@@ -59,14 +64,16 @@ class TranscriptImport:
 
     def _append(self, draft: Draft) -> None:
         store = self._store
-        kind, session, key, at, payload, facts, start_key = draft
+        kind, session, key, at, payload, body, facts, start_key = draft
         if key and log.find_key(store, key):
             return
-        step = None if kind == "usage" else log.NEW_STEP
-        if start_key and (start := log.find_key(store, start_key)):
+        step = None if kind == "usage" else self._fresh_starts.get(start_key, log.NEW_STEP)
+        if start_key and step == log.NEW_STEP and (start := log.find_key(store, start_key)):
             step = start[1]
-            payload = {} if self._is_erased(start[0]) else payload
-        log.append(store, kind, payload, step=step, session=session, facts=facts, key=key, at=at, verbatim=True)
+            body = None if self._is_erased(start[0]) else body
+        added = log.append(store, kind, payload, step=step, session=session, facts=facts, key=key, at=at, body=body)
+        if key and kind == "tool.start":
+            self._fresh_starts[key] = added
 
     def _is_erased(self, event_id: int) -> bool:
         """Of a call's start. Its result may be read later, and must not bring the words back."""
@@ -193,6 +200,7 @@ def _as_import(store: Store) -> Iterator[None]:
     finally:
         store.origin = usual
         store.db.pragma("cache_size", usual_cache)
+        store.db.wal_autocheckpoint(USUAL_CHECKPOINT_PAGES)
 
 
 def _session_of(event: AgentEvent) -> str:

@@ -12,11 +12,11 @@ import subprocess
 import sys
 import zlib
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.transcripts.stream import BadLine, Bookmark, Transcript
@@ -26,7 +26,8 @@ from devs.core.capture.opening import open_store
 from devs.core.imports import scripts, subagents
 from devs.core.imports.drafts import Draft, Drafter
 from devs.core.imports.hooked import HookedSession
-from devs.core.store import chain
+from devs.core.store import chain, log
+from devs.core.store.rows import Json
 from devs.core.store.store import Store
 
 # A batch is one transaction, and so the longest that a hook waits for an import.
@@ -77,17 +78,25 @@ def read_batches(store: Store, path: str) -> Generator[Batch, None, None]:
 
 
 class Reading:
-    def __init__(self, store: Store, path: str) -> None:
+    def __init__(
+        self,
+        store: Store,
+        path: str,
+        loads: Callable[[bytes], Any] | None = None,
+        dumps: Callable[[Json], str] = log.encode_payload,
+    ) -> None:
         self._store = store
-        self._transcript = Transcript(path, _saved_bookmark(store, path))
+        self._dumps = dumps
+        self._transcript = Transcript(path, _saved_bookmark(store, path), loads)
         reader = self._transcript.reader
         reader.is_copy, reader.parent_of = self._is_copy, partial(subagents.parent_of, store, reader.agent)
         self._new_records: dict[int, int] = {}
+        self._owners: dict[int, int] = {}  # all of this read's new records: the latest may not be committed yet
         self._sessions: dict[tuple[str, str | None], tuple[str, bool]] = {}  # its id; do hooks record it
         self._is_complete = True
 
     def batches(self) -> Generator[Batch, None, None]:
-        drafter, begun = Drafter(self._store), set()
+        drafter, begun = Drafter(self._store, self._dumps), set()
         with self._transcript as transcript:
             items: list[Draft | AgentEvent] = []
             start = transcript.offset
@@ -134,9 +143,9 @@ class Reading:
     def _is_copy(self, record_id: str, session: str) -> bool:
         record = int.from_bytes(hashlib.sha256(record_id.encode(errors="replace")).digest()[:8], signed=True)
         ours = zlib.crc32(session.encode(errors="replace"))
-        owner = self._store.value("SELECT session FROM transcript_records WHERE record = ?", record)
+        owner = self._store.db.execute("SELECT session FROM transcript_records WHERE record = ?", (record,)).get
         if owner is None:
-            owner = self._new_records.setdefault(record, ours)
+            owner = self._new_records[record] = self._owners.setdefault(record, ours)
         return bool(owner != ours)
 
 
@@ -168,13 +177,17 @@ def _from_another_process(store: Store, path: str) -> Generator[Batch, None, Non
 
 
 def main() -> None:
+    # Twice as fast as `json`, but too slow to import for the short reads that a hook may make.
+    from pydantic_core import from_json, to_json
+
     root, path = sys.argv[1:]
     gc.set_threshold(100_000)  # a batch is many objects and no cycles
     # A pipe holds only a small part of a batch. With a thread to wait on it, neither process waits for the other's
     # slow moments.
     with closing(open_store(require_recorder(root), origin="import")) as store, ThreadPoolExecutor(1) as sender:
         unsent: deque[Future[None]] = deque()
-        for batch in Reading(store, path).batches():
+        reading = Reading(store, path, partial(from_json, cache_strings="keys"), lambda value: to_json(value).decode())
+        for batch in reading.batches():
             unsent.append(sender.submit(_send, pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)))
             if len(unsent) > BATCHES_AHEAD:
                 unsent.popleft().result()

@@ -14,7 +14,7 @@ from devs.core.trust.payloads import clean
 NEW_STEP = -1
 
 _encode_facts = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_encode_payload = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
+encode_payload = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 
 
 def append(
@@ -30,11 +30,13 @@ def append(
     at: str | None = None,
     workspace: int | None = None,
     verbatim: bool = False,
+    body: str | None = None,
 ) -> int:
     """Add an event, update the derived tables, and return its id. Call it inside `store.transaction()`.
 
     `step` is NEW_STEP, the step that this continues, or None. `facts` may hold numbers, ids and fixed words only.
     The payload is masked and cut to size unless it is `verbatim`, which is for lists of paths and hashes.
+    `body` is the JSON of a payload that was cleaned beforehand; `payload` then serves only the derived tables.
     """
     db = store.db
     assert db.in_transaction
@@ -45,11 +47,13 @@ def append(
     recorded_at = clock.now()
     at = at or recorded_at
 
-    digest = None
-    if payload:
+    if payload and body is None:
         if not verbatim:
             payload = clean(payload, store.masker, store.settings.max_text_size)
-        salt, body = os.urandom(16), _encode_payload(payload)
+        body = encode_payload(payload)
+    digest = None
+    if body:
+        salt = os.urandom(16)
         digest = chain.payload_digest(salt, body)
     rows = sorted(map(change_to_row, changes), key=lambda row: row[0]) if changes else ()
     stated = _encode_facts(facts) if facts else None

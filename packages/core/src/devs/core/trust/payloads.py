@@ -32,6 +32,7 @@ def clean(value: Any, masker: Masker, max_text: int) -> Any:
 class _Cleaner:
     def __init__(self, masker: Masker, max_text: int) -> None:
         self._masker = masker
+        self._harmless = masker.harmless
         self._max_text = max_text
         self._room = TEXTS_PER_PAYLOAD * max_text
 
@@ -71,7 +72,11 @@ class _Cleaner:
             if self._room <= -self._max_text:
                 cleaned[_MORE_KEY] = _more_items(len(mapping) - len(cleaned), item)
                 break
-            name = self._string(key if isinstance(key, str) else str(key), min(_LONGEST_KEY, self._max_text))
+            if key in self._harmless:  # nearly always, so it is worth saving the call
+                name = key
+                self._room -= len(key)
+            else:
+                name = self._string(key if isinstance(key, str) else str(key), min(_LONGEST_KEY, self._max_text))
             while name in cleaned:  # two keys that masking made alike
                 suffix = f" ({len(cleaned) + 1})"
                 name += suffix
@@ -82,7 +87,7 @@ class _Cleaner:
         return cleaned
 
     def _string(self, text: str, limit: int) -> str:
-        harmless, given = self._masker.harmless, text
+        harmless, given = self._harmless, text
         if len(text) <= _LONGEST_REMEMBERED and text in harmless:
             self._room -= len(text)
             return text

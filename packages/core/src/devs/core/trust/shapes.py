@@ -15,8 +15,7 @@ _ESCAPE_BEFORE = r"(?:\\[nrt]|%[0-9A-F]{2}|\[[0-9;]{0,10}m)\Z"
 _KEYS: dict[str, tuple[tuple[str, str], ...]] = {
     "-": (
         ("sk-", r"(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}+|(?=[\w-]{0,60}?[A-Z0-9][^\W_]{11})[\w-]{20,}+)"),
-        ("xox", r"[a-z][-.][\w.-]{10,}+"),  # Slack
-        ("xapp-", r"\d-[\w-]{10,}+"),
+        ("xapp-", r"\d-[\w-]{10,}+"),  # Slack
         ("glpat-", r"[\w.-]{20,}+"),  # GitLab
         ("pypi-", r"Ag[\w-]{30,}+"),
         ("xai-", r"[^\W_]{40,}+"),
@@ -40,9 +39,19 @@ _KEYS: dict[str, tuple[tuple[str, str], ...]] = {
         ("ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
         ("AIza", r"[\w-]{30,}+"),  # Google
     ),
+    "x": (("xox", r"[a-z][-.][\w.-]{10,}+"),),  # Slack
     "J": (("eyJ", r"[\w-]{8,}+(?P<needed>\.[\w-]*+\.[\w-]*+(?:\.[\w-]++){0,2})?"),),  # JWT
     ".": (("ya29.", r"[\w.-]{20,}+"), ("SG.", r"[\w-]{16,32}+\.[\w-]{30,}+")),  # Google OAuth, SendGrid
 }
+
+# Something that every key of the group holds. In a long text, one search for it costs less than one for each literal.
+_SIGNS = {
+    "-": r"-(?<=(?:sk|pp|at|pi|ai|PX|EY)-)",
+    "_": r"_(?:[^\W_]{20}|live_|test_|pat_)",
+    "A": r"A(?:KIA|SIA|Iza)",
+    ".": r"\.(?<=(?:29|SG)\.)",
+}
+_LONG_TEXT = 500
 
 # By a character that the text must hold: a literal, and a pattern whose group is the secret.
 _IN_CONTEXT: dict[str, tuple[tuple[str, str], ...]] = {
@@ -72,8 +81,9 @@ def pattern(source: str) -> re.Pattern[str]:
 
 def shaped_secrets(text: str) -> list[Span]:
     spans: list[Span] = []
+    signs = _SIGNS if len(text) > _LONG_TEXT else {}
     for character, keys in _KEYS.items():
-        if character in text:
+        if character in text and (character not in signs or pattern(signs[character]).search(text)):
             for literal, rest in keys:
                 if literal in text:
                     spans += _keys(text, literal, rest)

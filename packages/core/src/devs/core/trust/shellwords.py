@@ -5,6 +5,7 @@ from contextlib import suppress
 _BLANKS = frozenset(" \t\r")
 _WORD_ENDS = frozenset(" \t\r\n;&|()<>")
 _SPECIAL = _WORD_ENDS | frozenset("\\'\"$`")
+_NOT_PLAIN = (_SPECIAL | {"#"}) - {" "}
 _SPECIAL_IN_QUOTES = frozenset('\\"$`')
 _REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<>", "<&", ">", "<")
 _DEEPEST_NESTING = 40
@@ -31,6 +32,8 @@ def commands(text: str) -> list[Command]:
 
 def words(command: str) -> list[str]:
     """All words and redirection targets, without here-documents. Text that no shell would take is split roughly."""
+    if _NOT_PLAIN.isdisjoint(command):
+        return [word for word in command.split(" ") if word]
     with suppress(ValueError):
         return [word for one in commands(command) for word in (*one.words, *(to for _, to in one.redirections))]
     return command.translate(dict.fromkeys(map(ord, ";&|()<>'\"`"), " ")).split()

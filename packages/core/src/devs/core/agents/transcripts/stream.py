@@ -9,7 +9,7 @@ import json
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from devs.core.agents.events import AgentEvent
@@ -57,8 +57,12 @@ class BadLine(NamedTuple):
 
 
 class Transcript:
-    def __init__(self, path: str, bookmark: Bookmark | None = None) -> None:
+    def __init__(
+        self, path: str, bookmark: Bookmark | None = None, loads: Callable[[bytes], Any] | None = None
+    ) -> None:
+        """`loads` is a faster parser to try first. A line that it refuses is left for `json` to judge."""
         self.path = path
+        self._loads = loads
         self.bad_lines: list[BadLine] = []
         self.offset = self._line = 0
         self._document: Record | None = None
@@ -125,7 +129,7 @@ class Transcript:
             if not is_whole and len(line) == LONGEST_LINE:
                 self._pass_over_long_line()
                 continue
-            record, cause = _parse(line)
+            record, cause = _parse(line, self._loads)
             if cause and not is_whole:
                 return  # the agent is still writing it, or died doing so
             self.offset += len(line)
@@ -183,8 +187,13 @@ class Transcript:
         return GeminiReader
 
 
-def _parse(line: bytes) -> tuple[Record | None, str | None]:
+def _parse(line: bytes, loads: Callable[[bytes], Any] | None = None) -> tuple[Record | None, str | None]:
     """The record on a line, or why there is none. A blank line has neither."""
+    try:
+        if loads and isinstance(record := loads(line), dict):
+            return record, None
+    except ValueError:
+        pass
     try:
         value: Any = json.loads(line.removeprefix(codecs.BOM_UTF8).decode())
     except UnicodeDecodeError:
