@@ -35,6 +35,8 @@ BATCH_EVENTS = 1000
 BATCH_BYTES = 2 << 20
 BYTES_WORTH_A_PROCESS = 8 << 20
 BATCHES_AHEAD = 3
+BYTES_WORTH_AN_OWNER = 1000
+MOST_OWNERS_FETCHED = 200_000
 
 
 class Ending(NamedTuple):
@@ -91,7 +93,12 @@ class Reading:
         reader = self._transcript.reader
         reader.is_copy, reader.parent_of = self._is_copy, partial(subagents.parent_of, store, reader.agent)
         self._new_records: dict[int, int] = {}
-        self._owners: dict[int, int] = {}  # all of this read's new records: the latest may not be committed yet
+        # Fetching a record's owner with all the others costs far less than asking for it alone.
+        most = min(unread_bytes(store, path) // BYTES_WORTH_AN_OWNER, MOST_OWNERS_FETCHED)
+        self._owners: dict[int, int] = dict(
+            store.stream("SELECT record, session FROM transcript_records LIMIT ?", most)
+        )
+        self._has_all_owners = len(self._owners) < most
         self._sessions: dict[tuple[str, str | None], tuple[str, bool]] = {}  # its id; do hooks record it
         self._is_complete = True
 
@@ -143,9 +150,11 @@ class Reading:
     def _is_copy(self, record_id: str, session: str) -> bool:
         record = int.from_bytes(hashlib.sha256(record_id.encode(errors="replace")).digest()[:8], signed=True)
         ours = zlib.crc32(session.encode(errors="replace"))
-        owner = self._store.db.execute("SELECT session FROM transcript_records WHERE record = ?", (record,)).get
+        owner = self._owners.get(record)
+        if owner is None and not self._has_all_owners:
+            owner = self._store.value("SELECT session FROM transcript_records WHERE record = ?", record)
         if owner is None:
-            owner = self._new_records[record] = self._owners.setdefault(record, ours)
+            owner = self._owners[record] = self._new_records[record] = ours
         return bool(owner != ours)
 
 
