@@ -12,7 +12,8 @@ import numpy
 from benchmarks.harness import DEVS, bare_python, copy_tree, report, run, scratch, side_by_side
 from benchmarks.search_quality import use_cached_model
 from devs.memory import Memory
-from devs.memory.vectors.model import Embedder, fetch_model
+from devs.memory.vectors.fetching import fetch_model
+from devs.memory.vectors.model import Embedder, Embedding
 
 QUERIES = ("where are perf events opened for each cpu", "parse_events", "retry when the socket is busy", "btf dedup")
 HYBRID_CHUNKS = 20_000
@@ -49,11 +50,11 @@ def hybrid(project: Path) -> None:
     memory, embed = Memory(project), Embedder.embed
     random = numpy.random.default_rng(0)
     embedder = Embedder(fetch_model(memory.status().model, project))
-    centre = sum(embedder.embed(query)[0] for query in QUERIES)
+    centre = sum(embedder.embed(query).vector for query in QUERIES)
 
-    def made_up(_: Embedder, text: str) -> tuple[numpy.ndarray, int]:
+    def made_up(_: Embedder, text: str) -> Embedding:
         vector = centre + random.normal(scale=0.1, size=len(centre)).astype(numpy.float32)
-        return vector / numpy.linalg.norm(vector), 0
+        return Embedding(vector / numpy.linalg.norm(vector), vector[None])
 
     Embedder.embed = made_up
     try:

@@ -1,7 +1,7 @@
 """How good the hits are: NDCG@10 on code, and recall@5 on real transcripts.
 
-`scripts/bench search_quality [code] [libraries] [history]` runs the named parts, by default code and history.
-Those two need the public data in ../shared/data.
+`scripts/bench search_quality [code] [libraries] [history] [development]` runs the named parts, by default code and
+history. All but libraries need the public data in ../shared/data. Adjust history's ranking on development alone.
 """
 
 import importlib.util
@@ -24,7 +24,6 @@ from devs.memory.text.words import split_words
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "shared" / "data"
 MODES = ("keyword", "hybrid")
-SETS = ("first set", "held-out")
 RARE_SHARE = 0.03  # a word is rare if at most this share of the steps has it
 
 Questions = list[tuple[str, set[str]]]
@@ -111,7 +110,7 @@ def answering_steps(texts: dict[int, tuple[str, str]], answers: list[str]) -> se
     }
 
 
-def history() -> None:
+def history(questions: str = "history_questions.tsv", note: str = "  target 0.9") -> None:
     with scratch() as root:
         project = root / "project"
         project.mkdir()
@@ -128,21 +127,25 @@ def history() -> None:
 
         found: dict[tuple[str, str], list[bool]] = {}
         faults = []
-        for sort, question, *answers in table("history_questions.tsv"):
+        for sort, question, *answers in table(questions):
             steps = answering_steps(texts, answers)
             shared = rare & set(map(stem, split_words(question))) & set().union(*(stems[step] for step in steps))
             if not steps or (sort.endswith("paraphrase") and shared):
                 faults.append(f"bad label for {question!r}: steps {sorted(steps)}, shared rare words {sorted(shared)}")
             for mode in MODES:
                 hits = memory.search(question, scope="history", mode=mode, limit=5).hits
-                for group in (SETS[sort.startswith("held-out")], sort):
+                for group in ("all", sort):
                     found.setdefault((group, mode), []).append(any(hit.step in steps for hit in hits))
     if faults:
         sys.exit("\n".join(faults))
-    for group in dict.fromkeys(group for group, _ in found):
+    for group in sorted({group for group, _ in found}):
         means = ", ".join(f"{mode} {statistics.mean(found[group, mode]):.3f}" for mode in MODES)
         title = f"recall@5 in {len(texts)} steps, {len(found[group, 'hybrid'])} model-labelled questions ({group})"
-        print(f"{title}: {means}{'  target 0.9' * (group in SETS)}")
+        print(f"{title}: {means}{note * (group == 'all')}")
+
+
+def development() -> None:
+    history("history_development.tsv", note="")
 
 
 if __name__ == "__main__":
@@ -151,4 +154,4 @@ if __name__ == "__main__":
         if part != "libraries" and not DATA.exists():
             print(f"{part}: skipped, since {DATA} is absent")
         else:
-            {"code": code, "libraries": libraries, "history": history}[part]()
+            {"code": code, "libraries": libraries, "history": history, "development": development}[part]()

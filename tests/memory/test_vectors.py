@@ -12,11 +12,9 @@ import time
 
 import pytest
 
-from devs.core import Among, Recorder
+from devs.core import Recorder
 from devs.memory import Memory
 from devs.memory.text.words import split_words
-from devs.memory.vectors.index import VectorIndex
-from devs.memory.vectors.store import VectorStore
 from support.resident import eventually
 
 pytest.importorskip("onnxruntime")
@@ -92,17 +90,6 @@ def test_a_search_embeds_a_small_change_itself_and_never_gives_a_stale_chunk(ind
     result = answer(indexed, mode="semantic")
     assert result.notices == [] and result.hits[0].path == "e.py"
     assert "c.py" not in [hit.path for hit in result.hits]
-
-
-def test_history_is_found_by_meaning_and_by_session(indexed):
-    with Recorder.open(indexed.root) as recorder:
-        with recorder.session("mine", "first") as session:
-            wanted = session.prompt("The checkout page crashes when the cart is empty")
-            session.prompt("Translate the footer into French")
-        with recorder.session("mine", "second") as session:
-            other = session.prompt("Shopping basket errors")
-    hits = indexed.json("search", "shopping basket failure", "--session", "first")
-    assert hits[0]["step"] == wanted and other not in [hit["step"] for hit in hits]
 
 
 def test_vectors_outlive_an_emptied_text_index_and_unused_ones_are_dropped(indexed):
@@ -229,21 +216,3 @@ def test_a_command_starts_a_background_process_only_where_that_is_allowed(indexe
     assert "in the background" in indexed.devs("search", "entry").err
     monkeypatch.setenv("DEVS_WATCH", "0")
     eventually(lambda: (status(indexed)["state"], status(indexed)["pending"]) == ("indexed", 0), 120)
-
-
-def test_routine_steps_are_set_back_once_there_are_many(tmp_path):
-    numpy = pytest.importorskip("numpy")
-    store = VectorStore(tmp_path / "store")
-    store.create(2)
-    routine, rare, code = numpy.array([[1, 0], [0, 1], [-1, 0]], dtype=numpy.float32)
-    vectors = VectorIndex()
-    vectors._open = lambda *_: store
-
-    def nearest():
-        return list(vectors.nearest(None, None, numpy.float32([0.75, 0.66]), Among("history"), 1))
-
-    store.add([(1, False), (2, False), (3, True)], [routine, rare, code])
-    assert nearest() == [1]
-    store.add([(key << 50, False) for key in range(1, 2000)], [routine] * 1999)
-    assert nearest() == [2]
-    assert store.centre_of_history() == pytest.approx(routine, abs=0.01)

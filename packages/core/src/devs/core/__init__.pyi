@@ -99,6 +99,7 @@ from devs.core.base.clock import ago as ago
 from devs.core.base.clock import now as now
 from devs.core.base.detach import start_detached as start_detached
 from devs.core.base.names import escape as escape
+from devs.core.base.userdirs import cache_dir as cache_dir
 from devs.core.search.entries import Among as Among
 from devs.core.search.entries import Document as Document
 from devs.core.search.entries import Entry as Entry

@@ -13,13 +13,15 @@ from devs.memory.text.languages import is_machine_written, language_of
 from devs.memory.text.words import searchable
 
 # Raise it whenever the same file or step would give other entries: indexes made earlier are then rebuilt.
-LAYOUT = 3
+LAYOUT = 4
 
 _MAX_PART_CHARS = 40_000
 _MAX_INJECTED_CHARS = 4000
 # Words are cheap and vectors are not, so only the two ends of a long text get one.
 _EMBEDDED_ENDS_OF_SPEECH = 8
 _EMBEDDED_ENDS_OF_DATA = 2
+_LEAD_IN_CHARS = 250
+_GIST_CHARS = 400
 _BOOKKEEPING = frozenset(
     {"author", "call_id", "cwd", "git_branch", "id", "model", "permission_mode", "transcript", "turn", "type"}
 )
@@ -53,8 +55,8 @@ def file_document(path: bytes, content: bytes, masker: Masker) -> Document:
     return Document.of([_entry(chunk, name) for chunk in chunks], language, content)
 
 
-def step_document(source: StepText) -> Document:
-    """Payloads were masked when they were recorded."""
+def step_document(source: StepText, lead_in: str = "") -> Document:
+    """`lead_in` is what was said just before a call. Payloads were masked when they were recorded."""
     step, opening, result, changed_paths = source
     touched = dict.fromkeys((*map(str, opening.get("paths") or ()), *map(escape, changed_paths)))
     if step.kind == "tool":
@@ -86,7 +88,14 @@ def step_document(source: StepText) -> Document:
     if entries and step.kind == "tool":
         # Like a definition in code: the call that did a thing should beat the many outputs that mention it.
         purpose = opening["input"].get("description") if isinstance(opening.get("input"), dict) else None
-        entries[0] = entries[0]._replace(name_words=searchable(f"{step.summary} {str(purpose or '')[:200]}"))
+        # A command alone seldom says what it was for, or what came of it.
+        beginning = text_to_embed(None, within, "\n".join(entry.text for entry in entries[:3]))[:_GIST_CHARS]
+        gist = f"{_LEADING_FOLDERS.sub('', lead_in[-4 * _LEAD_IN_CHARS :])[-_LEAD_IN_CHARS:].strip()}\n{beginning}"
+        entries[0] = entries[0]._replace(
+            key=_key_of(f"{entries[0].key} {gist}"),
+            name_words=searchable(f"{step.summary} {str(purpose or '')[:200]}"),
+            gist=gist,
+        )
     return Document.of(entries)
 
 
@@ -111,16 +120,19 @@ def masked(text: str, masker: Masker) -> str:
 
 
 def _entry(chunk: Chunk, path: str | None) -> Entry:
-    digest = hashlib.sha256(text_to_embed(path, chunk.within, chunk.text).encode()).digest()
     place = " ".join((path.rpartition(".")[0] or path, *chunk.within) if path else chunk.within)
     body = searchable(chunk.text)
     return Entry(
-        int.from_bytes(digest[:8]) >> 1,
+        _key_of(text_to_embed(path, chunk.within, chunk.text)),
         *chunk,
         name_words=searchable(" ".join(chunk.names)),
         place_words=searchable(place),
         body_words=None if body == chunk.text else body,
     )
+
+
+def _key_of(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
 
 
 def _flatten(value: Any) -> str:

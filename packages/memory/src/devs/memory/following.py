@@ -1,5 +1,6 @@
 """Bringing the text index up to date with the record."""
 
+import functools
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 
@@ -79,11 +80,18 @@ def _follow_steps(index: TextIndex, writer: IndexWriter) -> None:
         size = through = 0
         with index.reading():
             events = index.sources.steps_touched(after, _BATCH_EVENTS)
-            steps = index.sources.steps({step_id for _, step_id in events})
+            touched = {step_id for _, step_id in events}
+            lead_ins = index.sources.lead_ins(touched)
+            # A reply that hooks lack is read from the transcript after the calls that it led to.
+            overtaken = {call: said for call, said in lead_ins.items() if said in touched and call < said}
+            steps = index.sources.steps({*touched, *overtaken})
+            text_of = functools.cache(index.sources.said_in)
             for through, step_id in events:  # noqa: B007  (the last value is used below)
-                if step_id in steps and step_id not in documents:
-                    documents[step_id] = step_document(index.sources.step_text(steps[step_id]))
-                    size += len(documents[step_id].entries)
+                for wanted in (step_id, *(call for call, said in overtaken.items() if said == step_id)):
+                    if wanted in steps and wanted not in documents:
+                        lead_in = text_of(lead_ins[wanted]) if wanted in lead_ins else ""
+                        documents[wanted] = step_document(index.sources.step_text(steps[wanted]), lead_in)
+                        size += len(documents[wanted].entries)
                 if size >= _BATCH_CHUNKS:
                     break
         if not events:

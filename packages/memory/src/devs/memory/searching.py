@@ -1,5 +1,6 @@
 """One search, in an index that is already up to date."""
 
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from devs.core import Among, Entry, Match, StepFacts, TextIndex, escape
@@ -7,22 +8,23 @@ from devs.memory.documents import masked
 from devs.memory.query import Query
 from devs.memory.ranking.code import rank_code
 from devs.memory.ranking.fusion import fuse
-from devs.memory.ranking.history import one_per_step, rank_history
+from devs.memory.ranking.history import Likeness, by_evidence, by_keyword, rank_history
 from devs.memory.results import CodeHit, HistoryHit, Hit
 from devs.memory.text.words import split_words
 
 _CANDIDATES = 100
 _DEFINITIONS = 30
-# Some vector is always nearest. Below this cosine it is no closer than unrelated text.
+# Some vector is always nearest. Below this it is no closer than unrelated text.
 _LEAST_SIMILARITY = 0.15
 _SURE_SIMILARITY = 0.6
 
 
 class Meaning(NamedTuple):
-    """The keys nearest to the query, with their similarity, and the last chunk that has been given a vector."""
+    """What the vectors say of a query."""
 
-    similarities: dict[int, float]
-    embedded_through: int = 0
+    similarities: dict[int, float]  # of the nearest keys
+    embedded_through: int = 0  # the last chunk that has been given a vector
+    compare: Callable[[Collection[int]], dict[int, Likeness]] = lambda keys: {}
 
 
 def candidates_for(limit: int) -> int:
@@ -42,20 +44,23 @@ def search_among(
     """Hits, best first. Scores run from 0 to 1, and those of code and of history can be compared."""
     with index.reading():
         by_word = _by_word(index, query, among, candidates_for(limit)) if words or query.required else {}
-        similar = {key: cosine for key, cosine in meaning.similarities.items() if cosine >= _LEAST_SIMILARITY}
+        similar = {key: value for key, value in meaning.similarities.items() if value >= _LEAST_SIMILARITY}
         by_meaning = sorted(index.reader.by_keys(among, similar), key=lambda match: -similar[match.key or 0])
         del by_meaning[candidates_for(limit) :]
         if query.required:
             by_meaning = [match for match in by_meaning if match in by_word]
         full_score = index.reader.full_score(among.scope, query.words) if words and by_meaning else 1
-        by_word = {match: min(1, score / full_score) for match, score in by_word.items() if words}
+        by_word = {match: score / full_score for match, score in by_word.items() if words}
 
         steps = index.sources.steps({match.step_id for match in (*by_word, *by_meaning) if match.step_id})
         if among.scope == "code":
             ranked = rank_code(query, fuse(query, by_word, by_meaning, meaning.embedded_through))[:limit]
         else:
-            fused = fuse(query, *one_per_step(by_word, by_meaning), meaning.embedded_through)
-            ranked = rank_history(fused, steps, current_session or index.sources.current_session())[:limit]
+            chunks = index.reader.keyed_chunks_beside([*by_meaning, *by_word]) if by_meaning else []
+            likeness = meaning.compare({chunk.key or 0 for chunk in chunks}) if chunks else {}
+            compared = {chunk: likeness[chunk.key] for chunk in chunks if chunk.key in likeness}
+            scored = by_evidence(query, by_word, compared, steps) if compared else by_keyword(by_word, steps)
+            ranked = rank_history(scored, steps, current_session or index.sources.current_session())[:limit]
         entries = index.reader.entries_of([match for _, match in ranked])
     if not ranked:
         return []

@@ -111,7 +111,7 @@ class Settings(NamedTuple):
         str | None, Key(_choice("claude", "codex", "gemini", "cursor"), "Agent to launch when none is named")
     ] = None
     embedding_model: Annotated[str, Key(_text, "Hub name or folder of the model for semantic search")] = (
-        "Xenova/all-MiniLM-L6-v2"
+        "ibm-granite/granite-embedding-small-english-r2"
     )
     backup_hours: Annotated[int, Key(_number(1, 876_000), "Hours between automatic backups of the recorder")] = 24
     warnings: tuple[str, ...] = ()

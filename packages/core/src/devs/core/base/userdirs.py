@@ -12,6 +12,10 @@ def state_dir() -> str:
     return _user_dir("XDG_STATE_HOME", ".local/state", "user_state_dir")
 
 
+def cache_dir() -> str:
+    return _user_dir("XDG_CACHE_HOME", ".cache", "user_cache_dir")
+
+
 def _user_dir(variable: str, linux_default: str, platformdirs_name: str) -> str:
     base = os.environ.get(variable, "")
     # The XDG specification ignores a relative path; it would land in whichever project a hook runs in.

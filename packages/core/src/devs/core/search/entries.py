@@ -35,6 +35,7 @@ class Entry(NamedTuple):
     name_words: str
     place_words: str
     body_words: str | None  # None if they are just the text
+    gist: str = ""  # what its vector is made of, if not of its text
 
     @property
     def columns(self) -> tuple[str, str, str]:
@@ -54,7 +55,9 @@ class Document(NamedTuple):
         if not entries:
             return cls(entries, b"", language)
         # The texts follow the JSON as they are, since its escapes would break up every repeat.
-        heads = [(*entry[:3], len(entry.text), *entry[4:8], len(entry.body_words or "")) for entry in entries]
+        heads = [
+            (*entry[:3], len(entry.text), *entry[4:8], len(entry.body_words or ""), entry.gist) for entry in entries
+        ]
         texts = "".join([entry.text + (entry.body_words or "") for entry in entries])
         plain = f"{json.dumps(heads, separators=(',', ':'))}\n{texts}".encode("utf-8", "surrogatepass")
         return cls(entries, zstd.compress(plain, 3, zstd_dict=_as_prefix(content)), language)
@@ -66,10 +69,10 @@ def load_entries(store: Store, document_id: int) -> list[Entry]:
         prefix = _as_prefix(contents.read(store, sha256) if sha256 else b"")
         heads, _, texts = zstd.decompress(packed, prefix).decode("utf-8", "surrogatepass").partition("\n")
         entries, stop = [], 0
-        for key, start_line, end_line, text_chars, names, within, name_words, place_words, more in json.loads(heads):
+        for key, start_line, end_line, text_chars, *fields, more, gist in json.loads(heads):
             start, middle, stop = stop, stop + text_chars, stop + text_chars + more
             text, body_words = texts[start:middle], texts[middle:stop] or None
-            entries.append(Entry(key, start_line, end_line, text, names, within, name_words, place_words, body_words))
+            entries.append(Entry._make((key, start_line, end_line, text, *fields, body_words, gist)))
     except (DamagedError, zstd.ZstdError, ValueError, TypeError) as error:
         raise IndexDamagedError("the text index is damaged", "devs index --fresh") from error
     return entries

@@ -72,6 +72,11 @@ class IndexReader:
         )
         return self._matches(sql, among, keys=json.dumps(list(keys)))
 
+    def keyed_chunks_beside(self, matches: Sequence[Match]) -> list[Match]:
+        """Every chunk that gets a vector, in the documents of these matches."""
+        sql = f"{_MATCHES} WHERE d.id IN (SELECT value FROM json_each(?)) AND +c.key IS NOT NULL ORDER BY c.id"
+        return [Match._make(row) for row in self._store.rows(sql, json.dumps([match.document_id for match in matches]))]
+
     def keys_of_session(self, session_id: str) -> set[int]:
         sql = f"{_MATCHES} WHERE d.step_id IN (SELECT id FROM step_rows WHERE session_id IN ({_FAMILY}))"
         return {match.key for match in self._matches(sql, Among("history", None, session_id)) if match.key is not None}

@@ -14,6 +14,8 @@ from devs.core.store.store import Store
 
 MAX_INDEXED_BYTES = 1_000_000
 _MAX_PATHS_OF_A_STEP = 40
+_CALLS_LED_INTO = 5
+_MOST_STEPS_LATE = 500
 _IS_READABLE = f"mode & {0o170000} = {stat.S_IFREG} AND sha256 IS NOT NULL AND NOT private"
 
 
@@ -147,6 +149,30 @@ class Sources:
             *(step.id, end_event_id, _MAX_PATHS_OF_A_STEP),
         )
         return StepText(step, log.payload_of(self._store, step.id), log.payload_of(self._store, result_event_id), paths)
+
+    def lead_ins(self, step_ids: Collection[int]) -> dict[int, int]:
+        """For the calls among and around these steps, the prompt or message that came shortly before each.
+
+        That goes by time, since a reply read from a transcript is numbered after the calls that followed it.
+        """
+        timelines = self._store.rows(
+            "SELECT s.session_id, s.id, s.kind FROM step_rows s JOIN (SELECT session_id, min(seq) - ?2 AS low,"
+            " max(seq) + ?2 AS high FROM step_rows WHERE id IN (SELECT value FROM json_each(?1)) GROUP BY 1) near"
+            " ON s.session_id = near.session_id AND s.seq BETWEEN low AND high"
+            " WHERE +s.kind IN ('prompt', 'message', 'tool') ORDER BY s.session_id, s.at, s.id",
+            *(json.dumps(list(step_ids)), _MOST_STEPS_LATE),
+        )
+        found: dict[int, int] = {}
+        said_in_session, said, calls_left = None, 0, 0
+        for session_id, step_id, kind in timelines:
+            if kind != "tool":
+                said_in_session, said, calls_left = session_id, step_id, _CALLS_LED_INTO
+            elif calls_left and session_id == said_in_session:
+                found[step_id], calls_left = said, calls_left - 1
+        return found
+
+    def said_in(self, step_id: int) -> str:
+        return str(log.payload_of(self._store, step_id).get("text") or "")
 
     def current_session(self) -> str | None:
         """The active session that did something last."""

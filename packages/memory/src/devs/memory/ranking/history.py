@@ -1,11 +1,23 @@
 """The rules that order steps."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from devs.core import Match, StepFacts
-from devs.memory.ranking.fusion import Scored, best_first
+from devs.memory.query import Query
+from devs.memory.ranking.fusion import DAMPING, Scored, best_first
+
+# Evidence is in log-odds that a step is the one wanted, as fitted on the benchmark's development questions.
+_FOR_THE_GIST = 10
+_FOR_THE_TOKENS = 18
+_FOR_KEYWORDS = 1.6
+_FOR_THE_KEYWORD_THAT_IS_A_NAME = 8
+_SHARE_OF_THE_SESSION = 0.3  # a step is likelier in a session where another one fits well
+_OF_THE_SAME_WORDS = 12  # what gist and tokens come to where a chunk has the whole query
+_FOR_EACH_FOLD_OF_SCORE = 4
 
 _WORTH_SHOWING = 0.5
 _INJECTED_TEXT = 0.6
@@ -17,22 +29,61 @@ _JUST_NOW = 0.1
 _HALF_LIFE_DAYS = 3
 
 
-def one_per_step(by_word: Mapping[Match, float], by_meaning: Sequence[Match]) -> tuple[dict[Match, float], list[Match]]:
-    """Each step once, as one chunk, so that two lists that found different parts of it still agree."""
-    chosen: dict[int | None, Match] = {}
-    strong = [match for match, strength in by_word.items() if strength >= _WORTH_SHOWING]
-    for match in (*strong, *by_meaning, *by_word):
-        chosen.setdefault(match.step_id, match)
-    strengths: dict[Match, float] = {}
-    for match, strength in by_word.items():
-        strengths.setdefault(chosen[match.step_id], strength)
-    return strengths, list(dict.fromkeys(chosen[match.step_id] for match in by_meaning))
+class Likeness(NamedTuple):
+    """Of a chunk to the query."""
+
+    whole: float  # of a step's first chunk, this is that of the step's gist
+    tokens: float
 
 
-def rank_history(fused: Sequence[Scored], steps: Mapping[int, StepFacts], current_session: str | None) -> list[Scored]:
+def by_keyword(by_word: Mapping[Match, float], steps: Mapping[int, StepFacts]) -> list[Scored]:
+    """Each step once, by the rank of its best chunk."""
+    scored = []
+    for rank, (step_id, match) in enumerate(_best_of_each_step(by_word).items()):
+        is_far = match.position and step_id in steps and steps[step_id].status == "ok"
+        scored.append(Scored((_FAR_INTO_A_CALL if is_far else 1) * DAMPING / (DAMPING + rank), match))
+    return scored
+
+
+def by_evidence(
+    query: Query, by_word: Mapping[Match, float], compared: Mapping[Match, Likeness], steps: Mapping[int, StepFacts]
+) -> list[Scored]:
+    """Each step once, scaled so that the best gets 1. `by_word` has each hit's strength, as for `fuse`."""
+    worded = _best_of_each_step(by_word)
+    alike = _best_of_each_step({match: likeness.tokens for match, likeness in compared.items()})
+    gists = {match.step_id: likeness.whole for match, likeness in compared.items() if not match.position}
+    evidence: dict[Match, float] = {}
+    for step_id in steps:
+        by_words, by_tokens = worded.get(step_id), alike.get(step_id)
+        strength = by_word[by_words] if by_words else 0
+        meaning = 0.0
+        if by_tokens:
+            meaning = _FOR_THE_GIST * gists.get(step_id, 0) + _FOR_THE_TOKENS * compared[by_tokens].tokens
+        # The model may have missed a word, or not have seen that chunk.
+        meaning = max(meaning, _OF_THE_SAME_WORDS * min(1, strength))
+        words = strength * (_FOR_THE_KEYWORD_THAT_IS_A_NAME if query.is_symbol else _FOR_KEYWORDS)
+        if shown := by_words if strength >= _WORTH_SHOWING else by_tokens or by_words:
+            evidence[shown] = meaning + words
+
+    sessions = {match: steps[match.step_id or 0].session_id or match.step_id for match in evidence}
+    best_in = {sessions[match]: evidence[match] for match in sorted(evidence, key=evidence.__getitem__)}
+    totals = {match: own + _SHARE_OF_THE_SESSION * best_in[sessions[match]] for match, own in evidence.items()}
+    best = max(totals.values(), default=0)
+    return [Scored(math.exp((total - best) / _FOR_EACH_FOLD_OF_SCORE), match) for match, total in totals.items()]
+
+
+def _best_of_each_step(values: Mapping[Match, float]) -> dict[int, Match]:
+    """Best first."""
+    best: dict[int, Match] = {}
+    for match in sorted(values, key=lambda match: -values[match]):
+        best.setdefault(match.step_id or 0, match)
+    return best
+
+
+def rank_history(scored: Sequence[Scored], steps: Mapping[int, StepFacts], current_session: str | None) -> list[Scored]:
     weighted = best_first(
-        Scored(score * _weight(step, match, current_session), match)
-        for score, match in fused
+        Scored(score * _weight(step, current_session), match)
+        for score, match in scored
         if (step := steps.get(match.step_id or 0))
     )
     # An agent that tried one thing five times should not fill the page with it.
@@ -46,11 +97,9 @@ def rank_history(fused: Sequence[Scored], steps: Mapping[int, StepFacts], curren
     return best_first(ranked)
 
 
-def _weight(step: StepFacts, match: Match, current_session: str | None) -> float:
+def _weight(step: StepFacts, current_session: str | None) -> float:
     weight = 1.0
-    if step.status == "ok" and match.position:
-        weight = _FAR_INTO_A_CALL
-    elif step.role == "system":
+    if step.role == "system":
         weight = _INJECTED_TEXT
     elif step.kind == "note":
         weight = _WRITTEN_TO_BE_FOUND

@@ -4,26 +4,25 @@ import importlib.util
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from devs.core import Among, BusyError, DamagedError, DevsError, IndexDamagedError, TextIndex, escape, now
+from devs.core import Among, BusyError, DamagedError, DevsError, Entry, IndexDamagedError, Match, TextIndex, escape, now
 from devs.memory.documents import text_to_embed
-from devs.memory.vectors.model import Embedder, fetch_model
+from devs.memory.ranking.history import Likeness
+from devs.memory.vectors.fetching import fetch_model
+from devs.memory.vectors.model import Embedder, Embedding
 from devs.memory.vectors.state import STORE_NAME, VectorState, indexing_lock, read_state, write_state
-from devs.memory.vectors.store import VectorStore
-
-if TYPE_CHECKING:
-    from devs.memory.vectors.model import Vector
+from devs.memory.vectors.store import Row, VectorStore
 
 _PACKAGES = ("lancedb", "onnxruntime", "tokenizers")
 _CHUNKS_PER_LOOK = 1000
 _CHUNKS_PER_WRITE = 128  # the most that a kill can waste
 _PRUNE_AFTER_ADDING = 200
 _MOST_THREADS = 8
-_AWAY_FROM_TYPICAL = 0.5
 
 
 class Effort(NamedTuple):
@@ -43,28 +42,35 @@ class VectorIndex:
         self._embedder: tuple[tuple[str, str], Embedder] | None = None
         self._store: tuple[tuple[str, str], VectorStore] | None = None
 
-    def embed_query(self, state: VectorState, text: str) -> "Vector":
+    def embed_query(self, state: VectorState, text: str) -> Embedding:
         embedder = self._load(state.model_folder, state.fingerprint)
         if embedder.fingerprint != state.fingerprint:
             raise DamagedError("the model's files have changed", "devs index")
-        return embedder.embed(text)[0]
+        return embedder.embed(text)
 
     def nearest(
-        self, index: TextIndex, state: VectorState, vector: "Vector", among: Among, limit: int
+        self, index: TextIndex, state: VectorState, query: Embedding, among: Among, limit: int
     ) -> dict[int, float]:
+        """Keys with their similarity, the most similar first."""
         keys = index.reader.keys_of_session(among.session_id) if among.session_id else None
-        store = self._open(index, state)
-        if among.scope == "code" or (centre := store.centre_of_history()) is None:
-            return store.nearest(vector, limit, is_code=among.scope == "code", among=keys)
-        # Routine steps ("Now let me read the file") are fairly near every query. Moving it away from the typical step
-        # sets them back; adding what a typical step loses by that keeps similarities on the scale of cosines.
-        found = store.nearest(vector - _AWAY_FROM_TYPICAL * centre, limit, is_code=False, among=keys)
-        typical_loss = _AWAY_FROM_TYPICAL * float(centre @ centre)
-        return {key: similarity + typical_loss for key, similarity in found.items()}
+        found = self._open(index, state).nearest(query.vector, limit, is_code=among.scope == "code", among=keys)
+        embedder = self._load(state.model_folder, state.fingerprint)
+        return {key: embedder.similarity(cosine) for key, cosine in found.items()}
+
+    def compare(
+        self, index: TextIndex, state: VectorState, query: Embedding, keys: Collection[int]
+    ) -> dict[int, Likeness]:
+        """A closer look at chunks of history. Those that have no vector yet are left out."""
+        embedder = self._load(state.model_folder, state.fingerprint)
+        return {
+            key: Likeness(embedder.similarity(float(vector @ query.vector)), query.matched_in(signs))
+            for key, vector, signs in self._open(index, state).rows(keys)
+            if signs
+        }
 
     def warm(self, index: TextIndex, state: VectorState) -> None:
         if state.is_built and (self._embedder is None or self._store is None):
-            self._open(index, state).check(self.embed_query(state, ""))
+            self._open(index, state).check(self.embed_query(state, "").vector)
 
     def mark_for_rebuild(self, index: TextIndex, seen: VectorState, cause: str) -> None:
         with suppress(BusyError, OSError), indexing_lock(index, 0):
@@ -132,13 +138,13 @@ class VectorIndex:
         vectors = self._open(index, state)
         is_thorough = effort.most_chunks is None and not effort.low_priority
         if is_thorough:
-            vectors.check(embedder.embed("")[0])
+            vectors.check(embedder.embed("").vector)
         if is_thorough or state.generation != index.reader.generation():
             state.added_since_pruning += _PRUNE_AFTER_ADDING + state.vectors  # so that pruning is due
             state.generation, state.embedded_through = index.reader.generation(), 0
 
         with ThreadPoolExecutor(effort.threads, initializer=_lower_priority if effort.low_priority else None) as pool:
-            is_done = self._embed_pending(index, state, effort, lambda texts: list(pool.map(embedder.embed, texts)))
+            is_done = self._embed_pending(index, state, effort, partial(pool.map, partial(_row_of, embedder)))
         if is_done and state.added_since_pruning >= _PRUNE_AFTER_ADDING + state.vectors // 100:
             stored = vectors.keys()
             unused = stored - index.reader.all_keys()
@@ -153,7 +159,7 @@ class VectorIndex:
         index: TextIndex,
         state: VectorState,
         effort: Effort,
-        embed: "Callable[[list[str]], list[tuple[Vector, int]]]",
+        embed: Callable[[list[Match], list[Entry]], Iterator[tuple[Row, int]]],
     ) -> bool:
         vectors = self._open(index, state)
         done, total = 0, index.reader.count_keyed_chunks(state.embedded_through)
@@ -175,16 +181,11 @@ class VectorIndex:
                     "Embedding", done + len(chunks) - len(missing) + start, max(total, done + len(chunks))
                 )
                 batch = missing[start : start + _CHUNKS_PER_WRITE]
-                embedded = embed(
-                    [
-                        text_to_embed(escape(chunk.path) if chunk.path else None, entry.within, entry.text)
-                        for chunk, entry in zip(batch, entries[start:], strict=False)
-                    ]
-                )
+                embedded = list(embed(batch, entries[start : start + _CHUNKS_PER_WRITE]))
                 # The recorder may have been deleted meanwhile, or the text erased.
                 if index.is_replaced() or state.generation != index.reader.generation():
                     return False
-                vectors.add([(chunk.key or 0, bool(chunk.path)) for chunk in batch], [vector for vector, _ in embedded])
+                vectors.add([row for row, _ in embedded])
                 state.vectors += len(batch)
                 state.added_since_pruning += len(batch)
                 state.tokens += sum(tokens for _, tokens in embedded)
@@ -207,6 +208,15 @@ class VectorIndex:
             if self._store is None or self._store[0] != identity:
                 self._store = identity, VectorStore(_folder(index))
             return self._store[1]
+
+
+def _row_of(embedder: Embedder, chunk: Match, entry: Entry) -> tuple[Row, int]:
+    """With the number of tokens read."""
+    own = embedder.embed(text_to_embed(escape(chunk.path) if chunk.path else None, entry.within, entry.text))
+    if not entry.gist:
+        return Row(chunk.key or 0, own.vector, None if chunk.path else own.signs), len(own.tokens)
+    gist = embedder.embed(entry.gist)
+    return Row(chunk.key or 0, gist.vector, own.signs), len(own.tokens) + len(gist.tokens)
 
 
 def _folder(index: TextIndex) -> Path:

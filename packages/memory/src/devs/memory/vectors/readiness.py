@@ -2,12 +2,15 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from devs.core import Among, BusyError, DevsError, IndexDamagedError, TextIndex, ago, locked, start_detached
+from devs.memory.ranking.history import Likeness
 from devs.memory.searching import Meaning
 from devs.memory.vectors.index import Effort, VectorIndex
+from devs.memory.vectors.model import Embedding
 from devs.memory.vectors.state import VectorState, indexing_lock, is_being_indexed, is_held, read_state
 
 _CHUNKS_A_SEARCH_WAITS_FOR = 16
@@ -41,18 +44,29 @@ class Asker:
                 with suppress(BusyError), indexing_lock(index, 0):
                     vectors.update(index, Effort(most_chunks=_CHUNKS_A_SEARCH_WAITS_FOR))
                 state = read_state(index)
-            vector = vectors.embed_query(state, text)
+            query = vectors.embed_query(state, text)
             through = state.embedded_through if state.generation == index.reader.generation() else 0
-            found = [Meaning(vectors.nearest(index, state, vector, place, limit), through) for place in places]
+            compare = partial(self._compare, state, query)
+            found = [Meaning(vectors.nearest(index, state, query, place, limit), through, compare) for place in places]
         except IndexDamagedError:  # no fault of the vectors
             raise
         except (DevsError, OSError) as error:
-            vectors.mark_for_rebuild(index, state, str(error))
-            self._fall_short(f"answered by keyword: {error}")
+            self._give_up(state, error)
             return None
         if behind := pending_chunks(index, state):
             self._fall_short(f"up to {behind:,} new chunks were searched by keyword only")
         return found
+
+    def _compare(self, state: VectorState, query: Embedding, keys: Collection[int]) -> dict[int, Likeness]:
+        try:
+            return self._vectors.compare(self._index, state, query, keys)
+        except (DevsError, OSError) as error:
+            self._give_up(state, error)
+            return {}
+
+    def _give_up(self, state: VectorState, error: Exception) -> None:
+        self._vectors.mark_for_rebuild(self._index, state, str(error))
+        self._fall_short(f"answered by keyword: {error}")
 
     def _fall_short(self, notice: str) -> None:
         index = self._index

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from devs.core import DamagedError
 
@@ -19,9 +19,12 @@ _MAX_FRAGMENTS = 60
 # Not zero: a reader may be part-way through the version that is being replaced.
 _KEEP_OLD_VERSIONS = timedelta(seconds=30)
 _KEYS_PER_FILTER = 5000
-_FEWEST_FOR_A_CENTRE = 100
-_SAMPLE_FOR_A_CENTRE = 1000
-_KEY_RANGE = 2**63 - 1
+
+
+class Row(NamedTuple):
+    key: int
+    vector: "Vector"
+    signs: bytes | None  # of each token, for history; None for code
 
 
 @functools.cache
@@ -49,7 +52,6 @@ class VectorStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._opened: Any = None
-        self._centre: tuple[int, Vector | None] = 0, None  # with the number of vectors at the time
 
     def create(self, dimensions: int) -> None:
         """Start again, empty."""
@@ -63,19 +65,23 @@ class VectorStore:
             shutil.rmtree(self.folder)
         self.folder.mkdir(mode=0o700)
         vector = pyarrow.list_(pyarrow.float32(), dimensions)
-        schema = pyarrow.schema([("key", pyarrow.int64()), ("is_code", pyarrow.bool_()), ("vector", vector)])
+        columns = {"key": pyarrow.int64(), "is_code": pyarrow.bool_(), "vector": vector, "signs": pyarrow.binary()}
+        schema = pyarrow.schema(columns)
         self._opened = self._connect().create_table(_TABLE, schema=schema)
 
-    def add(self, labels: Sequence[tuple[int, bool]], vectors: "Sequence[Vector]") -> None:
-        """Each label is a key, and whether it is one of code."""
+    def add(self, rows: Sequence[Row]) -> None:
         import numpy
         import pyarrow
 
-        keys, is_code = zip(*labels, strict=True)
-        column = pyarrow.FixedSizeListArray.from_arrays(numpy.concatenate(vectors), len(vectors[0]))
-        rows = pyarrow.table({"key": pyarrow.array(keys, pyarrow.int64()), "is_code": is_code, "vector": column})
+        keys, vectors, signs = zip(*rows, strict=True)
+        columns = {
+            "key": pyarrow.array(keys, pyarrow.int64()),
+            "is_code": [row.signs is None for row in rows],
+            "vector": pyarrow.FixedSizeListArray.from_arrays(numpy.concatenate(vectors), len(vectors[0])),
+            "signs": pyarrow.array(signs, pyarrow.binary()),
+        }
         with self._table() as table:
-            table.add(rows)
+            table.add(pyarrow.table(columns))
             if table.stats()["fragment_stats"]["num_fragments"] > _MAX_FRAGMENTS + table.count_rows() // 100_000:
                 table.optimize(cleanup_older_than=_KEEP_OLD_VERSIONS)
 
@@ -107,17 +113,11 @@ class VectorStore:
         similarities = (1 - distance for distance in rows["_distance"].to_pylist())
         return dict(zip(rows["key"].to_pylist(), similarities, strict=True))
 
-    def centre_of_history(self) -> "Vector | None":
-        """About the mean of its vectors, or None while they are too few to have anything typical."""
+    def rows(self, keys: Collection[int]) -> list[Row]:
         with self._table() as table:
-            count = table.count_rows("NOT is_code")
-            if count >= _FEWEST_FOR_A_CENTRE and abs(count - self._centre[0]) > count // 20:
-                # Keys are hashes, so the lowest are a fair sample.
-                highest = min(_KEY_RANGE, _KEY_RANGE * _SAMPLE_FOR_A_CENTRE // count)
-                rows = table.search().where(f"NOT is_code AND key <= {highest}").select(["vector"]).limit(None)
-                vectors = rows.to_arrow()["vector"].combine_chunks()
-                self._centre = count, vectors.flatten().to_numpy().reshape(len(vectors), -1).mean(axis=0)
-        return self._centre[1]
+            found = table.search().where(_among(keys)).select(["key", "vector", "signs"]).limit(None).to_arrow()
+        vectors = (vector.values.to_numpy() for vector in found["vector"])
+        return list(map(Row, found["key"].to_pylist(), vectors, found["signs"].to_pylist()))
 
     def _connect(self) -> Any:
         return _lancedb().connect(self.folder, read_consistency_interval=timedelta(0))
