@@ -58,3 +58,41 @@ def test_a_script_that_names_a_private_file_loses_its_code(project, tmp_path):
     project.devs("import", lines.write(tmp_path / "rollout.jsonl"))
     kept = "SELECT status, input LIKE '%walnut%', input LIKE '%quince%' FROM tool_calls ORDER BY step_id"
     assert project.sql(kept) == [("denied", 0, 0), ("ok", 0, 1)]
+
+
+def kept_of(project, tmp_path, code):
+    lines = CodexLines(cwd=project.root).script("s", f"{code}; text('walnut')", printed="walnut")
+    project.devs("import", lines.write(tmp_path / "rollout.jsonl"))
+    return project.sql("SELECT input LIKE '%walnut%', output LIKE '%walnut%' FROM tool_calls")
+
+
+@pytest.mark.parametrize(
+    ("code", "is_deleted"),
+    [
+        (r'tools.apply_patch("*** Update File: app/saved.txt\n+A=1")', False),
+        (r'tools.apply_patch("*** Update File: app/saved.txt\n+A=1")', True),
+        ('tools.exec_command({cmd: "cat saved.txt", workdir: "app"})', False),
+    ],
+)
+def test_a_script_loses_its_code_for_a_file_that_only_the_record_knows_as_private(project, tmp_path, code, is_deleted):
+    for name in (".env", "app/saved.txt"):
+        project.write({name: "SHOP=pelican-ferry\n"})
+        project.devs("snapshot")
+    if is_deleted:
+        (project.root / "app/saved.txt").unlink()
+        project.devs("snapshot")
+    assert kept_of(project, tmp_path, code) == [(0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_kept"),
+    [
+        ("rows.map(row => row.key); Object.keys(process.env)", True),
+        (r'tools.apply_patch("*** Add File: server.key\n+A")', False),
+        ('tools.mcp__files__read({path: "server.key"})', False),
+        ('tools.exec_command({cmd: "cat certs/server.key"})', False),
+        (r'tools.exec_command({cmd: "cat\t.env"})', False),
+    ],
+)
+def test_a_property_is_not_taken_for_a_private_file(project, tmp_path, code, is_kept):
+    assert kept_of(project, tmp_path, code) == [(is_kept, is_kept)]

@@ -127,7 +127,7 @@ class Reading:
         """All but the turn that hooks are still recording. Stored first from here, a call would miss its scan."""
         last_turn: list[AgentEvent] = []
         for read in self._transcript.events():
-            event = scripts.with_private_paths(read) if scripts.is_script(read) else read
+            event = scripts.with_private_paths(self._store, read) if scripts.is_script(read) else read
             if event.kind == "prompt":
                 yield from last_turn
                 last_turn = []

@@ -1,6 +1,7 @@
 """The scripts of Codex's code mode. Hooks report the calls that a script makes, and not the script."""
 
 import json
+import os
 import re
 
 from devs.core.agents.events import AgentEvent
@@ -8,17 +9,34 @@ from devs.core.store import log
 from devs.core.store.store import Store
 from devs.core.trust.private_names import is_private_name
 
-_ESCAPE_OR_NAME = re.compile(r"\\.|([\w.-]+)", re.ASCII)
+# A quote or a patch's header before a word shows that it is no JavaScript.
+_ESCAPE_OR_WORD = re.compile(r"""\\[^"'`]|(["'`]|File: |Move to: )?([\w.~/-]+)""")
+_PROPERTY = re.compile(r"\w+(?:\.\w+)+")
+_MOST_LOOK_UPS = 2000
 
 
 def is_script(event: AgentEvent) -> bool:
     return bool(event.details and event.details.get("script"))
 
 
-def with_private_paths(script: AgentEvent) -> AgentEvent:
+def with_private_paths(store: Store, script: AgentEvent) -> AgentEvent:
     """Its code holds the bodies of its calls, so it must be screened as they would be."""
-    names = dict.fromkeys(_ESCAPE_OR_NAME.findall(script.input["code"]))
-    return script._replace(paths=tuple(name for name in names if is_private_name(name.encode())))
+    found = [(lead, word) for lead, word in _ESCAPE_OR_WORD.findall(script.input["code"]) if word]
+    literals = {word for lead, word in found if lead}
+    base = os.path.join(store.root, (script.cwd or "").encode(errors="replace"))
+    paths, names = [], set()
+    for number, word in enumerate(dict.fromkeys(word for _, word in found)):
+        absolute = os.path.normpath(os.path.join(base, word.encode()))
+        names.add(name := os.path.basename(word.encode()))
+        # `row.key` and `process.env` are more likely code than files.
+        is_code = word not in literals and _PROPERTY.fullmatch(word)
+        by_name = is_private_name(name) and (not is_code or os.path.lexists(absolute))
+        if by_name or (number < _MOST_LOOK_UPS and store.was_private(absolute.removeprefix(store.root + b"/"))):
+            paths.append(word)
+    # A call may run in any folder, so the last part of a private file's path is enough.
+    named = (path for path in store.private_paths() if os.path.basename(path) in names)
+    paths += (os.fsdecode(store.root + b"/" + path) for path in named if os.fsdecode(path) not in paths)
+    return script._replace(paths=tuple(paths))
 
 
 def denied_step(store: Store, session: str, end: AgentEvent) -> int | None:
