@@ -1,5 +1,8 @@
+import threading
+
 import pytest
 
+from devs.core import Recorder
 from devs.core.imports import reading
 from support.transcripts import ClaudeLines, GeminiLines
 
@@ -23,3 +26,27 @@ def test_a_fork_adds_only_its_own_records_however_many_are_known(project, tmp_pa
     fork.records = [{**record, "sessionId": "fork"} for record in parent.records]
     project.devs("import", parent.write(tmp_path / "parent.jsonl"), fork.user("Two").write(tmp_path / "fork.jsonl"))
     assert project.sql("SELECT external_id, steps FROM sessions ORDER BY 1") == [("fork", 1), ("parent", 3)]
+
+
+def test_a_fork_that_is_imported_while_its_parent_is_adds_only_its_own_records(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "BYTES_WORTH_AN_OWNER", 1)
+    monkeypatch.setattr(reading, "BATCH_EVENTS", 2)
+    parent, fork = ClaudeLines("parent").turn("One", "c1").turn("Two", "c2"), ClaudeLines("fork")
+    fork.records = [{**record, "sessionId": "fork"} for record in parent.records]
+    paths = parent.write(tmp_path / "parent.jsonl"), fork.user("Three").write(tmp_path / "fork.jsonl")
+    has_come_up = threading.Event()
+
+    def import_the_fork():
+        with Recorder.open(project.root, progress=lambda *_: has_come_up.set()) as recorder:
+            recorder.imports.add([paths[1]])
+
+    def meanwhile(*_):
+        if not other.ident:
+            other.start()
+            assert has_come_up.wait(60)
+
+    other = threading.Thread(target=import_the_fork)
+    with Recorder.open(project.root, progress=meanwhile) as recorder:
+        recorder.imports.add([paths[0]])
+    other.join()
+    assert project.sql("SELECT external_id, steps FROM sessions ORDER BY 1") == [("fork", 1), ("parent", 6)]

@@ -1,7 +1,8 @@
 """The front of this package, as `Recorder.imports`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from pydantic import Field
@@ -9,11 +10,14 @@ from pydantic import Field
 from devs.core.agents.transcripts.finding import files_under, oldest_first, project_transcripts
 from devs.core.agents.transcripts.stream import FINDING_HINT, READ_ERRORS, NotATranscriptError
 from devs.core.base import names
-from devs.core.base.errors import DevsError, NotFoundError
+from devs.core.base.atomic import locked
+from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.base.models import Result
 from devs.core.imports.importer import TranscriptImport
 from devs.core.imports.reading import rewind_if_lines_were_bad
 from devs.core.store.store import Store
+
+_TURN_WAIT_SECONDS = 600
 
 
 class BadLine(Result):
@@ -86,9 +90,10 @@ class Imports:
             if self._store.progress:  # the offset of a compressed file runs past its size
                 self._store.progress("Importing (KB)", (done + min(offset, size)) >> 10, total >> 10)
 
-        rewind_if_lines_were_bad(self._store, str(path))
-        reading = TranscriptImport(self._store, str(path), report)
-        ending = reading.run()
+        with self._turn(done >> 10, total >> 10):
+            rewind_if_lines_were_bad(self._store, str(path))
+            reading = TranscriptImport(self._store, str(path), report)
+            ending = reading.run()
         unknown = ending.unknown_types.items()
         return ImportedFile(
             path=shown,
@@ -98,6 +103,19 @@ class Imports:
             bad_lines=[BadLine(line=line, cause=cause) for line, cause in ending.bad_lines],
             unknown_records={kind[:60].encode(errors="replace").decode() or "untyped": n for kind, n in unknown},
         )
+
+    @contextmanager
+    def _turn(self, done: int, total: int) -> Iterator[None]:
+        """One file at a time: read side by side, a session and its fork would both claim the records they share."""
+        path = os.path.join(self._store.location.recorder_dir, "import.lock")
+        with ExitStack() as held:
+            try:
+                held.enter_context(locked(path, 0))
+            except BusyError:
+                if self._store.progress:
+                    self._store.progress("Waiting for another import (KB)", done, total)
+                held.enter_context(locked(path, _TURN_WAIT_SECONDS))
+            yield
 
 
 def _expanded(paths: list[Path]) -> list[Path]:
