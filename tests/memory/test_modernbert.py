@@ -2,12 +2,15 @@
 
 import json
 import math
+import shutil
 
 import numpy
 import pytest
 from safetensors.numpy import save_file
 
 from devs.core import DevsError
+from devs.memory import Memory
+from devs.memory.vectors import fetching
 from devs.memory.vectors.fetching import fetch_model
 from devs.memory.vectors.model import Embedder
 
@@ -81,12 +84,38 @@ def in_plain_numpy(weights, ids):
     return norm(state, "final_norm")
 
 
+def through_onnx(folder, ids):
+    session = onnxruntime.InferenceSession(fetch_model(str(folder), folder) / "model.onnx")
+    return session.run(None, {"input_ids": ids[None]})[0][0]
+
+
+def is_close(ours, expected):
+    return numpy.linalg.norm(ours - expected) < 0.05 * numpy.linalg.norm(expected)
+
+
 @pytest.mark.parametrize("length", [1, 7, 256])
 def test_the_graph_computes_what_the_architecture_does(folder, weights, length):
     ids = numpy.random.default_rng(1).integers(50, size=length)
-    session = onnxruntime.InferenceSession(fetch_model(str(folder), folder) / "model.onnx")
-    ours, expected = session.run(None, {"input_ids": ids[None]})[0][0], in_plain_numpy(weights, ids)
-    assert numpy.linalg.norm(ours - expected) < 0.05 * numpy.linalg.norm(expected)
+    assert is_close(through_onnx(folder, ids), in_plain_numpy(weights, ids))
+
+
+def test_a_tuning_changes_the_weights_that_it_is_named_after_and_no_others(folder, weights, monkeypatch):
+    monkeypatch.setattr(fetching, "TUNINGS", folder)
+    chance, ids = numpy.random.default_rng(2), numpy.arange(20)
+    up, down = chance.normal(0, 0.3, (WIDTH, 2)), chance.normal(0, 0.3, (2, INNER))
+    factors = {"layers.1.mlp.Wo.up": up.astype(numpy.float16), "layers.1.mlp.Wo.down": down.astype(numpy.float16)}
+    save_file(factors, folder / "0123456789abcdef.safetensors")
+    assert is_close(through_onnx(folder, ids), in_plain_numpy(weights, ids))
+
+    (folder / "0123456789abcdef.safetensors").rename(fetching.tuning_for(folder))
+    tuned = through_onnx(folder, ids)
+    assert not is_close(tuned, in_plain_numpy(weights, ids))
+    assert is_close(tuned, in_plain_numpy({**weights, "layers.1.mlp.Wo": weights["layers.1.mlp.Wo"] + up @ down}, ids))
+
+
+def test_the_shipped_tuning_fits_the_default_model(default_model, hub_cache):
+    [weights] = hub_cache.glob("models--ibm-granite--*/snapshots/*/model.safetensors")
+    assert list(fetching.TUNINGS.iterdir()) == [fetching.tuning_for(weights.parent)]
 
 
 def test_a_model_is_converted_once_into_the_cache_and_again_when_it_changes(folder, home):
@@ -122,6 +151,21 @@ def test_the_default_model_finds_a_step_and_a_function_from_a_description(projec
     assert project.json("index")["model"] == "ibm-granite/granite-embedding-small-english-r2"
     assert project.json("search", "make a photo smaller")[0]["path"] == "a.py"
     assert "automobile" in project.json("search", "broken car")[0]["text"]
+
+
+def test_a_cleaned_cache_costs_no_vectors_and_a_new_tuning_is_taken_up(project, default_model, monkeypatch, tmp_path):
+    project.devs("note", "The automobile would not start")
+    project.devs("index")
+    stored = set((project / ".devs/memory.lance").rglob("data/*"))
+    shutil.rmtree(default_model)
+    assert "files were deleted" in project.devs("search", "automobile").err
+    Memory(project.root).catch_up()
+    assert "automobile" in project.json("search", "broken car")[0]["text"]
+    assert stored <= set((project / ".devs/memory.lance").rglob("data/*"))
+
+    monkeypatch.setattr(fetching, "TUNINGS", tmp_path)
+    project.devs("index")
+    assert stored.isdisjoint((project / ".devs/memory.lance").rglob("data/*"))
 
 
 @pytest.mark.parametrize("which", ["model", "default_model"])

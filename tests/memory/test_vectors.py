@@ -12,9 +12,10 @@ import time
 
 import pytest
 
-from devs.core import Recorder
+from devs.core import DevsError, Recorder
 from devs.memory import Memory
 from devs.memory.text.words import split_words
+from devs.memory.vectors import fetching
 from support.resident import eventually
 
 pytest.importorskip("onnxruntime")
@@ -172,6 +173,27 @@ def test_a_changed_model_leads_to_a_rebuild(indexed, model, tmp_path):
     assert indexed.json("index")["model"] == str(other)
     assert old_files.isdisjoint((indexed / ".devs/memory.lance").rglob("data/*"))
     assert answer(indexed).hits[0].path == "c.py"
+
+
+def test_a_model_whose_files_changed_is_taken_up_by_the_next_index(indexed, model, tmp_path):
+    other = shutil.copytree(model, tmp_path / "other")
+    indexed.devs("config", "set", "embedding_model", other)
+    memory = Memory(indexed.root)
+    memory.index()
+    old_files = set((indexed / ".devs/memory.lance").rglob("data/*"))
+    with (other / "onnx/model_quantized.onnx").open("ab") as file:
+        file.write(b"\x32\x01x")
+    indexed.devs("index")
+    assert old_files.isdisjoint((indexed / ".devs/memory.lance").rglob("data/*"))
+    assert memory.search(DESCRIPTION).hits[0].path == "c.py"
+
+
+def test_the_background_downloads_nothing(indexed, monkeypatch):
+    monkeypatch.setattr(fetching, "_download", lambda name: pytest.fail(f"{name} was downloaded"))
+    indexed.devs("config", "set", "embedding_model", "someone/another-model")
+    with pytest.raises(DevsError, match="yet to be downloaded"):
+        Memory(indexed.root).catch_up()
+    assert_falls_back(indexed, "yet to be downloaded")
 
 
 def test_a_model_that_cannot_be_fetched_is_an_error_and_search_goes_on(project, tmp_path):

@@ -88,9 +88,7 @@ def step_document(source: StepText, lead_in: str = "") -> Document:
     if entries and step.kind == "tool":
         # Like a definition in code: the call that did a thing should beat the many outputs that mention it.
         purpose = opening["input"].get("description") if isinstance(opening.get("input"), dict) else None
-        # A command alone seldom says what it was for, or what came of it.
-        beginning = text_to_embed(None, within, "\n".join(entry.text for entry in entries[:3]))[:_GIST_CHARS]
-        gist = f"{_LEADING_FOLDERS.sub('', lead_in[-4 * _LEAD_IN_CHARS :])[-_LEAD_IN_CHARS:].strip()}\n{beginning}"
+        gist = gist_of(lead_in, within, "\n".join(entry.text for entry in entries[:3]))
         entries[0] = entries[0]._replace(
             key=_key_of(f"{entries[0].key} {gist}"),
             name_words=searchable(f"{step.summary} {str(purpose or '')[:200]}"),
@@ -104,6 +102,12 @@ def text_to_embed(path: str | None, within: Sequence[str], text: str) -> str:
     if path is None:
         return f"{' '.join(within)}\n{_LEADING_FOLDERS.sub('', text)}"
     return f"{posixpath.splitext(posixpath.basename(path))[0]} {' '.join(within)}\n{text}"
+
+
+def gist_of(lead_in: str, within: Sequence[str], text: str) -> str:
+    """A command alone seldom says what it was for or what came of it, so a call's first vector is made of this."""
+    purpose = _LEADING_FOLDERS.sub("", lead_in[-4 * _LEAD_IN_CHARS :])[-_LEAD_IN_CHARS:].strip()
+    return f"{purpose}\n{text_to_embed(None, within, text)[:_GIST_CHARS]}"
 
 
 def masked(text: str, masker: Masker) -> str:

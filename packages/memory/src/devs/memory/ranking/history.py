@@ -11,8 +11,8 @@ from devs.memory.query import Query
 from devs.memory.ranking.fusion import DAMPING, Scored, best_first
 
 # Evidence is in log-odds that a step is the one wanted, as fitted on the benchmark's development questions.
-_FOR_THE_GIST = 10
-_FOR_THE_TOKENS = 18
+FOR_THE_GIST = 10
+FOR_THE_TOKENS = 18
 _FOR_KEYWORDS = 1.6
 _FOR_THE_KEYWORD_THAT_IS_A_NAME = 8
 _SHARE_OF_THE_SESSION = 0.3  # a step is likelier in a session where another one fits well
@@ -58,7 +58,7 @@ def by_evidence(
         strength = by_word[by_words] if by_words else 0
         meaning = 0.0
         if by_tokens:
-            meaning = _FOR_THE_GIST * gists.get(step_id, 0) + _FOR_THE_TOKENS * compared[by_tokens].tokens
+            meaning = FOR_THE_GIST * gists.get(step_id, 0) + FOR_THE_TOKENS * compared[by_tokens].tokens
         # The model may have missed a word, or not have seen that chunk.
         meaning = max(meaning, _OF_THE_SAME_WORDS * min(1, strength))
         words = strength * (_FOR_THE_KEYWORD_THAT_IS_A_NAME if query.is_symbol else _FOR_KEYWORDS)

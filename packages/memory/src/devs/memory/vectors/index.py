@@ -14,7 +14,7 @@ from devs.core import Among, BusyError, DamagedError, DevsError, Entry, IndexDam
 from devs.memory.documents import text_to_embed
 from devs.memory.ranking.history import Likeness
 from devs.memory.vectors.fetching import fetch_model
-from devs.memory.vectors.model import Embedder, Embedding
+from devs.memory.vectors.model import Embedder, Embedding, weights_in
 from devs.memory.vectors.state import STORE_NAME, VectorState, indexing_lock, read_state, write_state
 from devs.memory.vectors.store import Row, VectorStore
 
@@ -32,6 +32,11 @@ class Effort(NamedTuple):
     low_priority: bool = False
     most_chunks: int | None = None  # give up, without embedding, on finding more than this to do
     should_stop: Callable[[], bool] = lambda: False
+
+    @property
+    def is_asked_for(self) -> bool:
+        """Whether this is `devs index`, which alone may use the network."""
+        return self.most_chunks is None and not self.low_priority
 
 
 class VectorIndex:
@@ -87,7 +92,7 @@ class VectorIndex:
             state.state, state.started_at, state.finished_at = "indexing", now(), None
             write_state(index, state)
         try:
-            embedder = self._prepare_model(index, state, may_fetch=effort.most_chunks is None)
+            embedder = self._prepare_model(index, state, effort)
             if effort.most_chunks is not None and not state.store_id:
                 return False
             try:
@@ -108,7 +113,7 @@ class VectorIndex:
             write_state(index, state)
         return is_done
 
-    def _prepare_model(self, index: TextIndex, state: VectorState, *, may_fetch: bool) -> Embedder:
+    def _prepare_model(self, index: TextIndex, state: VectorState, effort: Effort) -> Embedder:
         if missing := [name for name in _PACKAGES if name not in sys.modules and not importlib.util.find_spec(name)]:
             raise DevsError(
                 f"search by meaning needs {' and '.join(missing)}, which this installation lacks",
@@ -116,9 +121,14 @@ class VectorIndex:
             )
         name = index.settings.embedding_model
         folder = state.model_folder
-        if may_fetch and (name != state.model or not state.store_id or not os.path.isdir(folder)):
+        has_model = name == state.model and weights_in(Path(folder)) is not None
+        if effort.is_asked_for or (effort.most_chunks is None and not (has_model and state.store_id)):
             index.show_progress(f"Fetching {name}")
-            folder = str(fetch_model(name, Path(index.recorder_dir).parent))
+            try:
+                folder = str(fetch_model(name, Path(index.recorder_dir).parent, may_download=effort.is_asked_for))
+            except DevsError:
+                if not has_model:  # else the converted copy serves, though its source is gone
+                    raise
         embedder = self._load(folder, state.fingerprint)
         if embedder.fingerprint != state.fingerprint:
             state.store_id = ""
@@ -136,10 +146,9 @@ class VectorIndex:
             VectorStore(_folder(index)).create(embedder.dimensions)
             state.store_id = os.urandom(8).hex()
         vectors = self._open(index, state)
-        is_thorough = effort.most_chunks is None and not effort.low_priority
-        if is_thorough:
+        if effort.is_asked_for:
             vectors.check(embedder.embed("").vector)
-        if is_thorough or state.generation != index.reader.generation():
+        if effort.is_asked_for or state.generation != index.reader.generation():
             state.added_since_pruning += _PRUNE_AFTER_ADDING + state.vectors  # so that pruning is due
             state.generation, state.embedded_through = index.reader.generation(), 0
 

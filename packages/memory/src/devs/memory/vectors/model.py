@@ -20,7 +20,7 @@ MAX_TOKENS = 256
 HINT = "devs config set embedding_model NAME_OR_FOLDER, with an ONNX or ModernBERT model and its tokenizer.json"
 
 # Some models put any two texts at a cosine of 0.7, and others at 0. These show what "nothing in common" looks like.
-_UNRELATED = (
+UNRELATED = (
     "Now let me read the file and check how it works.",
     "def parse(line):\n    return [int(word) for word in line.split()]",
     "error: could not connect to the database on port 5432",
@@ -80,7 +80,7 @@ class Embedder:
         try:
             with weights.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256")
-            digest.update("".join(_UNRELATED).encode())  # stored signs depend on them
+            digest.update("".join(UNRELATED).encode())  # stored signs depend on them
             self.fingerprint = digest.hexdigest()
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
             tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
@@ -91,7 +91,7 @@ class Embedder:
             pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).is_file() else {}
             self._first_token_only = bool(pooling.get("pooling_mode_cls_token"))
             self._inputs = [argument.name for argument in self._session.get_inputs()]
-            samples = [self._encode(text) for text in _UNRELATED]
+            samples = [self._encode(text) for text in UNRELATED]
         except Exception as error:  # onnxruntime's errors have no narrower base
             raise DevsError(f"cannot load the model in {folder}: {error}", HINT) from error
         vectors = numpy.array([self._pooled(tokens) for tokens in samples])

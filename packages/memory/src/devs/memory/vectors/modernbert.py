@@ -25,13 +25,16 @@ _LARGEST_BLOCK = 128
 Tensors = dict[str, Any]
 
 
-def to_onnx(folder: Path, most_tokens: int) -> bytes:
-    """It takes the `input_ids` of one text, without padding, and gives a vector for each token."""
+def to_onnx(folder: Path, most_tokens: int, tuning: Path | None) -> bytes:
+    """It takes the `input_ids` of one text, without padding, and gives a vector for each token.
+
+    `tuning` holds low-rank changes: the product of `NAME.up` and `NAME.down` is added to the weight `NAME`.
+    """
     config = json.loads((folder / "config.json").read_bytes())
     for name, value in _SUPPORTED.items():
         if config.get(name) != value:
             raise ValueError(f"its {name} is {config.get(name)}, and only {value} is read from safetensors")
-    graph = _Graph(config, _read_weights(folder / "model.safetensors"))
+    graph = _Graph(config, _read_weights(folder / "model.safetensors"), _read_weights(tuning) if tuning else {})
     body = "\n".join(graph.encoder(most_tokens))
     signature = f"(int64[1, tokens] input_ids) => (float[1, tokens, {config['hidden_size']}] final_norm)"
     model = onnx.parser.parse_model(f"{_HEADER} encoder {signature} {{ {body} }}")
@@ -51,9 +54,10 @@ def _read_weights(path: Path) -> Tensors:
 class _Graph:
     """Writes nodes in ONNX's text form, each named as its weights are, and gathers the constants that they use."""
 
-    def __init__(self, config: dict[str, Any], weights: Tensors) -> None:
+    def __init__(self, config: dict[str, Any], weights: Tensors, tuning: Tensors) -> None:
         self._config = config
         self._weights = weights
+        self._tuning = tuning
         self.constants: Tensors = {}
 
     def encoder(self, most_tokens: int) -> Iterator[str]:
@@ -131,7 +135,10 @@ class _Graph:
         return f"{name} = com.microsoft.MatMulNBits<{shape}>({source}, {name}_w, {name}_scales)"
 
     def _weight(self, name: str) -> Any:
-        return self._weights[name].astype(numpy.float32)
+        weight = self._weights[name].astype(numpy.float32)
+        if f"{name}_up" in self._tuning:
+            weight += numpy.matmul(self._tuning[f"{name}_up"], self._tuning[f"{name}_down"], dtype=numpy.float32)
+        return weight
 
 
 def _quantized(values: Any, top: int) -> tuple[Any, Any]:

@@ -1,0 +1,1 @@
+"""The data and the training behind the default model's tuning. Run it with scripts/tune."""
