@@ -51,6 +51,14 @@ def test_a_call_is_found_by_what_was_said_before_it(project, model):
         assert next(step for step in found(project, query) if step in (photos, invoices)) == wanted
 
 
+def test_a_long_input_leaves_room_in_the_gist_for_what_came_of_it(project):
+    with Recorder.open(project.root) as recorder, recorder.session("mine") as session:
+        run(session, "echo " + "word " * 2000, "No space left on device\n" + "more " * 2000)
+    found(project, "word")
+    [gist] = gists(project)
+    assert "echo word" in gist and "No space left on device" in gist and len(gist) < 450
+
+
 def test_talk_leads_into_the_next_five_calls_of_its_own_session(project):
     with Recorder.open(project.root) as recorder:
         talker, silent = recorder.session("mine", "a"), recorder.session("mine", "b")

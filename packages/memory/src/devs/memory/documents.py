@@ -13,7 +13,7 @@ from devs.memory.text.languages import is_machine_written, language_of
 from devs.memory.text.words import searchable
 
 # Raise it whenever the same file or step would give other entries: indexes made earlier are then rebuilt.
-LAYOUT = 4
+LAYOUT = 5
 
 _MAX_PART_CHARS = 40_000
 _MAX_INJECTED_CHARS = 4000
@@ -22,6 +22,7 @@ _EMBEDDED_ENDS_OF_SPEECH = 8
 _EMBEDDED_ENDS_OF_DATA = 2
 _LEAD_IN_CHARS = 250
 _GIST_CHARS = 400
+_GIST_CHARS_FOR_OUTPUT = 150  # at least
 _BOOKKEEPING = frozenset(
     {"author", "call_id", "cwd", "git_branch", "id", "model", "permission_mode", "transcript", "turn", "type"}
 )
@@ -75,6 +76,7 @@ def step_document(source: StepText, lead_in: str = "") -> Document:
 
     limit = _MAX_INJECTED_CHARS if step.role == "system" else _MAX_PART_CHARS
     parts = [_shortened(_COLOUR_CODE.sub("", part), limit) for part in parts]
+    gist = gist_of(lead_in, within, *parts) if step.kind == "tool" else ""
     # An error is what people look for, so only a short input may share its chunk.
     if sum(map(len, parts)) < 1000 and (step.status == "ok" or len(parts[0]) < 200):
         parts = ["\n".join(parts)]
@@ -88,7 +90,6 @@ def step_document(source: StepText, lead_in: str = "") -> Document:
     if entries and step.kind == "tool":
         # Like a definition in code: the call that did a thing should beat the many outputs that mention it.
         purpose = opening["input"].get("description") if isinstance(opening.get("input"), dict) else None
-        gist = gist_of(lead_in, within, "\n".join(entry.text for entry in entries[:3]))
         entries[0] = entries[0]._replace(
             key=_key_of(f"{entries[0].key} {gist}"),
             name_words=searchable(f"{step.summary} {str(purpose or '')[:200]}"),
@@ -104,10 +105,13 @@ def text_to_embed(path: str | None, within: Sequence[str], text: str) -> str:
     return f"{posixpath.splitext(posixpath.basename(path))[0]} {' '.join(within)}\n{text}"
 
 
-def gist_of(lead_in: str, within: Sequence[str], text: str) -> str:
+def gist_of(lead_in: str, within: Sequence[str], given: str, returned: str = "") -> str:
     """A command alone seldom says what it was for or what came of it, so a call's first vector is made of this."""
     purpose = _LEADING_FOLDERS.sub("", lead_in[-4 * _LEAD_IN_CHARS :])[-_LEAD_IN_CHARS:].strip()
-    return f"{purpose}\n{text_to_embed(None, within, text)[:_GIST_CHARS]}"
+    call = text_to_embed(None, within, given[: 4 * _GIST_CHARS])
+    result = _LEADING_FOLDERS.sub("", returned[: 4 * _GIST_CHARS]).strip()
+    call = call[: _GIST_CHARS - len(result[:_GIST_CHARS_FOR_OUTPUT])]
+    return f"{purpose}\n{call}\n{result[: _GIST_CHARS - len(call)]}"
 
 
 def masked(text: str, masker: Masker) -> str:
