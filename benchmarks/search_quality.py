@@ -134,7 +134,7 @@ def history(questions: str = "history_questions.tsv", note: str = "  target 0.9"
                 faults.append(f"bad label for {question!r}: steps {sorted(steps)}, shared rare words {sorted(shared)}")
             for mode in MODES:
                 hits = memory.search(question, scope="history", mode=mode, limit=5).hits
-                for group in ("all", sort):
+                for group in ("all", sort, *["held-out"] * sort.startswith("held-out")):
                     found.setdefault((group, mode), []).append(any(hit.step in steps for hit in hits))
     if faults:
         sys.exit("\n".join(faults))
