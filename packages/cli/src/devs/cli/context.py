@@ -103,17 +103,20 @@ directory_option = click.option(
 )
 json_option = click.option("--json", is_flag=True, expose_value=False, callback=_set_json, help="Print JSON.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
-limit_option = click.option(
-    "-n",
-    "--limit",
-    type=click.IntRange(0, 2**31),
-    default=20,
-    show_default=True,
-    metavar="N",
-    callback=lambda _context, _option, limit: limit or sys.maxsize,
-    help="The newest N; 0 for all.",
-)
 workspace_option = click.option("--workspace", metavar="NAME|all", help="Another workspace, or all of them.")
+
+
+def limit_option(default: int = 20, help: str = "The newest N; 0 for all.") -> Callable[[Callable[..., T]], Any]:
+    return click.option(
+        "-n",
+        "--limit",
+        type=click.IntRange(0, 2**31),
+        default=default,
+        show_default=True,
+        metavar="N",
+        callback=lambda _context, _option, limit: limit or sys.maxsize,
+        help=help,
+    )
 
 
 class Command(click.Command):

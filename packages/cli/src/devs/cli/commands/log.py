@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from devs.cli.context import Context, command, workspace_option
+from devs.cli.context import Context, command, limit_option, workspace_option
 from devs.cli.text.steps import FILES_PER_STEP, LogWriter
 
 if TYPE_CHECKING:
@@ -19,15 +19,7 @@ if TYPE_CHECKING:
 
 @command("devs log", "devs log src/app.py -n 10", 'devs log --kind tool --since "1 hour ago"')
 @click.argument("path", required=False, type=click.Path(readable=False))
-@click.option(
-    "-n",
-    "--limit",
-    type=click.IntRange(0, 2**31),
-    default=30,
-    show_default=True,
-    metavar="N",
-    help="The last N steps; 0 for all.",
-)
+@limit_option(30, "The last N steps; 0 for all.")
 @click.option("--session", metavar="ID", help="Only this session and its subagents.")
 @click.option("--agent", metavar="NAME", help="Only this agent.")
 @click.option("--kind", metavar="KIND", help="Only prompt, message, tool, snapshot, outside, undo and so on.")

@@ -42,7 +42,7 @@ def show(context: Context, number: int | None) -> None:
 
 
 @command("devs plan list", name="list", parent=plan)
-@limit_option
+@limit_option()
 @workspace_option
 def list_(context: Context, limit: int, workspace: str | None) -> None:
     """The plans of this workspace."""

@@ -20,7 +20,7 @@ _MODES = ("chat", "plan", "act")
 
 
 @command("devs session list", name="list", parent=session)
-@limit_option
+@limit_option()
 @click.option("--subagents", is_flag=True, help="Those of subagents too.")
 @workspace_option
 def list_(context: Context, limit: int, subagents: bool, workspace: str | None) -> None:
