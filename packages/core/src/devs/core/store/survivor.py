@@ -18,6 +18,12 @@ class Head(NamedTuple):
     event_id: int
     hash: bytes
 
+    @classmethod
+    def of(cls, db: apsw.Connection) -> "Head | None":
+        """None if it has no event."""
+        last = db.execute("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1").fetchall()
+        return cls._make(last[0]) if last else None
+
     def line(self) -> bytes:
         """Of fixed length, so that one write replaces it. The last field tells a torn line from a whole one."""
         check = (self.event_id + int.from_bytes(self.hash)) % 999_983
@@ -85,9 +91,8 @@ class Keeper:
                     file.write(line)
         except OSError:
             return
-        last = db.execute("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1").fetchall()
-        new_line = Head._make(last[0]).line() if last else None
-        self._new_line = new_line if new_line != line else None
+        if (head := Head.of(db)) and (new_line := head.line()) != line:
+            self._new_line = new_line
 
     def after_commit(self) -> None:
         """A slower writer may put an older head over this one. That only makes the check a little weaker."""

@@ -120,8 +120,8 @@ def spare_backup_of_another_history(store: Store) -> None:
     path = os.path.join(store.survivor_folder, survivors.BACKUP)
     try:
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as backup:
-            last = backup.execute("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1").fetchall()
+            head = Head.of(backup)
     except (apsw.Error, UnicodeDecodeError):
         return
-    if last and not Head._make(last[0]).is_in(store.db):
+    if head and not head.is_in(store.db):
         survivors.set_aside(store.survivor_folder, (survivors.BACKUP,))

@@ -136,7 +136,7 @@ class Replacement:
                 db.execute("BEGIN IMMEDIATE")
                 if db.execute("PRAGMA integrity_check(folder_cache)").get == "ok":
                     self._folder_cache = db.execute("SELECT * FROM folder_cache").fetchall()
-                    self._cached_at = Head(*db.execute("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1").get)
+                    self._cached_at = Head.of(db)
             yield
 
     def _salvage(self, sources: list[Source], folder: str | None) -> None:
