@@ -76,25 +76,35 @@ def _jobs(index: TextIndex, writer: IndexWriter, stale: list[FileUpdate], unread
 def _follow_steps(index: TextIndex, writer: IndexWriter) -> None:
     first, last = writer.history_through, index.sources.last_event_id()
     while (after := writer.history_through) < last:
-        documents: dict[int, Document] = {}
-        size = through = 0
         with index.reading():
             events = index.sources.steps_touched(after, _BATCH_EVENTS)
-            touched = {step_id for _, step_id in events}
-            lead_ins = index.sources.lead_ins(touched)
-            # A reply that hooks lack is read from the transcript after the calls that it led to.
-            overtaken = {call: said for call, said in lead_ins.items() if said in touched and call < said}
-            steps = index.sources.steps({*touched, *overtaken})
-            text_of = functools.cache(index.sources.said_in)
-            for through, step_id in events:  # noqa: B007  (the last value is used below)
-                for wanted in (step_id, *(call for call, said in overtaken.items() if said == step_id)):
-                    if wanted in steps and wanted not in documents:
-                        lead_in = text_of(lead_ins[wanted]) if wanted in lead_ins else ""
-                        documents[wanted] = step_document(index.sources.step_text(steps[wanted]), lead_in)
-                        size += len(documents[wanted].entries)
-                if size >= _BATCH_CHUNKS:
-                    break
-        if not events:
-            return
+            if not events:
+                return
+            documents, through = _step_documents(index, events)
         writer.put_steps(documents, after=after, through=through)
         index.show_progress("Indexing history", min(through, last) - first, last - first)
+
+
+def _step_documents(index: TextIndex, events: list[tuple[int, int]]) -> tuple[dict[int, Document], int]:
+    """A transaction's worth, for the steps that these events change, and the last event that it covers."""
+    sources, touched = index.sources, {step_id for _, step_id in events}
+    lead_ins = sources.lead_ins(touched)
+    # A reply that hooks lack is read from the transcript after the calls that it led to, and changes them too.
+    changed_by = {step_id: [step_id] for step_id in touched}
+    for call, said in lead_ins.items():
+        if said in touched and call < said:
+            changed_by[said].append(call)
+    steps = sources.steps(set().union(*changed_by.values()))
+    text_of = functools.cache(sources.said_in)
+
+    documents: dict[int, Document] = {}
+    size = 0
+    for event_id, step_id in events:
+        for changed in changed_by[step_id]:
+            if changed in steps and changed not in documents:
+                lead_in = text_of(lead_ins[changed]) if changed in lead_ins else ""
+                documents[changed] = step_document(sources.step_text(steps[changed]), lead_in)
+                size += len(documents[changed].entries)
+        if size >= _BATCH_CHUNKS:
+            return documents, event_id
+    return documents, events[-1][0]

@@ -69,10 +69,13 @@ def load_entries(store: Store, document_id: int) -> list[Entry]:
         prefix = _as_prefix(contents.read(store, sha256) if sha256 else b"")
         heads, _, texts = zstd.decompress(packed, prefix).decode("utf-8", "surrogatepass").partition("\n")
         entries, stop = [], 0
-        for key, start_line, end_line, text_chars, *fields, more, gist in json.loads(heads):
+        for head in json.loads(heads):
+            key, start_line, end_line, text_chars, names, within, name_words, place_words, more, gist = head
             start, middle, stop = stop, stop + text_chars, stop + text_chars + more
             text, body_words = texts[start:middle], texts[middle:stop] or None
-            entries.append(Entry._make((key, start_line, end_line, text, *fields, body_words, gist)))
+            entries.append(
+                Entry(key, start_line, end_line, text, names, within, name_words, place_words, body_words, gist)
+            )
     except (DamagedError, zstd.ZstdError, ValueError, TypeError) as error:
         raise IndexDamagedError("the text index is damaged", "devs index --fresh") from error
     return entries

@@ -95,14 +95,15 @@ def _in_the_hubs_cache(name: str) -> Path | None:
 def _converted(source: Path) -> Path:
     """A folder in the user's cache, made once for each set of files."""
     copied = [TOKENIZER, POOLING] if (source / POOLING).is_file() else [TOKENIZER]
-    tuning = tuning_for(source)
-    inputs = [source / name for name in (_CONFIG, *copied)] + [tuning] * tuning.is_file()
-    identity = (_CONVERSION, MAX_TOKENS, tuning.name, *map(_hash_of, inputs))
+    named_after_weights = tuning_for(source)
+    tuning = named_after_weights if named_after_weights.is_file() else None
+    inputs = [source / name for name in (_CONFIG, *copied)] + ([tuning] if tuning else [])
+    identity = (_CONVERSION, MAX_TOKENS, named_after_weights.name, *map(_hash_of, inputs))
     folder = Path(cache_dir(), "models", hashlib.sha256(repr(identity).encode()).hexdigest()[:16])
     if not weights_in(folder):
         from devs.memory.vectors.modernbert import to_onnx
 
-        graph = to_onnx(source, MAX_TOKENS, tuning if tuning.is_file() else None)
+        graph = to_onnx(source / _CONFIG, source / _SAFETENSORS, tuning, MAX_TOKENS)
         # The weights come last, so that their presence above means a finished folder.
         for name in copied:
             write_atomically(str(folder / name), (source / name).read_bytes())

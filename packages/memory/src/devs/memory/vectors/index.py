@@ -14,7 +14,7 @@ from devs.core import Among, BusyError, DamagedError, DevsError, Entry, IndexDam
 from devs.memory.documents import text_to_embed
 from devs.memory.ranking.history import Likeness
 from devs.memory.vectors.fetching import fetch_model
-from devs.memory.vectors.model import Embedder, Embedding, weights_in
+from devs.memory.vectors.model import Embedder, Embedding
 from devs.memory.vectors.state import STORE_NAME, VectorState, indexing_lock, read_state, write_state
 from devs.memory.vectors.store import Row, VectorStore
 
@@ -121,7 +121,7 @@ class VectorIndex:
             )
         name = index.settings.embedding_model
         folder = state.model_folder
-        has_model = name == state.model and weights_in(Path(folder)) is not None
+        has_model = state.has_model(name)
         if effort.is_asked_for or (effort.most_chunks is None and not (has_model and state.store_id)):
             index.show_progress(f"Fetching {name}")
             try:

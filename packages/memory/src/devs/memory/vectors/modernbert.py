@@ -25,16 +25,16 @@ _LARGEST_BLOCK = 128
 Tensors = dict[str, Any]
 
 
-def to_onnx(folder: Path, most_tokens: int, tuning: Path | None) -> bytes:
+def to_onnx(config_file: Path, weights: Path, tuning: Path | None, most_tokens: int) -> bytes:
     """It takes the `input_ids` of one text, without padding, and gives a vector for each token.
 
     `tuning` holds low-rank changes: the product of `NAME.up` and `NAME.down` is added to the weight `NAME`.
     """
-    config = json.loads((folder / "config.json").read_bytes())
+    config = json.loads(config_file.read_bytes())
     for name, value in _SUPPORTED.items():
         if config.get(name) != value:
             raise ValueError(f"its {name} is {config.get(name)}, and only {value} is read from safetensors")
-    graph = _Graph(config, _read_weights(folder / "model.safetensors"), _read_weights(tuning) if tuning else {})
+    graph = _Graph(config, _read_weights(weights), _read_weights(tuning) if tuning else {})
     body = "\n".join(graph.encoder(most_tokens))
     signature = f"(int64[1, tokens] input_ids) => (float[1, tokens, {config['hidden_size']}] final_norm)"
     model = onnx.parser.parse_model(f"{_HEADER} encoder {signature} {{ {body} }}")

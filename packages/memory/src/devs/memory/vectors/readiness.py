@@ -5,13 +5,12 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from pathlib import Path
 
 from devs.core import Among, BusyError, DevsError, IndexDamagedError, TextIndex, ago, locked, start_detached
 from devs.memory.ranking.history import Likeness
 from devs.memory.searching import Meaning
 from devs.memory.vectors.index import Effort, VectorIndex
-from devs.memory.vectors.model import Embedding, weights_in
+from devs.memory.vectors.model import Embedding
 from devs.memory.vectors.state import VectorState, indexing_lock, is_being_indexed, is_held, read_state
 
 _CHUNKS_A_SEARCH_WAITS_FOR = 16
@@ -77,16 +76,12 @@ class Asker:
 
 def _obstacle(index: TextIndex, state: VectorState) -> str | None:
     if state.is_built and state.model == index.settings.embedding_model:
-        return None if _has_model(state) else "the model's files were deleted"
+        return None if state.has_model(state.model) else "the model's files were deleted"
     if state.last_error:
         return state.last_error
     if state.is_built:
         return "the model was changed"
     return "the vectors are not complete yet" if is_being_indexed(index) else "indexing was interrupted"
-
-
-def _has_model(state: VectorState) -> bool:
-    return weights_in(Path(state.model_folder)) is not None
 
 
 def pending_chunks(index: TextIndex, state: VectorState) -> int:
@@ -97,8 +92,8 @@ def pending_chunks(index: TextIndex, state: VectorState) -> int:
 def needs_upkeep(index: TextIndex, state: VectorState) -> bool:
     if state.state == "error":
         return (state.finished_at or "") < ago(_RETRY_AFTER_ERROR_SECONDS)
-    is_current = state.state == "indexed" and state.model == index.settings.embedding_model
-    return state.state != "off" and not (is_current and _has_model(state) and not pending_chunks(index, state))
+    is_current = state.state == "indexed" and state.has_model(index.settings.embedding_model)
+    return state.state != "off" and not (is_current and not pending_chunks(index, state))
 
 
 def background_effort(index: TextIndex, stop: threading.Event | None) -> Effort:

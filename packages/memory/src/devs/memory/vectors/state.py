@@ -2,12 +2,14 @@
 
 import os
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from devs.core import BusyError, TextIndex, locked
 from devs.memory.results import IndexState
 from devs.memory.saved import write_own_file
+from devs.memory.vectors.model import weights_in
 
 STORE_NAME = "memory.lance"
 
@@ -30,6 +32,10 @@ class VectorState(BaseModel):
     started_at: str | None = None
     finished_at: str | None = None
     last_error: str | None = None
+
+    def has_model(self, name: str) -> bool:
+        """Whether the vectors are that model's, and its files are still there."""
+        return name == self.model and weights_in(Path(self.model_folder)) is not None
 
 
 def read_state(index: TextIndex) -> VectorState:
