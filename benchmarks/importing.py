@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks.harness import DEVS, report, run, scratch, timed
 
 PUBLIC = Path(__file__).resolve().parents[2] / "shared" / "data" / "transcripts" / "claude-code"
-MOST_MEGABYTES = 300
+MAX_MEGABYTES = 300
 
 
 def made_up() -> Iterator[str]:
@@ -89,7 +89,7 @@ def measure(name: str, pieces: Iterator[str], megabytes: int) -> None:
         report("  the CPU time of its two processes", usages[0].ru_utime + usages[0].ru_stime, (before + after) / 2)
         # The system gives the peak of the larger process, so twice that bounds the two together.
         peak = 2 * usages[0].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        report("  their peak memory, at most / the limit", peak, MOST_MEGABYTES, at_most=1, unit="MB")
+        report("  their peak memory, at most / the limit", peak, MAX_MEGABYTES, at_most=1, unit="MB")
 
 
 if __name__ == "__main__":

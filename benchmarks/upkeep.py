@@ -71,7 +71,7 @@ def survivor_costs(folder: Path) -> None:
 
     Recorder.init(root)
     with Recorder.open(root) as kept, Recorder.open(root) as unkept:
-        unkept._store._keeper = None
+        unkept._store._survivor = None
 
         def commits(recorder: Recorder) -> None:
             for _ in range(200):

@@ -3,10 +3,10 @@
 import pytest
 
 from devs.core import Recorder
-from devs.core.history import operation
 from devs.core.store import log
 from devs.core.store.derive.plans import changed_by
-from devs.core.work.checkpoints import protected_events
+from devs.core.undo import operation
+from devs.core.work.plans.checkpoints import protected_events
 from support.quick import QuickAgent
 
 

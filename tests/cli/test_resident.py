@@ -16,12 +16,13 @@ from pathlib import Path
 import pytest
 
 from devs.core import DevsError, Recorder, Resident
-from devs.core.base import processes
 from devs.core.base.locate import Location
 from devs.core.base.settings import Settings
-from devs.core.hook.delivery import Delivery
+from devs.core.client import control, protocol
+from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle_alone
-from devs.core.resident import control, server, wire
+from devs.core.platform import processes
+from devs.core.resident import server
 from support import DEVS, Project
 from support.locks import write_lock
 from support.resident import DirectAgent, eventually, watching
@@ -35,7 +36,7 @@ def pid_of(project):
 
 
 def is_serving(project):
-    return pid_of(project) and os.path.exists(wire.socket_path(Location(str(project.root))))
+    return pid_of(project) and os.path.exists(protocol.socket_path(Location(str(project.root))))
 
 
 @pytest.fixture
@@ -56,7 +57,7 @@ def test_a_hook_starts_one_that_keeps_nothing_of_the_agents(project, agent, self
     pid = pid_of(project)
     assert os.readlink(f"/proc/{pid}/cwd") == "/" and os.getsid(pid) != os.getsid(0)
     assert b"made-up-secret" not in Path(f"/proc/{pid}/environ").read_bytes()
-    assert os.stat(wire.socket_folder()).st_mode & 0o777 == 0o700
+    assert os.stat(protocol.socket_folder()).st_mode & 0o777 == 0o700
     status = project.json("status")
     assert status["resident"] and status["recording"]
     assert "Stopped" in project.devs("watch", "--stop").out
@@ -77,7 +78,7 @@ def test_none_starts_when_turned_off_or_on_a_shared_mount(project, agent, monkey
 def test_a_socket_folder_that_others_can_enter_is_not_used(project, tmp_path, monkeypatch):
     (tmp_path / "sockets").mkdir()
     (tmp_path / "sockets").chmod(0o755)
-    monkeypatch.setattr(wire, "socket_folder", lambda: str(tmp_path / "sockets"))
+    monkeypatch.setattr(protocol, "socket_folder", lambda: str(tmp_path / "sockets"))
     assert "not a private folder" in project.devs("watch", status=1).err
 
 
@@ -179,8 +180,8 @@ def test_it_steps_aside_for_a_replaced_database(project, agent):
 
 def test_it_steps_aside_for_another_installation(project, monkeypatch):
     with watching(project.root) as resident:
-        monkeypatch.setattr(wire, "installation", lambda: ("elsewhere", 1, 1))
-        assert wire.ask(Location(str(project.root)), "hook") is None
+        monkeypatch.setattr(protocol, "installation", lambda: ("elsewhere", 1, 1))
+        assert protocol.ask(Location(str(project.root)), "hook") is None
         assert resident.wait(30) == 0
         assert "upgraded" in resident.stderr.read()
 
@@ -213,7 +214,7 @@ def test_a_resident_that_dies_between_commit_and_answer_doubles_nothing(project,
         for event in ("SessionStart", "PreToolUse", "PostToolUse", "PostToolUse", "Stop", "SessionEnd"):
             payload = agent.payload(event, **call)  # no ids, so only the hook's own key tells a repeat
             delivery = Delivery("claude", os.urandom(16).hex(), time.time(), None, json.dumps(payload).encode())
-            assert wire.deliver(location, delivery) is not None
+            assert protocol.deliver(location, delivery) is not None
             stored = project.sql("SELECT id, kind FROM events")
             handle_alone(location, delivery, payload)
             assert project.sql("SELECT id, kind FROM events") == stored, event

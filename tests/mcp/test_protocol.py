@@ -12,7 +12,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from devs.core.agents import own_tools
-from devs.core.base import processes
+from devs.core.platform import processes
 from support.agent import DEVS
 from support.project import SHARED_DATA
 

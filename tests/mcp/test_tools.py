@@ -5,7 +5,7 @@ import json
 import pytest
 
 from devs.mcp.replies import BUDGETS, encode
-from devs.mcp.tools import looking
+from devs.mcp.tools import read
 
 
 def test_results_are_those_of_the_commands(project, call, work):
@@ -237,7 +237,7 @@ def test_sql_only_reads_and_gives_up_in_time(project, call, monkeypatch):
         call.error("sql", query=query)
     assert not copy.exists()
 
-    monkeypatch.setattr(looking, "_SQL_SECONDS", 0.05)
+    monkeypatch.setattr(read, "_SQL_SECONDS", 0.05)
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
     assert "more than 0.05 s" in call.error("sql", query=endless)
 

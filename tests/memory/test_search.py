@@ -8,7 +8,7 @@ import pytest
 
 from devs.core import IndexEmptiedError, Recorder
 from devs.core.base import clock
-from devs.core.store import turns
+from devs.core.store import write_lock
 from devs.memory import Memory, following
 from devs.memory.documents import LAYOUT
 from support import Project
@@ -238,7 +238,7 @@ def test_the_call_that_did_a_thing_beats_outputs_that_mention_it(project):
 
 
 def test_indexing_lets_a_waiting_writer_in_before_its_next_transaction(project, monkeypatch):
-    monkeypatch.setattr(turns, "_LONGEST_COURTESY_SECONDS", 60)
+    monkeypatch.setattr(write_lock, "_MAX_COURTESY_SECONDS", 60)
     is_waiting = threading.Event()
 
     def notice_second_try(cursor, sql, bindings):

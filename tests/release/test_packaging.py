@@ -29,7 +29,7 @@ def test_the_shells_and_memory_use_only_the_public_names_of_core():
     inner = {
         module
         for package in ("cli", "mcp", "memory")
-        for path in (REPOSITORY / "packages" / package).rglob("*.py")
+        for path in (REPOSITORY / "packages" / package / "src").rglob("*.py")
         for module in re.findall(r"(?m)^\s*(?:from|import) (devs\.core\.[\w.]+)", path.read_text())
     }
     assert inner == {"devs.core.hook.entry"}  # the hook cannot wait for the list of names to be read

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from devs.cli.app import run
 from devs.core.base.locate import Location
-from devs.core.resident import control
+from devs.core.client import control
 from support.agent import DEVS, Agent
 from support.resident import DirectAgent, watching
 

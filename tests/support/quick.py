@@ -5,7 +5,7 @@ import os
 import time
 
 from devs.core.base.locate import find_recorder
-from devs.core.hook.delivery import Delivery
+from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle_alone
 from support.agent import Agent
 

@@ -7,8 +7,8 @@ import time
 from contextlib import contextmanager
 
 from devs.core.base.locate import find_recorder
-from devs.core.hook.delivery import Delivery
-from devs.core.resident import wire
+from devs.core.client import protocol
+from devs.core.client.delivery import Delivery
 from support.agent import DEVS, Agent
 
 
@@ -42,6 +42,6 @@ class DirectAgent(Agent):
     def hook(self, event, **fields):
         raw = json.dumps(self.payload(event, **fields)).encode()
         delivery = Delivery("claude", os.urandom(16).hex(), time.time(), None, raw)
-        reply = wire.deliver(find_recorder(str(self.project.root)), delivery)
+        reply = protocol.deliver(find_recorder(str(self.project.root)), delivery)
         assert reply is not None
         return reply

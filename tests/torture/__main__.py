@@ -20,7 +20,7 @@ import apsw
 
 from benchmarks.harness import scratch
 from devs.core import DamagedError, DevsError, Recorder, recover
-from devs.core.upkeep import retention
+from devs.core.maintenance import retention
 from torture.faults import POWER_CUT, FailingDisk, ForgetfulDisk
 from torture.model import Model
 from torture.roles import USER_FOLDER, Actor

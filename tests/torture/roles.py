@@ -10,7 +10,7 @@ from random import Random
 
 from devs.core import ConflictError, DamagedError, NotFoundError, Recorder
 from devs.core.base.locate import Location
-from devs.core.hook.delivery import Delivery
+from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle_alone
 
 USER_FOLDER = "user"

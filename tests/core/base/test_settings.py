@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from devs.core.base import userdirs
 from devs.core.base.config import Config
 from devs.core.base.errors import DevsError
 from devs.core.base.settings import KB, KEYS, MB, Settings, load_settings
+from devs.core.platform import userdirs
 
 
 def test_user_folders_follow_xdg_and_are_not_created(devs_dir, tmp_path, monkeypatch):
@@ -148,10 +148,11 @@ def test_what_a_hook_uses_imports_nothing_heavy_and_compiles_no_pattern(devs_dir
 import sys
 before = set(sys.modules)
 from devs.core.base import atomic, diagnostics, settings
-from devs.core.trust import guard, payloads, secrets, shapes
+from devs.core.guard import recorder_guard
+from devs.core.privacy import payloads, secrets, shapes
 settings.load_settings(sys.argv[1])
 payloads.clean({"prompt": "Fix the token parser: the task-list is slow", "path": "/a/keys.py"}, secrets.Masker(), 999)
-guard.check(guard.AgentEvent("call_start", "a", "s", command="ls -l > out.txt"), sys.argv[1])
+recorder_guard.check(recorder_guard.AgentEvent("call_start", "a", "s", command="ls -l > out.txt"), sys.argv[1])
 heavy = "pathlib dataclasses pydantic structlog subprocess logging tempfile shutil tomllib".split()
 print(set(heavy) & set(sys.modules) - before, shapes.pattern.cache_info().currsize)
 """

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from devs.core.files.gitfiles import Head, Tracked, git_config, git_dirs, read_head, read_reflog
+from devs.core.git.head import Head, Tracked, git_config, git_dirs, read_head, read_reflog
 
 
 def commit(git, message="work", **options):

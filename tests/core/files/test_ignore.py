@@ -5,7 +5,7 @@ import pytest
 
 from devs.core.files.globs import glob_matches
 from devs.core.files.ignore import Rules, Verdict
-from devs.core.trust.private_names import is_env_name, is_private_name
+from devs.core.privacy.private_names import is_env_name, is_private_name
 
 NAMES = [b"a", b"b", b"ab", b"A", b"a.c", b"b.o", b"a b", b"a ", b"#a", b"!a", b"[a]", b"*", b"\xe9", b"-", b"]", b"1"]
 NAMES += [b"a\nb", b"a\\"]

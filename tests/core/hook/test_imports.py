@@ -19,8 +19,9 @@ main()
 """
 THIN = """
     __future__ _json _socket select devs devs.cli devs.core devs.core.agents devs.core.agents.replies devs.core.base
-    devs.core.base.errors devs.core.base.locate devs.core.base.processes devs.core.hook devs.core.hook.delivery
-    devs.core.hook.entry devs.core.hook.payload devs.core.resident devs.core.resident.wire
+    devs.core.base.errors devs.core.base.locate devs.core.platform devs.core.platform.processes devs.core.hook
+    devs.core.client.delivery
+    devs.core.hook.entry devs.core.hook.payload devs.core.client devs.core.client.protocol
 """
 HEAVY = """
     click pydantic structlog rich pathlib dataclasses subprocess logging tempfile shutil inspect threading socket ctypes
@@ -42,7 +43,7 @@ def imported_by_a_step(project, agent):
 def test_with_a_resident_the_hook_imports_only_these(project, agent):
     with watching(project.root):
         DirectAgent(project, "s").prompt("ready")
-        assert {"devs.core.resident.wire"} <= imported_by_a_step(project, agent) <= set(THIN.split())
+        assert {"devs.core.client.protocol"} <= imported_by_a_step(project, agent) <= set(THIN.split())
 
 
 def test_alone_the_hook_imports_nothing_heavy(project, agent):

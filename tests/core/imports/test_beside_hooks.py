@@ -10,7 +10,7 @@ import pytest
 from devs.core.agents.events import AgentEvent
 from devs.core.base.locate import require_recorder
 from devs.core.capture.opening import open_store
-from devs.core.hook.delivery import Delivery
+from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle_alone
 from devs.core.imports.after_turn import after_hook
 from support.project import SHARED_DATA

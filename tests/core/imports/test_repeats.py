@@ -21,7 +21,7 @@ def test_a_session_may_begin_with_a_response_that_another_has_counted(project, t
 @pytest.mark.parametrize("most_owners_fetched", [0, 2, 100])
 def test_a_fork_adds_only_its_own_records_however_many_are_known(project, tmp_path, monkeypatch, most_owners_fetched):
     monkeypatch.setattr(reading, "BYTES_WORTH_AN_OWNER", 1)
-    monkeypatch.setattr(reading, "MOST_OWNERS_FETCHED", most_owners_fetched)
+    monkeypatch.setattr(reading, "MAX_OWNERS_FETCHED", most_owners_fetched)
     parent, fork = ClaudeLines("parent").turn("One", "c1"), ClaudeLines("fork")
     fork.records = [{**record, "sessionId": "fork"} for record in parent.records]
     project.devs("import", parent.write(tmp_path / "parent.jsonl"), fork.user("Two").write(tmp_path / "fork.jsonl"))

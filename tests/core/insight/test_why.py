@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from devs.core import DevsError, Recorder
-from devs.core.files.linediff import opcodes
+from devs.core.diff.lines import opcodes
 from devs.core.insight.matching import shared_lines
 
 GIT = "git -c user.name=Test -c user.email=test@example.com"

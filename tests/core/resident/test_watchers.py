@@ -16,8 +16,8 @@ from devs.core.capture.observe import observing
 from devs.core.capture.opening import open_store
 from devs.core.files import listing
 from devs.core.files.scan import scan
-from devs.core.resident import portable
-from devs.core.resident.watcher import open_watcher
+from devs.core.platform import portable_watcher
+from devs.core.platform.watcher import open_watcher
 
 FILES = {"a/one": "1", "a/b/two": "2", "c/three": "3", "build/out": "o", ".gitignore": "build/\n"}
 only_inotify = pytest.mark.parametrize("kind", ["inotify"])
@@ -58,8 +58,8 @@ def watched(bare, kind, monkeypatch):
 
 
 def test_only_the_folder_that_changed_is_listed(bare, watched, monkeypatch):
-    monkeypatch.setattr(portable, "_FLOOD_SECONDS", 5)  # a busy machine may otherwise cause a harmless rescan
-    monkeypatch.setattr(portable, "_MARKER_SECONDS", 5)
+    monkeypatch.setattr(portable_watcher, "_FLOOD_SECONDS", 5)  # a busy machine may otherwise cause a harmless rescan
+    monkeypatch.setattr(portable_watcher, "_MARKER_SECONDS", 5)
     listed, list_folder = [], listing.list_folder
     monkeypatch.setattr(listing, "list_folder", lambda path: listed.append(path) or list_folder(path))
     bare.write({"a/b/two": "changed", "build/out": "ignored"})
@@ -218,7 +218,7 @@ def test_when_watchfiles_runs_out_of_watches_every_scan_is_a_full_one(bare, watc
     def refuse(*_):
         raise OSError("OS file watch limit reached")
 
-    monkeypatch.setattr(portable, "RustNotify", refuse)
+    monkeypatch.setattr(portable_watcher, "RustNotify", refuse)
     watched.watcher.close()
     for content in ("2", "3"):
         bare.write({"a/one": content})

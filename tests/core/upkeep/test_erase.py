@@ -10,8 +10,8 @@ import pytest
 
 from devs.core import Recorder
 from devs.core.base import diagnostics
+from devs.core.erase import scrub
 from devs.core.store import contents
-from devs.core.upkeep import scrubbing
 from support import Project
 from support.quick import QuickAgent
 from support.transcripts import ClaudeLines
@@ -132,7 +132,7 @@ def test_erasing_a_session_leaves_other_sessions_and_its_undo(project, step, hom
 
 
 def test_a_reader_that_holds_the_wal_makes_it_partial_until_a_rerun(project, step, home, reader_open, monkeypatch):
-    monkeypatch.setattr(scrubbing, "READER_SECONDS", 0.05)
+    monkeypatch.setattr(scrub, "READER_SECONDS", 0.05)
     with reader_open():
         step({}, command=SECRET)
         assert "again" in project.devs("erase", "--text", SECRET, "--yes", status=3).out

@@ -14,8 +14,8 @@ from devs.core import DevsError, Recorder, recover
 from devs.core.agents import NAMES
 from devs.core.base import diagnostics
 from devs.core.capture import spool
+from devs.core.client.delivery import Delivery
 from devs.core.files.ignore import Rules
-from devs.core.hook.delivery import Delivery
 from devs.core.hook.handle import handle
 from devs.core.hook.payload import parse
 from devs.core.store import contents

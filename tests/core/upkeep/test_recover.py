@@ -7,7 +7,7 @@ import pytest
 
 from devs.core import Recorder
 from devs.core.files import writeback
-from devs.core.upkeep import salvage
+from devs.core.recovery import salvage
 
 PAGE = 4096
 

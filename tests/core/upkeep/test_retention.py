@@ -6,7 +6,7 @@ import pytest
 from devs.core import Recorder
 from devs.core.agents.events import AgentEvent
 from devs.core.files import writeback
-from devs.core.upkeep import retention, routine
+from devs.core.maintenance import retention, routine
 
 
 def noise(seed, size=100_000):

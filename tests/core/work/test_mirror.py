@@ -81,9 +81,9 @@ def test_odd_input_and_a_subagents_list_make_no_plan(project):
 def test_spooled_lists_count_once_and_never_overtake_a_newer_one(project):
     location = find_recorder(str(project.root))
     for event in (listing("1", "in_progress", 9), listing("3", "completed", 3), listing("1", "in_progress", 9)):
-        spool.put(location, spool.Parcel(event, event.id, None), None)
+        spool.put(location, spool.PendingEvent(event, event.id, None), None)
     assert tasks(project) == [(1, "a", "done"), (1, "b", "pending")]
-    spool.put(location, spool.Parcel(listing("2", "pending", 6), "2", None), None)
+    spool.put(location, spool.PendingEvent(listing("2", "pending", 6), "2", None), None)
     assert tasks(project) == [(1, "a", "done"), (1, "b", "pending")]
 
 

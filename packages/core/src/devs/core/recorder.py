@@ -20,18 +20,18 @@ if TYPE_CHECKING:
     from devs.core.connect import Connections
     from devs.core.history.follow import Follower
     from devs.core.history.query import QueryResult
-    from devs.core.history.takeback import History
     from devs.core.history.timeline import Timeline
     from devs.core.imports.service import Imports
     from devs.core.insight.service import Insight
-    from devs.core.project import Setup
+    from devs.core.mcp_calls.service import Served
+    from devs.core.project_setup import Setup
     from devs.core.search.service import TextIndex
-    from devs.core.served.service import Served
     from devs.core.status import Status
-    from devs.core.upkeep.service import Upkeep
-    from devs.core.work.briefings import Briefings
+    from devs.core.undo.api import History
+    from devs.core.upkeep import Upkeep
+    from devs.core.work.briefing.api import Briefings
     from devs.core.work.notes import Notes
-    from devs.core.work.plans import Plans
+    from devs.core.work.plans.api import Plans
     from devs.core.work.sessions import Sessions
     from devs.core.work.state import State
     from devs.core.workspaces.service import Workspaces
@@ -67,7 +67,7 @@ class Recorder:
         progress: Progress | None = None,
     ) -> Setup:
         """Set up the project around `path`, and connect `agents`: None means those that are found. Safe to repeat."""
-        from devs.core.project import initialize
+        from devs.core.project_setup import initialize
 
         start = os.fspath(path or os.getcwd())
         return initialize(start, agents=agents, dry_run=dry_run, origin=origin, progress=progress)
@@ -153,7 +153,7 @@ class Recorder:
     @cached_property
     def history(self) -> History:
         """snapshot, undo, redo, restore"""
-        from devs.core.history.takeback import History
+        from devs.core.undo.api import History
 
         return History(self._store)
 
@@ -181,7 +181,7 @@ class Recorder:
     @cached_property
     def plans(self) -> Plans:
         """new, add, edit, approve, start, done, todo"""
-        from devs.core.work.plans import Plans
+        from devs.core.work.plans.api import Plans
 
         return Plans(self._store)
 
@@ -202,14 +202,14 @@ class Recorder:
     @cached_property
     def briefing(self) -> Briefings:
         """read, carry_on, discard, at_step"""
-        from devs.core.work.briefings import Briefings
+        from devs.core.work.briefing.api import Briefings
 
         return Briefings(self._store)
 
     @cached_property
     def upkeep(self) -> Upkeep:
         """verify, gc, erase, backup"""
-        from devs.core.upkeep.service import Upkeep
+        from devs.core.upkeep import Upkeep
 
         return Upkeep(self._store)
 
@@ -223,7 +223,7 @@ class Recorder:
     @cached_property
     def served(self) -> Served:
         """For a server through which agents call devs."""
-        from devs.core.served.service import Served
+        from devs.core.mcp_calls.service import Served
 
         return Served(self._store)
 

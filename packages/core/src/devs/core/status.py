@@ -4,26 +4,27 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from devs.core.base import clock, diagnostics, names
+from devs.core.base import clock, diagnostics, paths
 from devs.core.base.errors import DevsError
 from devs.core.base.locate import project_id
 from devs.core.base.models import Result
 from devs.core.capture import sessions, spool
+from devs.core.client import control
 from devs.core.connect import Connections
 from devs.core.files.scan import scan
 from devs.core.history import lookup, states
 from devs.core.history.diffs import Describer
 from devs.core.history.models import FileChange, Omission, Step
 from devs.core.history.timeline import Timeline
-from devs.core.resident import control
+from devs.core.maintenance import health
 from devs.core.store import intents
 from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Dirty, Store
-from devs.core.upkeep import health
-from devs.core.work import loops, planlog, unfinished
+from devs.core.work.briefing import loops, unfinished
 from devs.core.work.models import Loop, Plan
+from devs.core.work.plans import plan_log
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 _RECENT_SECONDS = 7 * 86400
 _RECENT_SESSIONS = 200
 
@@ -89,7 +90,7 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
     with store.reading():
         last = Timeline(store).log(limit=1, files=0)
         status = Status(
-            root=names.escape(store.root),
+            root=paths.escape(store.root),
             project_id=project_id(location.project),
             workspace=store.value("SELECT name FROM workspace_rows WHERE id = ?", store.workspace_id),
             recording=resident or any(agent.scopes for agent in agents),
@@ -166,11 +167,11 @@ def _sessions(store: Store) -> list[LiveSession]:
 
 def _add_work(store: Store, status: Status) -> None:
     live, gone = [session.id for session in status.sessions], sessions.departed(store)
-    if plan := planlog.unfinished(store):
-        from devs.core.work import plans
+    if plan := plan_log.unfinished(store):
+        from devs.core.work.plans.api import describe
 
         is_orphaned = plan.status == "running" and plan.session_id in gone
-        status.plan = plans.describe(plan._replace(status="interrupted") if is_orphaned else plan)
+        status.plan = describe(plan._replace(status="interrupted") if is_orphaned else plan)
     found = (loops.find(store, member) for session in live for member in sessions.with_subagents(store, session))
     status.loops = [Loop(**loop._asdict()) for loop in found if loop]
     status.interrupted_session = unfinished.interrupted(store, live)
@@ -182,7 +183,7 @@ def _gaps(store: Store) -> list[int]:
         " SELECT id FROM step_rows WHERE kind = 'gap' AND workspace_id = ?1 AND at >= ?2 ORDER BY id DESC LIMIT ?3",
         store.workspace_id,
         clock.ago(_RECENT_SECONDS),
-        _MOST_LISTED,
+        _MAX_LISTED,
     )[::-1]
 
 
@@ -191,9 +192,9 @@ def _skipped(store: Store) -> list[Omission]:
         "SELECT path, reason FROM current_files INDEXED BY unusual_files"
         " WHERE workspace_id = ? AND (private OR reason IS NOT NULL) AND sha256 IS NULL LIMIT ?",
         store.workspace_id,
-        _MOST_LISTED,
+        _MAX_LISTED,
     )
-    return [Omission(path=names.escape(path), reason=reason) for path, reason in rows]
+    return [Omission(path=paths.escape(path), reason=reason) for path, reason in rows]
 
 
 def _add_changes(store: Store, status: Status, dirty: Dirty | None) -> None:
@@ -210,7 +211,7 @@ def _add_changes(store: Store, status: Status, dirty: Dirty | None) -> None:
     changes = states.without_implied_folders(states.net([*recorded, *pending]))
     describer = Describer(store, {change.path for change in pending})
     status.change_count = len(changes)
-    status.changes = [describer.file_change(change) for change in changes[:_MOST_LISTED]]
+    status.changes = [describer.file_change(change) for change in changes[:_MAX_LISTED]]
 
 
 def _advise(status: Status) -> None:

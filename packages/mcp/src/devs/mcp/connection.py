@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 Reply = dict[str, Any]
 
-_LONGEST_ERROR = 1500
-_LONGEST_WARNING = 250
+_MAX_ERROR_LENGTH = 1500
+_MAX_WARNING_LENGTH = 250
 _KEEPER_DELAY_SECONDS = 2  # loading the model holds the interpreter, so it waits until the client has settled
 _KEEPER_RETRY_SECONDS = 30
 _ADDED_BY_CLIENTS = ("wait_for_previous",)  # Gemini CLI adds this argument to every tool
@@ -38,7 +38,7 @@ class Connection:
         self._pool = RecorderPool()
         self._lock = threading.Lock()
         self._memories: dict[str, Memory] = {}
-        self._keeper: threading.Thread | None = None
+        self._survivor: threading.Thread | None = None
         self._closing = threading.Event()
         self._writing = threading.Lock()  # held by the call that is changing something
 
@@ -72,9 +72,9 @@ class Connection:
                         root = recorder.root
                     self._memory(root).keep_current(self._closing)
 
-        if self._keeper is None:
-            self._keeper = threading.Thread(target=keep, daemon=True)
-            self._keeper.start()
+        if self._survivor is None:
+            self._survivor = threading.Thread(target=keep, daemon=True)
+            self._survivor.start()
 
     def close(self, in_good_order: bool = True) -> None:
         """Waits for an undo that is under way, which would otherwise be left half done."""
@@ -114,7 +114,7 @@ class Connection:
         answer = tool.run(Setting(recorder, self._caller, call, lambda: self._memory(recorder.root)))
         masker = recorder.served.masker(self._caller)
         result, more = replies.shape(answer, tool, masker)
-        extras = {"more": more, "warning": masker.text(" ".join(answer.warnings))[:_LONGEST_WARNING]}
+        extras = {"more": more, "warning": masker.text(" ".join(answer.warnings))[:_MAX_WARNING_LENGTH]}
         return {"notice": replies.QUOTED, "result": result, **{name: text for name, text in extras.items() if text}}
 
     @contextmanager
@@ -177,4 +177,6 @@ def _failure(error: Exception, masker: Masker) -> Reply:
             f"unexpected {type(error).__name__}: {error}", "try once more; .devs/devs.log has the details"
         )
     texts = {"error": known.message, "hint": known.hint or "devs status"}
-    return {name: masker.text(text)[:_LONGEST_ERROR].encode(errors="replace").decode() for name, text in texts.items()}
+    return {
+        name: masker.text(text)[:_MAX_ERROR_LENGTH].encode(errors="replace").decode() for name, text in texts.items()
+    }

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from devs.core import NotFoundError
 from devs.mcp import replies
 from devs.mcp.connection import Connection
-from devs.mcp.tools.carrying_on import Plan, Resume
-from devs.mcp.tools.looking import Sql
+from devs.mcp.tools.read import Sql
+from devs.mcp.tools.work import Plan, Resume
 
 _VIEWS = """
 SELECT v.name || '(' || (SELECT group_concat(name, ', ') FROM pragma_table_info(v.name)) || ')', v.sql

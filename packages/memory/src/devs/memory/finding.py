@@ -12,7 +12,7 @@ from devs.memory.results import FoundLine
 from devs.memory.text.decoding import decode
 
 _TODO = r"\b(?:TODO|FIXME|HACK|FIX|XXX)\b"
-_LONGEST_LINE = 500
+_MAX_LINE_LENGTH = 500
 _TYPO_SCORE = 80
 _GIT_SECONDS = 60
 _GIT_WORDS = {"?": "untracked", "U": "conflicted", "D": "deleted", "R": "renamed", "A": "added", "C": "added"}
@@ -119,8 +119,8 @@ def _lines(
         return
     for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
         if first := pattern.search(line):
-            start = max(0, first.start() - _LONGEST_LINE // 5) if len(line) > _LONGEST_LINE else 0
-            shown = line[start : start + _LONGEST_LINE]
+            start = max(0, first.start() - _MAX_LINE_LENGTH // 5) if len(line) > _MAX_LINE_LENGTH else 0
+            shown = line[start : start + _MAX_LINE_LENGTH]
             spans = [found.span() for found in pattern.finditer(shown) if found[0]]
             yield FoundLine(path=escape(path), line=number, text=shown, highlights=spans)
 

@@ -22,8 +22,8 @@ from devs.memory.vectors.state import indexing_lock, is_being_indexed, read_stat
 T = TypeVar("T")
 FindKind = Literal["files", "text", "todo", "changed"]
 
-_MOST_HITS = 1000
-_MOST_PROCESSES = 4  # more would only wait for the one writer
+_MAX_HITS = 1000
+_MAX_PROCESSES = 4  # more would only wait for the one writer
 _LOCK_WAIT_SECONDS = 0.5
 _PAUSE_FOR_ERASURE_SECONDS = 1
 
@@ -47,7 +47,7 @@ class Memory:
         self._directory = os.path.abspath(directory)
         self._origin = origin
         self._progress = progress
-        self._processes = min(os.cpu_count() or 1, _MOST_PROCESSES) if use_processes else 1
+        self._processes = min(os.cpu_count() or 1, _MAX_PROCESSES) if use_processes else 1
         self._vectors = VectorIndex()
         self._wake_keeper: threading.Event | None = None
 
@@ -67,7 +67,7 @@ class Memory:
         Without `mode`, the search is hybrid if `devs index` has turned vectors on. When they cannot be used it answers
         by keyword, and says so in `notices`.
         """
-        parsed, limit = parse_query(query), max(1, min(limit, _MOST_HITS))
+        parsed, limit = parse_query(query), max(1, min(limit, _MAX_HITS))
         with self._open() as index:
             places = _places(index, scope, session, workspace)
             if not parsed.words:

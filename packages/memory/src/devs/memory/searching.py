@@ -15,7 +15,7 @@ from devs.memory.text.words import split_words
 _CANDIDATES = 100
 _DEFINITIONS = 30
 # Some vector is always nearest. Below this it is no closer than unrelated text.
-_LEAST_SIMILARITY = 0.15
+_MIN_SIMILARITY = 0.15
 _SURE_SIMILARITY = 0.6
 
 
@@ -44,7 +44,7 @@ def search_among(
     """Hits, best first. Scores run from 0 to 1, and those of code and of history can be compared."""
     with index.reading():
         by_word = _by_word(index, query, among, candidates_for(limit)) if words or query.required else {}
-        similar = {key: value for key, value in meaning.similarities.items() if value >= _LEAST_SIMILARITY}
+        similar = {key: value for key, value in meaning.similarities.items() if value >= _MIN_SIMILARITY}
         by_meaning = sorted(index.reader.by_keys(among, similar), key=lambda match: -similar[match.key or 0])
         del by_meaning[candidates_for(limit) :]
         if query.required:

@@ -14,7 +14,7 @@ from devs.core import DevsError
 if TYPE_CHECKING:
     from devs.core import Erasure
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 @command("devs erase --text - -y < secret.txt", "devs erase --path dump.sql", "devs erase --session 3f9a --yes")
@@ -65,6 +65,6 @@ def _lines(result: Erasure) -> Iterator[str]:
 
 def _listed(title: str, items: list[str]) -> Iterator[str]:
     yield from [title] if items else []
-    yield from (f"  {safe(item)}" for item in items[:_MOST_LISTED])
-    if len(items) > _MOST_LISTED:
-        yield f"  and {len(items) - _MOST_LISTED:,} more, which --json lists"
+    yield from (f"  {safe(item)}" for item in items[:_MAX_LISTED])
+    if len(items) > _MAX_LISTED:
+        yield f"  and {len(items) - _MAX_LISTED:,} more, which --json lists"

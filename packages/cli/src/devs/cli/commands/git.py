@@ -12,7 +12,7 @@ from devs.cli.text.terminal import bold, dim, plural, safe
 if TYPE_CHECKING:
     from devs.core import GitExport
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 git = group("git", "Turn recorded steps into git commits.", "devs git export --by turn")
 
@@ -42,9 +42,9 @@ def _lines(result: GitExport) -> Iterator[str]:
     branch, commits = bold(safe(result.branch)), result.commits
     if commits:
         yield f"Exported {plural(len(commits), 'commit')} to {branch}"
-        if len(commits) > _MOST_LISTED:
-            yield dim(f"  … {len(commits) - _MOST_LISTED:,} earlier ones")
-        yield from (f"  {one.commit[:10]}  step {one.step}  {safe(one.subject)}" for one in commits[-_MOST_LISTED:])
+        if len(commits) > _MAX_LISTED:
+            yield dim(f"  … {len(commits) - _MAX_LISTED:,} earlier ones")
+        yield from (f"  {one.commit[:10]}  step {one.step}  {safe(one.subject)}" for one in commits[-_MAX_LISTED:])
     else:
         yield f"Nothing new to export to {branch}."
     yield from closing_lines(result.omitted, result.notes)

@@ -21,7 +21,7 @@ _MARKS = {
     "revealed": ("R", "blue"),
     "skipped": ("S", "magenta"),
 }
-_MOST_WRITES = 40
+_MAX_WRITES = 40
 
 
 def _marked(word: str, path: str, is_folder: bool) -> str:
@@ -84,7 +84,7 @@ def write_lines(result: WriteResult) -> Iterator[str]:
         yield f"Nothing to do: no file has to change to {safe(result.summary)}."
     else:
         yield f"{bold(f'Step {result.step}')}: {safe(result.summary)}, {files} changed"
-    listed = result.files if result.dry_run else result.files[:_MOST_WRITES]
+    listed = result.files if result.dry_run else result.files[:_MAX_WRITES]
     combined = "edits of both sides" if result.kind == "merge" else "later edits kept"
     for file in listed:
         remarks = [word for word, holds in ((combined, file.merged), ("uncertain", not file.certain)) if holds]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from devs.cli.text.terminal import plural, safe
 from devs.core import Import
 
-_MOST_LINES_NAMED = 20
+_MAX_LINES_NAMED = 20
 
 
 def import_lines(result: Import) -> Iterator[str]:
@@ -32,7 +32,7 @@ def omissions(result: Import) -> Iterator[str]:
     for refused in result.refused:
         yield f"not imported: {refused.path} {refused.cause}"
     for file in result.files:
-        for bad in file.bad_lines[:_MOST_LINES_NAMED]:
+        for bad in file.bad_lines[:_MAX_LINES_NAMED]:
             yield f"not imported: {file.path} line {bad.line}: {bad.cause}"
-        if (more := len(file.bad_lines) - _MOST_LINES_NAMED) > 0:
+        if (more := len(file.bad_lines) - _MAX_LINES_NAMED) > 0:
             yield f"not imported: {plural(more, 'more line')} of {file.path}; --json lists them all"

@@ -19,5 +19,5 @@ def adapter(name: str, payload: "dict[str, Any]") -> "Adapter | None":
         return None
     from importlib import import_module
 
-    module: Adapter = import_module(f"{__name__}.{name}")
+    module: Adapter = import_module(f"{__name__}.{name}.hooks")
     return module

@@ -7,7 +7,7 @@ from devs.core.agents.events import Effect
 Payload = dict[str, Any]
 Description = tuple[Effect, tuple[str, ...], str | None]
 
-_LARGEST_NUMBER = 2**40  # so that sums of many still fit in SQLite
+_MAX_NUMBER = 2**40  # so that sums of many still fit in SQLite
 _CUT_MARK = "\n[... cut to fit ...]\n"
 
 
@@ -65,7 +65,7 @@ def whole_number(value: Any) -> int | None:
             value = float(value)
         except ValueError:
             return None
-    return int(value) if type(value) in (int, float) and abs(value) < _LARGEST_NUMBER and value % 1 == 0 else None
+    return int(value) if type(value) in (int, float) and abs(value) < _MAX_NUMBER and value % 1 == 0 else None
 
 
 def as_count(value: Any) -> int:

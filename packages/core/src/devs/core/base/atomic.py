@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from devs.core.base.errors import BusyError
 
 _FIRST_PAUSE_SECONDS = 0.0001
-_LONGEST_PAUSE_SECONDS = 0.01
+_MAX_PAUSE_SECONDS = 0.01
 
 
 def write_atomically(path: str, data: bytes, mode: int | None = None) -> None:
@@ -59,7 +59,7 @@ def locked(path: str, timeout: float) -> Iterator[None]:
             if remaining <= 0:
                 raise BusyError(f"another devs process has held {path} for over {timeout:g} s", "try again in a moment")
             time.sleep(min(pause, remaining))
-            pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
+            pause = min(pause * 1.5, _MAX_PAUSE_SECONDS)
         try:
             yield
         finally:

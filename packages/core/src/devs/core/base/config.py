@@ -22,7 +22,7 @@ from devs.core.base.settings import (
     read_settings_text,
     settings_path,
 )
-from devs.core.base.userdirs import config_dir
+from devs.core.platform.userdirs import config_dir
 
 _LOCK_SECONDS = 10
 

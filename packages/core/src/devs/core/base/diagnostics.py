@@ -8,8 +8,8 @@ from typing import Any
 from devs.core.base import clock
 from devs.core.base.atomic import locked
 from devs.core.base.errors import BusyError
-from devs.core.trust.payloads import clean
-from devs.core.trust.secrets import Masker
+from devs.core.privacy.payloads import clean
+from devs.core.privacy.secrets import Masker
 
 LOG_NAME = "devs.log"
 MAX_LOG_SIZE = 1024 * 1024

@@ -105,9 +105,9 @@ def find_project(start: str) -> Location | None:
 def require_recorder(start: str) -> Location:
     if found := find_recorder(start):
         return found
-    from devs.core.base.survivors import nearest_bereft
+    from devs.core.base.survivors import nearest_without_recorder
 
-    if bereft := nearest_bereft(start):
+    if bereft := nearest_without_recorder(start):
         raise NoRecorderError(f"no recorder in {bereft}: it was deleted, but it has a survivor", "devs recover")
     raise NoRecorderError(f"no recorder in {os.path.abspath(start)} or above it", "devs init")
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple
 
 from devs.core.base.text import decode
-from devs.core.base.userdirs import config_dir
+from devs.core.platform.userdirs import config_dir
 
 Value = str | int | bool | None
 Source = Literal["default", "global", "project", "environment"]
@@ -17,8 +17,8 @@ Source = Literal["default", "global", "project", "environment"]
 KB = 1024
 MB = 1024 * KB
 SIZE_UNITS = {"t": MB * MB, "g": MB * KB, "m": MB, "k": KB}
-_LARGEST_NUMBER = 2**62
-_LARGEST_FILE = MB
+_MAX_NUMBER = 2**62
+_MAX_FILE_SIZE = MB
 _SWITCH_WORDS = {
     "true": True,
     "yes": True,
@@ -67,7 +67,7 @@ def _size(least: int) -> Callable[[object], int]:
         text = str(raw).strip().lower().removesuffix("ib").removesuffix("b")
         unit = SIZE_UNITS.get(text[-1:], 1)
         digits = _without_thousands_marks((text if unit == 1 else text[:-1]).strip())
-        if not digits.replace(".", "", 1).isdecimal() or not least <= float(digits) * unit <= _LARGEST_NUMBER:
+        if not digits.replace(".", "", 1).isdecimal() or not least <= float(digits) * unit <= _MAX_NUMBER:
             raise ValueError("a size such as 100MB" + (f", at least {least // KB}KB" if least else ""))
         return int(float(digits) * unit)
 
@@ -159,7 +159,7 @@ def read_settings_text(path: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return ""
     # Reading a pipe or a device would hang every hook.
-    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_FILE:
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_FILE_SIZE:
         raise ValueError("it is not a regular file of at most 1MB")
     with open(path, "rb") as file:
         return decode(file.read())

@@ -7,7 +7,7 @@ has taken the place of is kept beside it, as `RECORDER_ID-RANDOM`.
 import os
 
 from devs.core.base.locate import STATE_FILE_PATH, candidates, project_id, project_name
-from devs.core.base.userdirs import state_dir
+from devs.core.platform.userdirs import state_dir
 
 # Hard links. The names do not pair up, so that SQLite never opens the live WAL from here.
 DATABASE, WAL, SETTINGS = "database.link", "wal.link", "settings.link"
@@ -38,7 +38,7 @@ def recorder_id_of(folder: str) -> str:
     return os.path.basename(folder).partition("-")[0]
 
 
-def kin_of(folder: str) -> list[str]:
+def related_folders(folder: str) -> list[str]:
     """The survivors with this one's recorder id, at any path: of copies, earlier places and replaced histories."""
     parents = (os.path.join(survivors_dir(), name) for name in listed(survivors_dir()))
     everyone = (os.path.join(parent, name) for parent in parents for name in listed(parent))
@@ -56,7 +56,7 @@ def set_aside(folder: str, names: tuple[str, ...]) -> None:
             os.rename(os.path.join(folder, name), os.path.join(aside, name))
 
 
-def nearest_bereft(start: str) -> str | None:
+def nearest_without_recorder(start: str) -> str | None:
     """The nearest folder at or above `start` that has a survivor, unless a recorder comes first."""
     names = {name.rpartition("_")[0] for name in listed(survivors_dir())}
     for folder in candidates(start) if names else ():

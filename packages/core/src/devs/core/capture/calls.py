@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from devs.core.base.names import unescape
+from devs.core.base.paths import unescape
 from devs.core.store import log
 from devs.core.store.store import Store
 

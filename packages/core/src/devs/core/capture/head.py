@@ -1,6 +1,6 @@
 """Noting git's branch and commit at each scan, and how they came to move."""
 
-from devs.core.files.gitfiles import Head, read_head, read_reflog
+from devs.core.git.head import Head, read_head, read_reflog
 from devs.core.store import log
 from devs.core.store.rows import Json
 from devs.core.store.store import Store

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.plan_tools import PLAN_TOOLS
-from devs.core.base import clock, names
+from devs.core.base import clock, paths
 from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.observe import Observation, observing
@@ -15,7 +15,7 @@ from devs.core.store import chain, log
 from devs.core.store.rows import Change, Json
 from devs.core.store.store import Store
 
-_MOST_LOST = 10
+_MAX_LOST = 10
 _REPEAT_SECONDS = 5  # the same text with no id, again this soon and with nothing between, is one event sent twice
 
 
@@ -166,17 +166,17 @@ class _Intake:
         facts: Json = {"status": event.status, **self.gap}
         payload = _present(output=own_tools.kept_output(event.tool, event.status, event.output))
         if observation and observation.lost and ran and event.effect == "any":
-            payload["lost"] = [names.escape(path) for path in observation.lost[:_MOST_LOST]]
+            payload["lost"] = [paths.escape(path) for path in observation.lost[:_MAX_LOST]]
         if event.effect == "edit" and event.status == "ok" and places.elsewhere and not self.imported:
             facts["elsewhere"] = True
-            payload["elsewhere"] = [names.escape(path) for path in places.elsewhere]
+            payload["elsewhere"] = [paths.escape(path) for path in places.elsewhere]
         log.append(
             store, "tool.end", payload, step=step, session=self.session, facts=facts, changes=changes, key=self.key,
             at=event.at,
         )  # fmt: skip
         # A transcript's lists are history. As plans, they would push aside the work that is going on now.
         if event.tool in PLAN_TOOLS and event.status == "ok" and not self.imported:
-            from devs.core.work import mirror
+            from devs.core.work.plans import mirror
 
             mirror.follow(store, event, self.top, step)
         return step
@@ -219,11 +219,11 @@ class _Intake:
     def _repeated_text(self, kind: str) -> int | None:
         """The session's last step, if this text has no key to go by and only says that again."""
         store, event = self.store, self.event
-        is_farewell = event.kind == "session_end"
-        if store.origin != "hook" or (event_key(event, self.session) and not is_farewell):
+        is_session_end = event.kind == "session_end"
+        if store.origin != "hook" or (event_key(event, self.session) and not is_session_end):
             return None
         last = store.row("SELECT id, kind, at FROM step_rows WHERE session_id = ? ORDER BY seq DESC", self.session)
-        if last is None or last[1] != kind or not (is_farewell or last[2] >= clock.ago(_REPEAT_SECONDS)):
+        if last is None or last[1] != kind or not (is_session_end or last[2] >= clock.ago(_REPEAT_SECONDS)):
             return None
         return last[0] if log.payload_of(store, last[0]).get("text") == store.masker.text(event.text or "") else None
 
@@ -259,7 +259,7 @@ def start_entry(event: AgentEvent, places: privacy.Places, pair: str | None = No
         tool=event.tool or "unknown",
         call_id=event.id,
         pairing=pair,
-        paths=[names.escape(path) for path in places.inside + places.elsewhere] or None,
+        paths=[paths.escape(path) for path in places.inside + places.elsewhere] or None,
         command=event.command,
         cwd=event.cwd,
         permission_mode=event.permission_mode,

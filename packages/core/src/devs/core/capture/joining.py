@@ -4,7 +4,7 @@ import os
 import zlib
 from contextlib import suppress
 
-from devs.core.base import locate, names
+from devs.core.base import locate, paths
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.capture.links import drop_spare_link, is_linked, write_link
 from devs.core.store import log
@@ -16,7 +16,7 @@ def register(store: Store, name: str, root: str, facts: Json) -> int:
     """Add a workspace to the record, and return its id. `facts` may give its random id."""
     with store.transaction():
         workspace = (store.value("SELECT max(id) FROM workspace_rows") or 0) + 1
-        payload, facts = {"name": name, "path": names.escape_absolute(root)}, {"uid": os.urandom(16).hex(), **facts}
+        payload, facts = {"name": name, "path": paths.escape_absolute(root)}, {"uid": os.urandom(16).hex(), **facts}
         log.append(store, "workspace.create", payload, facts=facts, workspace=workspace, verbatim=True)
     return workspace
 
@@ -25,7 +25,7 @@ def note_move(store: Store, workspace: int, root: str) -> None:
     stamp = worktree_stamp(root, store.location.project)
     with store.transaction():
         facts = {"worktree": stamp} if stamp is not None else None
-        payload = {"path": names.escape_absolute(root)}
+        payload = {"path": paths.escape_absolute(root)}
         log.append(store, "workspace.move", payload, facts=facts, workspace=workspace, verbatim=True)
 
 
@@ -43,7 +43,7 @@ def follow_project(store: Store, old: str) -> None:
     project = store.location.project
     others = "SELECT id, uid, path FROM workspace_rows WHERE id != ? AND removed_at IS NULL AND path != ''"
     for workspace, uid, path in store.rows(others, MAIN_WORKSPACE) if old else ():
-        root = names.unescape_absolute(path)
+        root = paths.unescape_absolute(path)
         carried = os.path.normpath(os.path.join(project, os.path.relpath(root, old)))
         if carried != root and is_linked(carried, uid, project):
             note_move(store, workspace, carried)
@@ -66,12 +66,12 @@ def join(store: Store) -> tuple[int, str]:
             "SELECT id, uid, path FROM workspace_rows LEFT JOIN workspace_origins ON workspace_id = id"
             " WHERE removed_at IS NULL AND id != ?4 AND (uid = ?1 OR stamp = ?2)"
             " ORDER BY path = ?3 DESC, uid = ?1 DESC",
-            *(link[0] if link else None, stamp, names.escape_absolute(root), MAIN_WORKSPACE),
+            *(link[0] if link else None, stamp, paths.escape_absolute(root), MAIN_WORKSPACE),
         )
         for workspace, uid, path in known:
-            if names.unescape_absolute(path) == root:
+            if paths.unescape_absolute(path) == root:
                 return workspace, uid
-            if not _is_still_at(names.unescape_absolute(path), uid, project, stamp):
+            if not _is_still_at(paths.unescape_absolute(path), uid, project, stamp):
                 _retire_others(store, root)
                 note_move(store, workspace, root)
                 return workspace, uid
@@ -107,13 +107,13 @@ def _retire_others(store: Store, root: str) -> None:
     for workspace in store.column(
         "SELECT id FROM workspace_rows JOIN workspace_origins ON workspace_id = id"
         " WHERE path = ? AND removed_at IS NULL AND stamp IS NOT NULL",
-        names.escape_absolute(root),
+        paths.escape_absolute(root),
     ):
         log.append(store, "workspace.remove", workspace=workspace)
 
 
 def _checked_out_from(root: str) -> str | None:
-    from devs.core.files.gitfiles import read_head, read_reflog
+    from devs.core.git.head import read_head, read_reflog
 
     moves, head = read_reflog(os.fsencode(root), 0), read_head(os.fsencode(root))
     return moves[0].new if moves else head.commit if head else None
@@ -121,5 +121,5 @@ def _checked_out_from(root: str) -> str | None:
 
 def _free_name(store: Store) -> str:
     taken = {*store.column("SELECT name FROM workspace_rows WHERE removed_at IS NULL"), "all"}
-    base = names.escape(os.path.basename(store.root))
+    base = paths.escape(os.path.basename(store.root))
     return next(name for name in (base, *(f"{base}-{n}" for n in range(2, len(taken) + 3))) if name not in taken)

@@ -7,8 +7,8 @@ from types import TracebackType
 from typing import Any, Literal, Self
 
 from devs.core.agents.events import AgentEvent, Effect, EventKind
-from devs.core.base import processes
 from devs.core.capture import intake, sessions, spool
+from devs.core.platform import processes
 from devs.core.store.store import Store
 
 

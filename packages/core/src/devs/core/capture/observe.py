@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
@@ -125,7 +125,7 @@ def _is_on_its_way(change: Change, targets: Mapping[bytes, Version | None]) -> b
 def _names(call: OpenCall, change: Change) -> bool:
     """An edit tool owns the paths that it names, and the folders made to hold them."""
     if change.change == "added" and change.new and change.new.is_folder:
-        return any(names.is_under(path, change.path) for path in call.paths)
+        return any(paths.is_under(path, change.path) for path in call.paths)
     return change.path in call.paths
 
 

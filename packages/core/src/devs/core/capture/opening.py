@@ -4,10 +4,10 @@ import os
 import time
 from contextlib import suppress
 
-from devs.core.base import names
-from devs.core.base.detach import start_detached
+from devs.core.base import paths
 from devs.core.base.errors import BusyError, DevsError
 from devs.core.base.locate import Location, require_project
+from devs.core.platform.spawn import start_detached
 from devs.core.store import log
 from devs.core.store.store import MAIN_WORKSPACE, Progress, Store
 
@@ -38,7 +38,7 @@ def open_store(
 
 def _identify_project(store: Store) -> None:
     project, last_seen = store.location.project, "SELECT path FROM workspace_rows WHERE id = ?"
-    if store.value(last_seen, MAIN_WORKSPACE) == (here := names.escape_absolute(project)):
+    if store.value(last_seen, MAIN_WORKSPACE) == (here := paths.escape_absolute(project)):
         return
     from devs.core.capture import joining
 
@@ -49,7 +49,7 @@ def _identify_project(store: Store) -> None:
         return
     with suppress(DevsError), store.impatient(_PATIENCE_SECONDS), store.transaction():
         if (path := store.value(last_seen, MAIN_WORKSPACE)) != here:
-            joining.follow_project(store, names.unescape_absolute(path))
+            joining.follow_project(store, paths.unescape_absolute(path))
 
 
 def _identify_workspace(store: Store) -> None:
@@ -58,10 +58,10 @@ def _identify_workspace(store: Store) -> None:
     location = store.location
     known = "SELECT id, uid, path FROM workspace_rows WHERE uid = ? AND removed_at IS NULL"
     found = store.row(known, location.workspace_uid)
-    if found and found[2] == names.escape(store.root):
+    if found and found[2] == paths.escape(store.root):
         with suppress(OSError):
             write_link(location.root, found[1], location.project)
-    elif found and not is_linked(names.unescape_absolute(found[2]), found[1], location.project):
+    elif found and not is_linked(paths.unescape_absolute(found[2]), found[1], location.project):
         with suppress(DevsError, OSError), store.impatient(_PATIENCE_SECONDS):  # it was moved, not copied
             found = _join(store)
     else:

@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 
 from devs.core.agents.events import AgentEvent
 from devs.core.base.errors import DamagedError
+from devs.core.privacy.env_files import MAX_ENV_FILE_SIZE
+from devs.core.privacy.private_names import is_env_name, is_private_name
+from devs.core.privacy.secrets import MARK, env_values
 from devs.core.store import contents
 from devs.core.store.rows import Change
 from devs.core.store.store import Store
-from devs.core.trust.env_files import LARGEST_ENV_FILE
-from devs.core.trust.private_names import is_env_name, is_private_name
-from devs.core.trust.secrets import MARK, env_values
 
 DROPPED = "[dropped: the call names a private file]"
 _NEVER_RECORDED = frozenset((b".devs", b".git", b".hg", b".jj", b".svn"))
-_MOST_WORDS = 2000
-_MOST_FOLDERS = 4
-_MOST_GLOBS = 16
-_DEEPEST_OUTPUT = 4
+_MAX_WORDS = 2000
+_MAX_FOLDERS = 4
+_MAX_GLOBS = 16
+_MAX_OUTPUT_DEPTH = 4
 
 
 class Places(NamedTuple):
@@ -70,9 +70,9 @@ def without_matches(output: Any, files: list[str], depth: int = 0) -> Any:
 
             line = rf"(?m)^((?:[^\n:]{{0,1024}}/)?(?:{'|'.join(map(re.escape, shown))})(?::|-\d+-)).+"
             return re.sub(line, rf"\1{MARK}", output)
-    elif isinstance(output, dict) and depth < _DEEPEST_OUTPUT:
+    elif isinstance(output, dict) and depth < _MAX_OUTPUT_DEPTH:
         return {key: without_matches(value, files, depth + 1) for key, value in output.items()}
-    elif isinstance(output, list) and depth < _DEEPEST_OUTPUT:
+    elif isinstance(output, list) and depth < _MAX_OUTPUT_DEPTH:
         return [without_matches(value, files, depth + 1) for value in output]
     return output
 
@@ -103,7 +103,7 @@ def replaced_env_values(store: Store, changes: list[Change]) -> list[str]:
     """A call can print a value and then change or delete its file, which leaves only the record to know it."""
     values = []
     for path, _, old, _, private, *_ in changes:
-        if private and old and old.sha256 and old.size <= LARGEST_ENV_FILE and is_env_name(os.path.basename(path)):
+        if private and old and old.sha256 and old.size <= MAX_ENV_FILE_SIZE and is_env_name(os.path.basename(path)):
             with suppress(DamagedError):
                 values += env_values(contents.read(store, old.sha256))
     return values
@@ -133,22 +133,22 @@ def _names_private_file(root: bytes, event: AgentEvent, is_private: Callable[[by
         return True
     if not event.command:
         return False
-    from devs.core.trust.shellwords import words
+    from devs.core.guard.shell import words
 
     base = os.path.join(root, _encoded(event.cwd or ""))
-    found = words(event.command)[:_MOST_WORDS]
+    found = words(event.command)[:_MAX_WORDS]
     if any(word.startswith("-") and word.endswith("c") for word in found):  # as in `bash -lc 'cat .env'`
-        found += [inner for word in found if " " in word for inner in words(word)][:_MOST_WORDS]
+        found += [inner for word in found if " " in word for inner in words(word)][:_MAX_WORDS]
     # A word may be meant from any folder that the command enters.
     bases = [base]
-    for target in [word for before, word in pairwise(found) if before in ("cd", "pushd", "-C")][:_MOST_FOLDERS]:
+    for target in [word for before, word in pairwise(found) if before in ("cd", "pushd", "-C")][:_MAX_FOLDERS]:
         bases += {os.path.join(start, os.path.expanduser(_encoded(target))) for start in (base, bases[-1])}
     # The last part covers `--env-file=.env`, `HEAD:.env` and `.env*`.
     parts = {part for word in found for part in (word, word.replace("=", ":").rpartition(":")[2].rstrip("*"))}
     given = [os.path.expanduser(_encoded(part)) for part in parts if 0 < len(part) < 1024]
     if any(map(is_private, {os.path.normpath(os.path.join(folder, part)) for folder in bases for part in given})):
         return True
-    globs = [part for part in given if any(character in part for character in b"*?[")][:_MOST_GLOBS]
+    globs = [part for part in given if any(character in part for character in b"*?[")][:_MAX_GLOBS]
     return any(is_private(path) for folder in bases for glob in globs for path in _matches(folder, glob))
 
 

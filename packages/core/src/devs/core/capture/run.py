@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from devs.core.base.models import Result
+from devs.core.capture import debounce
 from devs.core.capture.live import LiveSession
-from devs.core.resident import control, settling
+from devs.core.client import control
 from devs.core.store.store import Store
 
 
@@ -48,7 +49,7 @@ def _wait(store: Store, child: "subprocess.Popen[bytes]") -> int:
     # A thread, because `wait` with a timeout polls, and would add up to 50 ms to every command.
     waiter = threading.Thread(target=child.wait, daemon=True)
     waiter.start()
-    pace, pause = settling.Pace(), settling.QUIET_SECONDS
+    pace, pause = debounce.Pace(), debounce.QUIET_SECONDS
     with _without_progress(store):
         while True:
             waiter.join(pause)
@@ -58,8 +59,8 @@ def _wait(store: Store, child: "subprocess.Popen[bytes]") -> int:
             if began >= pace.earliest() and control.running(store.location) is None and not control.start(store):
                 # The command must not be abandoned. What stops this scan stops the last one too, which reports it.
                 with suppress(Exception):
-                    settling.settle(store, pace)
-                pause = settling.polling_pause(time.monotonic() - began)
+                    debounce.settle(store, pace)
+                pause = debounce.polling_pause(time.monotonic() - began)
 
 
 @contextmanager

@@ -2,7 +2,8 @@
 
 import os
 
-from devs.core.base import clock, processes
+from devs.core.base import clock
+from devs.core.platform import processes
 from devs.core.store import chain, log
 from devs.core.store.rows import Json
 from devs.core.store.store import Store

@@ -12,14 +12,14 @@ from devs.core.base.atomic import set_aside
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings
 from devs.core.capture import intake, privacy, sessions
+from devs.core.privacy.env_files import env_masker
+from devs.core.privacy.payloads import clean
 from devs.core.store.store import Store
-from devs.core.trust.env_files import env_masker
-from devs.core.trust.payloads import clean
 
 _FREE_TEXT = ("text", "input", "output", "command", "details")
 
 
-class Parcel(NamedTuple):
+class PendingEvent(NamedTuple):
     """An event with what `intake.take` needs in order to try it again."""
 
     event: AgentEvent
@@ -27,9 +27,9 @@ class Parcel(NamedTuple):
     process: sessions.Process | None
 
 
-def put(location: Location, parcel: Parcel, store: Store | None) -> None:
+def put(location: Location, pending_event: PendingEvent, store: Store | None) -> None:
     """`store`, if it can still be read, knows of more private files than their names give away."""
-    root, event = os.fsencode(location.root), parcel.event
+    root, event = os.fsencode(location.root), pending_event.event
     if event.tool and not event.id:
         event = event._replace(details={**(event.details or {}), "pairing": intake.pairing(event)})
     try:
@@ -47,7 +47,7 @@ def put(location: Location, parcel: Parcel, store: Store | None) -> None:
         os.mkdir(folder, 0o700)
     path = os.path.join(folder, f"{time.time_ns():020d}-{os.urandom(4).hex()}")
     with open(os.open(path + ".part", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        json.dump({"event": fields, "delivery": parcel.delivery, "process": parcel.process}, file)
+        json.dump({"event": fields, "delivery": pending_event.delivery, "process": pending_event.process}, file)
     os.rename(path + ".part", path + ".json")
 
 

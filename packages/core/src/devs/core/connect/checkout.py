@@ -3,11 +3,11 @@
 import os
 import re
 
-from devs.core.base import names
-from devs.core.connect.drafts import Drafts
+from devs.core.base import paths
 from devs.core.connect.jsonc import line_break
-from devs.core.files.gitdirs import git_dirs, read_quietly
-from devs.core.files.gitfiles import Tracked
+from devs.core.connect.staged_edits import StagedEdits
+from devs.core.git.dirs import git_dirs, read_quietly
+from devs.core.git.head import Tracked
 
 
 class Checkout:
@@ -28,13 +28,13 @@ class Checkout:
         if target is not None:
             return self._tracked.has(os.fsencode(target))
         link = os.fsencode(self._relative(file) or "")
-        return bool(link) and any(map(self._tracked.has, (link, *names.ancestors(link))))
+        return bool(link) and any(map(self._tracked.has, (link, *paths.ancestors(link))))
 
-    def could_commit(self, drafts: Drafts, file: str) -> bool:
+    def could_commit(self, drafts: StagedEdits, file: str) -> bool:
         pattern = self._pattern(file)
         return pattern is not None and pattern not in drafts.open(self._exclude_file).text.splitlines()
 
-    def hide(self, drafts: Drafts, file: str) -> None:
+    def hide(self, drafts: StagedEdits, file: str) -> None:
         if (pattern := self._pattern(file)) is None:
             return
         draft = drafts.open(self._exclude_file)
@@ -44,7 +44,7 @@ class Checkout:
         lines = self._mark + newline + pattern
         draft.text += lines + newline if not draft.text or draft.text.endswith("\n") else newline + lines
 
-    def unhide(self, drafts: Drafts, file: str) -> None:
+    def unhide(self, drafts: StagedEdits, file: str) -> None:
         if (pattern := self._pattern(file)) is None:
             return
         draft = drafts.open(self._exclude_file)

@@ -13,9 +13,9 @@ from pydantic import Field
 from devs.core.base.errors import DevsError
 from devs.core.base.models import Result
 from devs.core.connect.checkout import Checkout
-from devs.core.connect.drafts import Drafts
 from devs.core.connect.entries import PORTABLE_PROGRAM, Entry, Hooks, Server
 from devs.core.connect.layouts import AGENTS, SCOPES, Layout, Scope
+from devs.core.connect.staged_edits import StagedEdits
 
 _PROJECT_SCOPES: tuple[Scope, ...] = ("local", "shared")
 _SETTLED_SECONDS = 2  # a file system's clock may be this coarse, so a younger file can change without its times
@@ -44,7 +44,7 @@ class Connections:
 
     def connect(self, names: Iterable[str], *, scope: str = "local", dry_run: bool = False) -> list[Connection]:
         self._checkout = Checkout(self._root)  # git may track other files by now
-        drafts, chosen = Drafts(), _scope(scope)
+        drafts, chosen = StagedEdits(), _scope(scope)
         connections = [self._connect(drafts, name, chosen) for name in _agents(names)]
         _finish(drafts, dry_run)
         return connections
@@ -53,7 +53,7 @@ class Connections:
         self, names: Iterable[str] = (), *, scope: str | None = None, dry_run: bool = False
     ) -> list[Connection]:
         """Returns the connections that there were. With no scope, the user's own settings are left alone."""
-        drafts = Drafts()
+        drafts = StagedEdits()
         scopes = _PROJECT_SCOPES if scope is None else (_scope(scope),)
         found = [self._disconnect(drafts, name, each) for name in _agents(names) or AGENTS for each in scopes]
         _finish(drafts, dry_run)
@@ -79,7 +79,7 @@ class Connections:
 
     def list(self) -> builtins.list[Connection]:
         """What is connected now. A file that cannot be read connects nothing."""
-        drafts = Drafts()
+        drafts = StagedEdits()
         connections = []
         for name, agent in AGENTS.items():
             for scope in SCOPES:
@@ -93,7 +93,7 @@ class Connections:
                         connection.todo += _if_missing(program, connection)
         return connections
 
-    def _connect(self, drafts: Drafts, name: str, scope: Scope) -> Connection:
+    def _connect(self, drafts: StagedEdits, name: str, scope: Scope) -> Connection:
         layout, shared = AGENTS[name].layout(self._root, scope), AGENTS[name].layout(self._root, "shared")
         if scope == "local" and self._shared_will_do(drafts, layout, shared):
             connection = Connection(agent=name, scope="shared", todo=[*layout.todo])
@@ -121,13 +121,13 @@ class Connections:
         connection.changed = drafts.texts() != before
         return connection
 
-    def _shared_will_do(self, drafts: Drafts, local: Layout, shared: Layout) -> bool:
+    def _shared_will_do(self, drafts: StagedEdits, local: Layout, shared: Layout) -> bool:
         """Whether the project's shared entries are there, and local ones would only double or overwrite them."""
         if not all(_readable_program(drafts, entry, "shared") for entry in shared.entries):
             return False
         return local.entries[0].file == shared.entries[0].file or shutil.which(PORTABLE_PROGRAM) is not None
 
-    def _install(self, drafts: Drafts, connection: Connection, entry: Hooks | Server) -> None:
+    def _install(self, drafts: StagedEdits, connection: Connection, entry: Hooks | Server) -> None:
         scope, shown = connection.scope, self._shown(entry.file)
         if scope == "local" and _readable_program(drafts, entry, "shared") == PORTABLE_PROGRAM:
             self._note(connection, entry)
@@ -153,7 +153,7 @@ class Connections:
             # Hiding a file that the user made could keep their own settings out of a commit unnoticed.
             connection.todo.append(f"Keep {shown} out of commits: it now names a path on this machine.")
 
-    def _disconnect(self, drafts: Drafts, name: str, scope: Scope, keep: Container[str] = ()) -> Connection:
+    def _disconnect(self, drafts: StagedEdits, name: str, scope: Scope, keep: Container[str] = ()) -> Connection:
         layout, connection = AGENTS[name].layout(self._root, scope), Connection(agent=name, scope=scope)
         found = [entry for entry in layout.entries if entry.file not in keep and _program(drafts, entry, scope)]
         for approval in layout.approvals if found else ():
@@ -192,7 +192,7 @@ def _scope(name: str) -> Scope:
     raise DevsError(f"there is no scope named {name!r}", f"choose from {', '.join(SCOPES)}")
 
 
-def _finish(drafts: Drafts, dry_run: bool) -> None:
+def _finish(drafts: StagedEdits, dry_run: bool) -> None:
     drafts.check()
     if not dry_run:
         drafts.write()
@@ -204,7 +204,7 @@ def _skip(connection: Connection, file: str, reason: str) -> None:
         connection.todo.append(f"{file} was left alone: {reason}")
 
 
-def _program(drafts: Drafts, entry: Entry, scope: Scope) -> str | None:
+def _program(drafts: StagedEdits, entry: Entry, scope: Scope) -> str | None:
     """The program of the entry, if it is there for this scope."""
     draft = drafts.open(entry.file)
     program = entry.program(draft) if "devs" in draft.text else None
@@ -213,14 +213,14 @@ def _program(drafts: Drafts, entry: Entry, scope: Scope) -> str | None:
     return program if by_name_alone or (program == PORTABLE_PROGRAM) == (scope == "shared") else None
 
 
-def _readable_program(drafts: Drafts, entry: Entry, scope: Scope) -> str | None:
+def _readable_program(drafts: StagedEdits, entry: Entry, scope: Scope) -> str | None:
     try:
         return _program(drafts, entry, scope)
     except DevsError:
         return None
 
 
-def _listed_program(drafts: Drafts, entry: Entry, scope: Scope) -> str | None:
+def _listed_program(drafts: StagedEdits, entry: Entry, scope: Scope) -> str | None:
     """Remembered while the file stays the same: a server lists often, and ~/.claude.json can take megabytes."""
     try:
         status = os.stat(entry.file)

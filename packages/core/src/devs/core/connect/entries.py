@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from devs.core.agents.replies import neutral_reply
-from devs.core.connect.drafts import Draft
 from devs.core.connect.json_settings import JsonSettings
 from devs.core.connect.jsonc import KeyPath, lookup
+from devs.core.connect.staged_edits import StagedEdit
 
 PORTABLE_PROGRAM = "devs"
 
@@ -21,17 +21,17 @@ class Entry(ABC):
     file: str
 
     @abstractmethod
-    def program(self, draft: Draft) -> str | None:
+    def program(self, draft: StagedEdit) -> str | None:
         """The `devs` that this entry runs, if the file has the entry."""
 
     @abstractmethod
-    def install(self, draft: Draft, program: str) -> None:
+    def install(self, draft: StagedEdit, program: str) -> None:
         """Add the entry. If it is there, point it at `program` and keep what the user changed in it."""
 
     @abstractmethod
-    def remove(self, draft: Draft) -> None: ...
+    def remove(self, draft: StagedEdit) -> None: ...
 
-    def name_is_taken(self, draft: Draft) -> bool:
+    def name_is_taken(self, draft: StagedEdit) -> bool:
         return False
 
 
@@ -52,10 +52,10 @@ class Hooks(Entry):
     timeouts: dict[str, int]  # by event, in the agent's unit
     extra: dict[str, str] = field(default_factory=dict)
 
-    def program(self, draft: Draft) -> str | None:
+    def program(self, draft: StagedEdit) -> str | None:
         return next((program for _, program in self._handlers(JsonSettings(draft))), None)
 
-    def install(self, draft: Draft, program: str) -> None:
+    def install(self, draft: StagedEdit, program: str) -> None:
         settings = JsonSettings(draft)
         present = set()
         for path, _ in list(self._handlers(settings)):
@@ -66,7 +66,7 @@ class Hooks(Entry):
                 handler = {**self.extra, "command": hook_command(program, self.agent, event), "timeout": timeout}
                 settings.add(("hooks", event), self._item(handler))
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: StagedEdit) -> None:
         settings = JsonSettings(draft)
         while found := next(self._handlers(settings), None):
             path = found[0]
@@ -88,7 +88,7 @@ class Hooks(Entry):
 class CursorHooks(Hooks):
     """Cursor lists handlers without groups, and wants the format's version beside them."""
 
-    def install(self, draft: Draft, program: str) -> None:
+    def install(self, draft: StagedEdit, program: str) -> None:
         settings = JsonSettings(draft)
         if not self.program(draft):
             if settings.has(("version",)):
@@ -97,7 +97,7 @@ class CursorHooks(Hooks):
                 settings.add((), 1, "version")
         super().install(draft, program)
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: StagedEdit) -> None:
         super().remove(draft)
         settings = JsonSettings(draft)
         events = settings.get(("hooks",))
@@ -114,33 +114,33 @@ class Server(Entry):
     servers: KeyPath
     extra: dict[str, Any]
 
-    def program(self, draft: Draft) -> str | None:
+    def program(self, draft: StagedEdit) -> str | None:
         server = self._server(draft)
         command = lookup(server, ("command",))
         ours = isinstance(command, str) and _is_devs(command) and lookup(server, ("args",)) == ["mcp"]
         return command if ours else None
 
-    def name_is_taken(self, draft: Draft) -> bool:
+    def name_is_taken(self, draft: StagedEdit) -> bool:
         return self._server(draft) is not None and self.program(draft) is None
 
-    def install(self, draft: Draft, program: str) -> None:
+    def install(self, draft: StagedEdit, program: str) -> None:
         if self.program(draft):
             JsonSettings(draft).replace((*self.servers, "devs", "command"), program)
         else:
             JsonSettings(draft).add(self.servers, self._definition(program), "devs")
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: StagedEdit) -> None:
         JsonSettings(draft).remove((*self.servers, "devs"))
 
     def _definition(self, program: str) -> dict[str, Any]:
         return {"command": program, "args": ["mcp"], **self.extra}
 
-    def _server(self, draft: Draft) -> Any:
+    def _server(self, draft: StagedEdit) -> Any:
         return JsonSettings(draft).get((*self.servers, "devs"))
 
 
 class TomlServer(Server):
-    def install(self, draft: Draft, program: str) -> None:
+    def install(self, draft: StagedEdit, program: str) -> None:
         from devs.core.connect import toml_servers  # slow to import, and `devs status` only reads
 
         current = self.program(draft)
@@ -152,7 +152,7 @@ class TomlServer(Server):
         except ValueError as error:
             raise draft.refusal(error) from error
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: StagedEdit) -> None:
         from devs.core.connect import toml_servers  # slow to import, and `devs status` only reads
 
         try:
@@ -160,7 +160,7 @@ class TomlServer(Server):
         except ValueError as error:
             raise draft.refusal(error) from error
 
-    def _server(self, draft: Draft) -> Any:
+    def _server(self, draft: StagedEdit) -> Any:
         try:
             servers = tomllib.loads(draft.text).get("mcp_servers", {})
         except (ValueError, RecursionError) as error:
@@ -178,12 +178,12 @@ class Approval:
     words: KeyPath
     word: str
 
-    def install(self, draft: Draft) -> None:
+    def install(self, draft: StagedEdit) -> None:
         settings = JsonSettings(draft)
         if self._position(settings) is None:
             settings.add(self.words, self.word)
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: StagedEdit) -> None:
         settings = JsonSettings(draft)
         if path := self._position(settings):
             settings.remove(path)

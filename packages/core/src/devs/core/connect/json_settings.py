@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from devs.core.connect.drafts import Draft
 from devs.core.connect.jsonc import JsonText, KeyPath, line_break
+from devs.core.connect.staged_edits import StagedEdit
 
 
 class JsonSettings:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: StagedEdit) -> None:
         self._draft = draft
         try:
             self._document = JsonText(draft.text if draft.text.strip() else "{}" + line_break(draft.text))

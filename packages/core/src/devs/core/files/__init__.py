@@ -1,1 +1,1 @@
-"""The files of a workspace: ignore rules, scanning, comparing, merging and writing back."""
+"""The files of a workspace: ignore rules, scanning and writing back."""

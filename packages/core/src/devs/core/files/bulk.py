@@ -15,7 +15,7 @@ from devs.core.store.rows import Version
 
 _GROUP_BYTES = 2 << 20
 _GROUP_FILES = 200
-_MOST_WORKERS = 8
+_MAX_WORKERS = 8
 _JOBS_AHEAD = 20  # enough to keep the workers busy while a commit waits for the disk; it also bounds memory
 
 
@@ -38,7 +38,7 @@ def store_on_all_cores(root: bytes, files: list[Wanted], writer: contents.Writer
 
 
 def _in_order(jobs: Iterator[Callable[[], _Done]]) -> Iterator[_Done]:
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS)) as pool:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS)) as pool:
         running: deque[Future[_Done]] = deque()
         for job in jobs:
             running.append(pool.submit(job))

@@ -6,11 +6,11 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from devs.core.base.locate import read_link
-from devs.core.files.gitconfig import is_true, read_settings, user_git_folder
-from devs.core.files.gitdirs import git_dirs, read_quietly
-from devs.core.files.gitindex import Tracked
 from devs.core.files.globs import PatternList, pattern_list
-from devs.core.trust.private_names import is_private_name
+from devs.core.git.config import is_true, read_settings, user_git_folder
+from devs.core.git.dirs import git_dirs, read_quietly
+from devs.core.git.index import Tracked
+from devs.core.privacy.private_names import is_private_name
 
 _NEVER_RECORDED = frozenset((b".devs", b".devs-writing", b".git"))
 _VERSION_CONTROL_FOLDERS = frozenset((b".bzr", b".hg", b".jj", b".pijul", b".sl", b".svn", b"_darcs"))

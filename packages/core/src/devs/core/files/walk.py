@@ -9,15 +9,15 @@ from collections.abc import Collection
 from hashlib import sha256
 from typing import NamedTuple
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import BusyError, DevsError
 from devs.core.files import listing
-from devs.core.files.gitdirs import read_quietly
 from devs.core.files.ignore import Rules, Verdict
 from devs.core.files.listing import CachedFolder, FolderCache, Listing, Seen
+from devs.core.git.dirs import read_quietly
+from devs.core.privacy.private_names import is_private_name
 from devs.core.store.rows import Version
 from devs.core.store.store import Dirty, Store
-from devs.core.trust.private_names import is_private_name
 
 # What can be said of a path that the recorder does not have.
 ABSENT = "absent"  # it was not there at the last scan
@@ -78,7 +78,7 @@ class Walk:
             stale = self.cache.stale_for_index(self.rules.tracked.stamp)
             for folder in sorted({*dirty.folders, *dirty.trees, *stale}):  # parents come first
                 cached = self.cache.get(folder)
-                if cached and folder not in self._visited and self._left.isdisjoint([folder, *names.ancestors(folder)]):
+                if cached and folder not in self._visited and self._left.isdisjoint([folder, *paths.ancestors(folder)]):
                     self._descend(_Visit(folder, cached.rules_above, False), dirty.trees)
         self._check_named(named)
         self._reveal_moved()
@@ -113,7 +113,7 @@ class Walk:
         )
         if cached and same_rules and cached.signature == listed.signature():
             children = listing.split(cached.children) if visit.deep else ()
-            return [_Visit(names.join(folder, name), cached.rules_below, True) for name in children]
+            return [_Visit(paths.join(folder, name), cached.rules_below, True) for name in children]
         return self._compare(visit, listed, cached, same_rules)
 
     def _compare(self, visit: _Visit, listed: Listing, cached: CachedFolder | None, same_rules: bool) -> list[_Visit]:
@@ -126,7 +126,7 @@ class Walk:
         recorded = self._current("WHERE workspace_id = ? AND folder = ?", self.store.workspace_id, folder)
         needs_index = bool(cached and same_rules and cached.tracked_stamp is not None)  # empty while there is no index
 
-        prefix, largest = names.join(folder, b""), self.store.settings.max_file_size
+        prefix, largest = paths.join(folder, b""), self.store.settings.max_file_size
         visits, children, stats, in_view = [], [], [], bytearray()
         for name, packed in entries:
             path = prefix + name
@@ -171,7 +171,7 @@ class Walk:
     def _rules_below(self, visit: _Visit, listed: list[bytes]) -> bytes:
         rules = visit.rules_above
         if b".gitignore" in listed:
-            own = read_quietly(self.store.root + b"/" + names.join(visit.folder, b".gitignore"), follow_symlinks=False)
+            own = read_quietly(self.store.root + b"/" + paths.join(visit.folder, b".gitignore"), follow_symlinks=False)
             rules = sha256(rules + own).digest()[:8]
         if b"pyvenv.cfg" in listed:  # such a folder is in view only for what git tracks in it
             rules = sha256(b"pyvenv.cfg" + rules).digest()[:8]
@@ -245,7 +245,7 @@ class Walk:
     def _note_vanished(self, folder: bytes, entries: dict[bytes, Seen]) -> None:
         for name, seen in entries.items():
             if _said_of(seen) == HIDDEN:
-                self.vanished_hidden[_identity(seen.stat)] = names.join(folder, name)
+                self.vanished_hidden[_identity(seen.stat)] = paths.join(folder, name)
 
     def _reveal_moved(self) -> None:
         """An ignored file that was moved into view is not new, so no undo may delete it."""
@@ -254,7 +254,7 @@ class Walk:
         new = [found for found in self.findings.values() if found.stat and not found.current]
         moved = {found.path for found in new if found.stat and self.vanished_hidden.pop(_identity(found.stat), None)}
         for found in new if moved else ():
-            if not moved.isdisjoint([found.path, *names.ancestors(found.path)]):
+            if not moved.isdisjoint([found.path, *paths.ancestors(found.path)]):
                 self.findings[found.path] = found._replace(before=HIDDEN)
 
     def _check_file_limit(self) -> None:
@@ -269,7 +269,7 @@ class Walk:
     def _refuse_size(self) -> None:
         limit = self.store.settings.max_files
         folders = Counter(path.partition(b"/")[0] for path in self.findings if b"/" in path)
-        largest = ", ".join(f"{names.escape(name)}/" for name, _ in folders.most_common(3))
+        largest = ", ".join(f"{paths.escape(name)}/" for name, _ in folders.most_common(3))
         raise DevsError(
             f"there are more than {limit:,} files to record" + (f", most of them in {largest}" if largest else ""),
             f"list what you do not need in .devsignore, or: devs config set --global max_files {limit * 2}",
@@ -291,7 +291,7 @@ class Walk:
 
     def _current_of(self, path: bytes) -> Current | None:
         where = "WHERE workspace_id = ? AND folder = ? AND path = ?"
-        return self._current(where, self.store.workspace_id, names.parent(path), path).get(path)
+        return self._current(where, self.store.workspace_id, paths.parent(path), path).get(path)
 
 
 def _said_of(seen: Seen | None) -> str:

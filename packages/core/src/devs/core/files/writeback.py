@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import DamagedError
 from devs.core.files import listing, reader
 from devs.core.files.scan import Written
@@ -82,7 +82,7 @@ def _apply(store: Store, root: bytes, writes: Sequence[Write], create: _Step) ->
                 given_up.add(write.path)
                 outcome.failed[write.path] = error.strerror or str(error)
             except DamagedError as error:
-                raise DamagedError(f"{names.escape(write.path)}: {error}", error.hint) from error
+                raise DamagedError(f"{paths.escape(write.path)}: {error}", error.hint) from error
     return outcome
 
 
@@ -164,7 +164,7 @@ def _remove(store: Store, folder: int, name: bytes, write: Write) -> None:
         return
     if there.is_folder and write.old.is_folder:
         with suppress(FileNotFoundError):
-            os.unlink(names.join(name, TEMPORARY_NAME), dir_fd=folder)
+            os.unlink(paths.join(name, TEMPORARY_NAME), dir_fd=folder)
         os.rmdir(name, dir_fd=folder)
     elif there == write.old:
         os.unlink(name, dir_fd=folder)

@@ -1,1 +1,1 @@
-"""Reading the timeline, and taking steps back."""
+"""Reading the timeline."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import DamagedError
 from devs.core.files import reader
 from devs.core.history import states
@@ -11,7 +11,7 @@ from devs.core.store import contents
 from devs.core.store.rows import Change, Version, is_known
 from devs.core.store.store import Store
 
-_LARGEST_COUNTED = 2 << 20
+_MAX_COUNTED_SIZE = 2 << 20
 
 
 class Describer:
@@ -25,7 +25,7 @@ class Describer:
         old, new = change.old, change.new
         counts = self._count_lines(change) if count_lines else None
         return FileChange(
-            path=names.escape(change.path),
+            path=paths.escape(change.path),
             change=change.change,
             old_sha256=old.sha256.hex() if old and old.sha256 else None,
             sha256=new.sha256.hex() if new and new.sha256 else None,
@@ -42,7 +42,7 @@ class Describer:
 
     def patch(self, changes: Iterable[Change], *, private: bool, binary: bool) -> tuple[bytes, list[Omission]]:
         """A patch in git's format, and the files that it has to leave out."""
-        from devs.core.files.patch import Side, file_patch
+        from devs.core.diff.patch import Side, file_patch
 
         def side(change: Change, version: Version | None) -> Side | None:
             return Side(self._bytes(change, version), version.mode) if version and not version.is_folder else None
@@ -63,16 +63,16 @@ class Describer:
                     continue
             except DamagedError as error:
                 reason = error.message
-            omitted.append(Omission(path=names.escape(change.path), reason=reason))
+            omitted.append(Omission(path=paths.escape(change.path), reason=reason))
         return b"".join(parts), omitted
 
     def _count_lines(self, change: Change) -> tuple[int, int] | None:
         sides = (change.old, change.new)
         if change.private or not change.alters_disk or states.is_folder_change(change):
             return None
-        if not all(is_known(side) and (side is None or side.size <= _LARGEST_COUNTED) for side in sides):
+        if not all(is_known(side) and (side is None or side.size <= _MAX_COUNTED_SIZE) for side in sides):
             return None
-        from devs.core.files.linediff import count_lines
+        from devs.core.diff.lines import count_lines
 
         try:
             return count_lines(self._bytes(change, change.old), self._bytes(change, change.new))

@@ -11,7 +11,7 @@ from devs.core.history.timeline import Timeline
 from devs.core.store import log
 from devs.core.store.store import Store
 
-_MOST_EVENTS = 500  # read at once, so that a long backlog takes little memory and holds no checkpoint back
+_MAX_EVENTS = 500  # read at once, so that a long backlog takes little memory and holds no checkpoint back
 _QUICKEST_SECONDS, _SLOWEST_SECONDS = 0.02, 0.2
 
 
@@ -53,7 +53,7 @@ class Follower:
         while True:
             with store.reading():
                 events = store.rows(
-                    "SELECT id, step_id FROM event_log WHERE id > ? ORDER BY id LIMIT ?", self.position, _MOST_EVENTS
+                    "SELECT id, step_id FROM event_log WHERE id > ? ORDER BY id LIMIT ?", self.position, _MAX_EVENTS
                 )
                 if not events:
                     return []

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.history.times import parse_time
 from devs.core.store import log
@@ -122,13 +122,13 @@ def find_path(store: Store, ref: PathRef) -> bytes:
     """Relative to the workspace. Text may be escaped as devs shows it. A link at the end is not followed."""
     given = os.path.normpath(os.path.join(store.root, os.fsencode(ref)))
     if isinstance(ref, str) and "\\" in ref and not os.path.lexists(given):
-        given = os.path.normpath(os.path.join(store.root, names.unescape(ref)))
+        given = os.path.normpath(os.path.join(store.root, paths.unescape(ref)))
     if b"\0" not in given:
         folder, name = os.path.split(given)
         for path in (given, os.path.join(os.path.realpath(folder), name), os.path.realpath(given)):
-            if names.is_under(path, store.root):
+            if paths.is_under(path, store.root):
                 return path[len(store.root) + 1 :]
-    raise DevsError(f"{names.escape(given)} is outside the workspace", f"name a path under {store.location.root}")
+    raise DevsError(f"{paths.escape(given)} is outside the workspace", f"name a path under {store.location.root}")
 
 
 class PathFilter:
@@ -139,13 +139,13 @@ class PathFilter:
         self.is_whole = not self.paths or b"" in self.paths
 
     def takes(self, path: bytes) -> bool:
-        return self.is_whole or any(names.is_under(path, named) for named in self.paths)
+        return self.is_whole or any(paths.is_under(path, named) for named in self.paths)
 
     def passes_through(self, folder: bytes) -> bool:
-        return any(names.is_under(named, folder) for named in self.paths)
+        return any(paths.is_under(named, folder) for named in self.paths)
 
     def __str__(self) -> str:
-        return " ".join(map(names.escape, self.paths))
+        return " ".join(map(paths.escape, self.paths))
 
 
 def as_text(text: str) -> str:

@@ -17,8 +17,8 @@ _READING_PRAGMAS = ("application_id", "user_version", "journal_mode", "page_coun
 _CHECKING_PRAGMAS = ("integrity_check", "quick_check", "data_version")
 # Besides `contents`: the text index holds pieces of files, and the stat cache the names of ignored ones.
 _FILE_INDEXES = ("search_", "folder_cache", "sqlite_dbpage", "sqlite_stat4")
-_LONGEST_VALUE = 16 << 20
-_LARGEST_RESULT = 32 << 20  # characters, where rows are limited
+_MAX_VALUE_LENGTH = 16 << 20
+_MAX_RESULT_SIZE = 32 << 20  # characters, where rows are limited
 
 
 class QueryResult(Result):
@@ -50,7 +50,7 @@ def run_query(
         if seconds is not None:
             deadline = time.monotonic() + seconds
             db.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
-            db.limit(apsw.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+            db.limit(apsw.SQLITE_LIMIT_LENGTH, _MAX_VALUE_LENGTH)
         return _fetch(db, sql, max_rows, file_contents)
     except apsw.InterruptError:
         raise DevsError(f"the query ran for more than {seconds:g} s", "narrow it with WHERE or LIMIT") from None
@@ -95,7 +95,7 @@ def _fetch(db: apsw.Connection, sql: str, max_rows: int | None, file_contents: b
     rows: list[list[Any]] = []
     size, truncated = 0, False
     for row in cursor.execute(sql):
-        if truncated := bool(max_rows and (len(rows) == max_rows or size > _LARGEST_RESULT)):
+        if truncated := bool(max_rows and (len(rows) == max_rows or size > _MAX_RESULT_SIZE)):
             break
         rows.append([_plain(value) for value in row])
         size += sum(len(value) for value in rows[-1] if isinstance(value, str))

@@ -9,7 +9,7 @@ from devs.core.history.times import parse_time
 from devs.core.store import log
 from devs.core.store.store import Store
 
-_LONGEST_NAME = 100
+_MAX_NAME_LENGTH = 100
 
 
 def take_snapshot(store: Store, name: str | None = None, message: str | None = None) -> Snapshot:
@@ -41,10 +41,10 @@ def _check_name(store: Store, name: str) -> None:
         fault = "would read as a step number or a time"
     elif ":" in name:
         fault = "holds a colon"
-    elif not (0 < len(name) <= _LONGEST_NAME and name.isprintable() and name == name.strip() == as_text(name)):
-        fault = f"is not 1 to {_LONGEST_NAME} printable characters"
+    elif not (0 < len(name) <= _MAX_NAME_LENGTH and name.isprintable() and name == name.strip() == as_text(name)):
+        fault = f"is not 1 to {_MAX_NAME_LENGTH} printable characters"
     elif store.masker.text(name) != name:
         name, fault = store.masker.text(name), "looks like a secret"
     else:
         return
-    raise DevsError(f"the snapshot name {name[:_LONGEST_NAME]!r} {fault}", "devs snapshot before-refactor")
+    raise DevsError(f"the snapshot name {name[:_MAX_NAME_LENGTH]!r} {fault}", "devs snapshot before-refactor")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.history.lookup import StepRow
 from devs.core.store.rows import CHANGE_COLUMNS, END, Change, Version, change_from_row
 from devs.core.store.store import Store
@@ -89,7 +89,7 @@ def is_folder_change(change: Change) -> bool:
 
 def without_implied_folders(changes: list[Change]) -> list[Change]:
     """A folder that came or went with its contents needs no line of its own."""
-    implied = {folder for change in changes for folder in names.ancestors(change.path)}
+    implied = {folder for change in changes for folder in paths.ancestors(change.path)}
     return [c for c in changes if not (c.path in implied and is_folder_change(c) and c.change != "modified")]
 
 

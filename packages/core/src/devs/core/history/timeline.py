@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from devs.core.agents.own_tools import IS_OWN_CALL
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.capture import sessions
 from devs.core.history import lookup, order, states
@@ -19,7 +19,7 @@ from devs.core.store import contents, log
 from devs.core.store.rows import END, Change
 from devs.core.store.store import Store
 
-_MOST_NETTED = 2000  # change rows; a list reads no more of one step than this
+_MAX_NETTED = 2000  # change rows; a list reads no more of one step than this
 _STEP_FIELDS = ("seq", "prompt_id", "agent", "author", "git_branch", "git_commit")
 
 
@@ -112,7 +112,7 @@ class Timeline:
         store = self._store
         row, named = lookup.find_step(store, step), lookup.find_path(store, path)
         change = states.last_change(store, row.workspace_id, named, lookup.point_of(store, row, before=before))
-        shown = names.escape(named)
+        shown = paths.escape(named)
         if change is None or change.new is None:
             raise NotFoundError(f"{shown} was not among the recorded files at step {row.id}", f"devs files {row.id}")
         if change.new.is_folder:
@@ -126,7 +126,7 @@ class Timeline:
 
     def path(self, path: PathRef) -> str:
         """A path as results give it: relative to the workspace, with bytes that are not UTF-8 escaped."""
-        return names.escape(lookup.find_path(self._store, path))
+        return paths.escape(lookup.find_path(self._store, path))
 
     def files(self, step: StepRef | None = None, *, workspace: str | None = None) -> Manifest:
         """Every recorded path as of a step, by default the last."""
@@ -134,7 +134,7 @@ class Timeline:
         row = lookup.find_step(store, step) if step is not None else lookup.last_step(store, workspace=workspace)
         until = lookup.point_of(store, row) if step is not None else log.last_event_id(store)
         state = states.files_at(store, row.workspace_id, until)
-        occupied = {names.parent(path) for path in state}
+        occupied = {paths.parent(path) for path in state}
         digest, entries = sha256(), []
         for path, change in state.items():
             assert change.new
@@ -142,7 +142,7 @@ class Timeline:
             digest.update(b"%o %s %s\0" % (mode, (content or b"").hex().encode(), path))
             if path not in occupied:
                 entry = ManifestEntry(
-                    path=names.escape(path),
+                    path=paths.escape(path),
                     type="folder" if stat.S_ISDIR(mode) else "link" if stat.S_ISLNK(mode) else "file",
                     sha256=content.hex() if content else None,
                     size=size,
@@ -210,11 +210,11 @@ class Timeline:
 
     def _changes(self, row: StepRow, most: int | None, paths: PathFilter) -> tuple[list[Change], int]:
         """Up to `most` of a step's net changes, and how many there are."""
-        is_bounded = most is not None and most < _MOST_NETTED and paths.is_whole
-        observed = states.changes_of_step(self._store, row, _MOST_NETTED if is_bounded else -1)
+        is_bounded = most is not None and most < _MAX_NETTED and paths.is_whole
+        observed = states.changes_of_step(self._store, row, _MAX_NETTED if is_bounded else -1)
         changes = states.without_implied_folders(states.net(o.change for o in observed if paths.takes(o.change.path)))
         count = len(changes)
-        if is_bounded and len(observed) == _MOST_NETTED:
+        if is_bounded and len(observed) == _MAX_NETTED:
             count = self._store.value(
                 f"SELECT count({'*' if row.id == row.end_event_id else 'DISTINCT path'}) FROM change_log"
                 " WHERE event_id BETWEEN ?1 AND ?2 AND step_id = ?1 AND coalesce(mode, old_mode) & 61440 != 16384",

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.history import states
 from devs.core.history.lookup import StepRow
 from devs.core.history.states import Observed
@@ -56,11 +56,11 @@ class Undone:
         )
 
     def _is_retried(self, by_step: int, path: bytes) -> bool:
-        if not any(names.is_under(path, named) for named in self._retrying):
+        if not any(paths.is_under(path, named) for named in self._retrying):
             return False
         if by_step not in self._left:
             self._left[by_step] = log.payload_of(self._store, by_step + 1).get("omitted", ())  # from its plan
-        return names.escape(path) in self._left[by_step]
+        return paths.escape(path) in self._left[by_step]
 
     def _is_reversal_undone(self, step_id: int, path: bytes) -> bool:
         if not self._of(step_id):

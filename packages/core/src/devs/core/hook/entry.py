@@ -5,11 +5,11 @@ import sys
 import time
 
 from devs.core.agents.replies import neutral_reply
-from devs.core.base import processes
 from devs.core.base.locate import Location, find_recorder
-from devs.core.hook.delivery import Delivery
+from devs.core.client import protocol
+from devs.core.client.delivery import Delivery
 from devs.core.hook.payload import parse, read_input
-from devs.core.resident import wire
+from devs.core.platform import processes
 
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
@@ -28,7 +28,7 @@ def run(agent: str) -> None:
             delivery = Delivery(agent, os.urandom(16).hex(), started, _agent_process(agent), raw)
             reply = _record(location, delivery, payload)
         if revived:
-            from devs.core.upkeep.revival import with_notice
+            from devs.core.recovery.auto_restore import with_notice
 
             reply = with_notice(agent, payload or {}, reply)
     except BaseException:
@@ -44,10 +44,10 @@ def run(agent: str) -> None:
 def _record(location: Location, delivery: Delivery, payload: dict[str, object] | None) -> str:
     """A resident may die with the events committed or not. Either way they have their key, so trying again is safe."""
     try:
-        if (reply := wire.deliver(location, delivery)) is not None:
+        if (reply := protocol.deliver(location, delivery)) is not None:
             return reply
-    except wire.StuckError:
-        from devs.core.resident import control
+    except protocol.StuckError:
+        from devs.core.client import control
 
         control.kill(location)
     import gc
@@ -72,10 +72,10 @@ def _revive(starts: list[str], workspace: Location | None) -> bool:
     """Whether a deleted recorder was brought back. Where there never was one, this only lists one folder."""
     if workspace and os.path.exists(workspace.state_path):
         return False
-    from devs.core.base.survivors import nearest_bereft
+    from devs.core.base.survivors import nearest_without_recorder
 
-    for project in filter(None, map(nearest_bereft, [workspace.project] if workspace else starts)):
-        from devs.core.upkeep.revival import revive
+    for project in filter(None, map(nearest_without_recorder, [workspace.project] if workspace else starts)):
+        from devs.core.recovery.auto_restore import revive
 
         return revive(project)
     return False

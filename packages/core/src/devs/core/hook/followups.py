@@ -11,7 +11,7 @@ from devs.core.store.store import Store
 _FOLLOWUPS: tuple[tuple[str, tuple[str, ...]], ...] = (
     ("devs.core.work.after_hook", ("session_start", "prompt", "call_end", "turn_end", "compaction")),
     ("devs.core.imports.after_turn", ("turn_end", "session_end")),
-    ("devs.core.upkeep.routine", ("session_start", "turn_end")),
+    ("devs.core.maintenance.routine", ("session_start", "turn_end")),
 )
 
 

@@ -17,12 +17,12 @@ from devs.core.base.settings import load_settings
 from devs.core.capture import intake, spool
 from devs.core.capture.observe import observing
 from devs.core.capture.opening import open_store
-from devs.core.capture.spool import Parcel
+from devs.core.capture.spool import PendingEvent
+from devs.core.client.delivery import Delivery
+from devs.core.guard import recorder_guard
 from devs.core.hook import followups
-from devs.core.hook.delivery import Delivery
 from devs.core.store import chain
 from devs.core.store.store import Store
-from devs.core.trust import guard
 
 LOCK_SECONDS = 1.5  # from the hook's start; past this, the event is spooled
 SCAN_SECONDS = 20.0  # likewise; agents are told to allow a hook 30
@@ -39,7 +39,7 @@ def handle_alone(location: Location, delivery: Delivery, payload: dict[str, Any]
     try:
         reply = handle(location, delivery, payload, store)
         if opened and opened[0].settings.watch:
-            from devs.core.resident import control
+            from devs.core.client import control
 
             control.start(opened[0])
         return reply
@@ -64,7 +64,7 @@ def handle(
     denial = None
     if events and adapter and payload and (denial := _guard(location, events)):
         reply = adapter.deny(payload, denial)
-    pending = [_parcel(delivery, number, event) for number, event in enumerate(events or ())]
+    pending = [_pending_event(delivery, number, event) for number, event in enumerate(events or ())]
 
     store = None
     try:
@@ -79,8 +79,8 @@ def handle(
             del pending[0]
     except Exception as error:
         try:
-            for parcel in pending:
-                spool.put(location, parcel, store)
+            for pending_event in pending:
+                spool.put(location, pending_event, store)
         except Exception as spool_error:
             diagnostics.report(location.recorder_dir, "hook_failed", error=spool_error, agent=delivery.agent, lost=True)
         # Waiting in vain for a lock shows as a gap. The hook is late by then, and the logger is slow to import.
@@ -119,17 +119,17 @@ def _read(
 def _guard(location: Location, events: list[AgentEvent]) -> str | None:
     """Why the call must not run. Its end is added to `events`, since the agent will report none."""
     call = next((event for event in events if event.kind == "call_start"), None)
-    reason = guard.check(call, location.root) if call else None
+    reason = recorder_guard.check(call, location.root) if call else None
     if call is None or reason is None or not load_settings(location.recorder_dir).guard:
         return None
     events.append(call._replace(kind="call_end", status="denied", output=reason))
     return reason
 
 
-def _parcel(delivery: Delivery, number: int, event: AgentEvent) -> Parcel:
+def _pending_event(delivery: Delivery, number: int, event: AgentEvent) -> PendingEvent:
     # An agent's own timestamp is the same in each copy of an event that two configurations both send.
     key = chain.key_of(event.at, event.text, intake.pairing(event)).hex() if event.at else delivery.key
-    return Parcel(event._replace(at=event.at or clock.stamp(delivery.time)), f"{key}/{number}", delivery.process)
+    return PendingEvent(event._replace(at=event.at or clock.stamp(delivery.time)), f"{key}/{number}", delivery.process)
 
 
 def _deadline(delivery: Delivery, seconds: float) -> float:

@@ -3,7 +3,7 @@
 import os
 
 from devs.core.agents.events import AgentEvent
-from devs.core.base.detach import start_detached
+from devs.core.platform.spawn import start_detached
 from devs.core.store.store import Store
 
 AGENTS_WITH_TRANSCRIPTS = ("claude", "codex", "gemini")

@@ -19,13 +19,13 @@ from devs.core.store.store import Store
 
 # An agent can write the last lines of a turn after the hook that announces its end.
 SECONDS_TO_LAST_LINES = 0.5
-MOST_BYTES_WITHIN_A_HOOK = 1 << 20
+MAX_BYTES_WITHIN_A_HOOK = 1 << 20
 
 
 def read_if_short(store: Store, path: str) -> None:
     """For a hook that may start no process. A longer stretch is left for `devs import`."""
     with suppress(NotATranscriptError, BusyError, apsw.BusyError), store.impatient():
-        if unread_bytes(store, path) <= MOST_BYTES_WITHIN_A_HOOK:
+        if unread_bytes(store, path) <= MAX_BYTES_WITHIN_A_HOOK:
             TranscriptImport(store, path).run()
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake, sessions
+from devs.core.privacy.payloads import clean
 from devs.core.store import chain, log
 from devs.core.store.store import Store
-from devs.core.trust.payloads import clean
 
 # Gemini CLI's hooks give calls no ids, fold subagents into their parent, and join all the replies of a turn.
 AGENTS_WITH_BARE_HOOKS = frozenset({"gemini"})

@@ -8,8 +8,8 @@ from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake, privacy, sessions
 from devs.core.imports import scripts, subagents
-from devs.core.imports.drafts import Draft
 from devs.core.imports.hooked import AGENTS_WITH_BARE_HOOKS, HookedSession
+from devs.core.imports.prepared_events import PreparedEvent
 from devs.core.imports.reading import Batch, Ending, file_key, read_batches
 from devs.core.store import chain, log
 from devs.core.store.store import Store
@@ -50,7 +50,7 @@ class TranscriptImport:
         with store.transaction():
             before, self._fresh_starts = log.last_event_id(store), {}
             for item in batch.items:
-                if isinstance(item, Draft):
+                if isinstance(item, PreparedEvent):
                     self._append(item)
                 else:
                     self._take(item)
@@ -62,7 +62,7 @@ class TranscriptImport:
             if batch.ending:
                 self._finish(batch.ending)
 
-    def _append(self, draft: Draft) -> None:
+    def _append(self, draft: PreparedEvent) -> None:
         store = self._store
         kind, session, key, at, payload, body, facts, start_key = draft
         if key and log.find_key(store, key):

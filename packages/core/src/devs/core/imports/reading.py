@@ -24,8 +24,8 @@ from devs.core.base.locate import require_recorder
 from devs.core.capture import sessions
 from devs.core.capture.opening import open_store
 from devs.core.imports import scripts, subagents
-from devs.core.imports.drafts import Draft, Drafter
 from devs.core.imports.hooked import HookedSession
+from devs.core.imports.prepared_events import EventPreparer, PreparedEvent
 from devs.core.store import chain, log
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
@@ -36,7 +36,7 @@ BATCH_BYTES = 2 << 20
 BYTES_WORTH_A_PROCESS = 8 << 20
 BATCHES_AHEAD = 3
 BYTES_WORTH_AN_OWNER = 1000
-MOST_OWNERS_FETCHED = 200_000
+MAX_OWNERS_FETCHED = 200_000
 
 
 class Ending(NamedTuple):
@@ -51,7 +51,7 @@ class Ending(NamedTuple):
 
 
 class Batch(NamedTuple):
-    items: list[Draft | AgentEvent]
+    items: list[PreparedEvent | AgentEvent]
     new_records: dict[int, int]  # rows for transcript_records
     offset: int
     ending: Ending | None = None
@@ -94,7 +94,7 @@ class Reading:
         reader.is_copy, reader.parent_of = self._is_copy, partial(subagents.parent_of, store, reader.agent)
         self._new_records: dict[int, int] = {}
         # Fetching a record's owner with all the others costs far less than asking for it alone.
-        most = min(unread_bytes(store, path) // BYTES_WORTH_AN_OWNER, MOST_OWNERS_FETCHED)
+        most = min(unread_bytes(store, path) // BYTES_WORTH_AN_OWNER, MAX_OWNERS_FETCHED)
         self._owners: dict[int, int] = dict(
             store.stream("SELECT record, session FROM transcript_records LIMIT ?", most)
         )
@@ -103,9 +103,9 @@ class Reading:
         self._is_complete = True
 
     def batches(self) -> Generator[Batch, None, None]:
-        drafter, begun = Drafter(self._store, self._dumps), set()
+        drafter, begun = EventPreparer(self._store, self._dumps), set()
         with self._transcript as transcript:
-            items: list[Draft | AgentEvent] = []
+            items: list[PreparedEvent | AgentEvent] = []
             start = transcript.offset
             for event in self._settled_events():
                 session, is_hooked = self._session_of(event)

@@ -5,14 +5,14 @@ import os
 import re
 
 from devs.core.agents.events import AgentEvent
+from devs.core.privacy.private_names import is_private_name
 from devs.core.store import log
 from devs.core.store.store import Store
-from devs.core.trust.private_names import is_private_name
 
 # A quote or a patch's header before a word shows that it is no JavaScript.
 _ESCAPE_OR_WORD = re.compile(r"""\\[^"'`]|(["'`]|File: |Move to: )?([\w.~/-]+)""")
 _PROPERTY = re.compile(r"\w+(?:\.\w+)+")
-_MOST_LOOK_UPS = 2000
+_MAX_LOOK_UPS = 2000
 
 
 def is_script(event: AgentEvent) -> bool:
@@ -31,7 +31,7 @@ def with_private_paths(store: Store, script: AgentEvent) -> AgentEvent:
         # `row.key` and `process.env` are more likely code than files.
         is_code = word not in literals and _PROPERTY.fullmatch(word)
         by_name = is_private_name(name) and (not is_code or os.path.lexists(absolute))
-        if by_name or (number < _MOST_LOOK_UPS and store.was_private(absolute.removeprefix(store.root + b"/"))):
+        if by_name or (number < _MAX_LOOK_UPS and store.was_private(absolute.removeprefix(store.root + b"/"))):
             paths.append(word)
     # A call may run in any folder, so the last part of a private file's path is enough.
     named = (path for path in store.private_paths() if os.path.basename(path) in names)

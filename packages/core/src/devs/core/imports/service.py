@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from devs.core.agents.transcripts.finding import files_under, oldest_first, project_transcripts
+from devs.core.agents.transcripts.discovery import files_under, oldest_first, project_transcripts
 from devs.core.agents.transcripts.stream import FINDING_HINT, READ_ERRORS, NotATranscriptError
-from devs.core.base import names
 from devs.core.base.atomic import locked
 from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.base.models import Result
+from devs.core.base.paths import escape_absolute
 from devs.core.imports.importer import TranscriptImport
 from devs.core.imports.reading import rewind_if_lines_were_bad
 from devs.core.store.store import Store
@@ -66,7 +66,7 @@ class Imports:
         sizes = [_size(path) for path in files]
         result, done, total = Import(), 0, sum(sizes)
         for path, size in zip(files, sizes, strict=True):
-            shown = names.escape_absolute(path)
+            shown = escape_absolute(path)
             try:
                 result.files.append(self._add_file(path, shown, done, size, total))
             except NotATranscriptError as error:
@@ -79,7 +79,7 @@ class Imports:
             done += size
         if given and not result.files:
             causes = [f"{file.path} {file.cause}" for file in result.refused]
-            where = ", ".join(names.escape_absolute(path) for path in given)
+            where = ", ".join(escape_absolute(path) for path in given)
             raise DevsError("; ".join(causes) or f"no transcript in {where}", FINDING_HINT)
         result.steps = sum(file.steps for file in result.files)
         result.sessions = len({session for file in result.files for session in file.sessions})
@@ -122,7 +122,7 @@ def _expanded(paths: list[Path]) -> list[Path]:
     files: list[Path] = []
     for path in paths:
         if not os.path.exists(path):
-            raise NotFoundError(f"{names.escape_absolute(path)} does not exist", FINDING_HINT)
+            raise NotFoundError(f"{escape_absolute(path)} does not exist", FINDING_HINT)
         files += oldest_first(files_under(path)) if path.is_dir() else [_transcript_for(path)]
     return list(dict.fromkeys(files))
 

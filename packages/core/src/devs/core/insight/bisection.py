@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import DevsError
 from devs.core.capture.observe import observe
 from devs.core.history import lookup
@@ -18,7 +18,7 @@ from devs.core.store import log
 from devs.core.store.store import Store
 
 SKIP_STATUS = 125
-_MOST_SUGGESTED_LINKS = 4
+_MAX_SUGGESTED_LINKS = 4
 
 
 class _State(NamedTuple):
@@ -155,8 +155,8 @@ class Bisector:
             return f"devs bisect -- sh -c {shlex.quote(program)}"
         if self._links:
             return f"{hint}; an editable install in a linked folder loads your present files, not the copy's"
-        found = scratch.ignored_folders(self._store, self._cwd)[:_MOST_SUGGESTED_LINKS]
-        options = " ".join(f"--link {shlex.quote(names.escape(path))}" for path in found)
+        found = scratch.ignored_folders(self._store, self._cwd)[:_MAX_SUGGESTED_LINKS]
+        options = " ".join(f"--link {shlex.quote(paths.escape(path))}" for path in found)
         return hint + (f", or lend the copy what is ignored: {options}" if found else "")
 
     def _result(self, low: int, high: int) -> Bisection:
@@ -178,6 +178,6 @@ class Bisector:
             undo=f"devs undo {culprit.id}" if culprit and not culprit.undone else None,
             output=self._trials[high].output,
             trials=list(self._trials.values()),
-            linked=[names.escape(path) for path in self._links],
+            linked=[paths.escape(path) for path in self._links],
             notes=notes,
         )

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from devs.core.files.linediff import split_lines
+from devs.core.diff.lines import split_lines
 from devs.core.insight.lineage import RENAME_LIKENESS, Lineage, Node
 from devs.core.insight.matching import shared_lines
 from devs.core.insight.versions import Versions

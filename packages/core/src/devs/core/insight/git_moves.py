@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from devs.core.base.errors import DevsError
-from devs.core.files.gitfiles import ReflogEntry, read_reflog
+from devs.core.git.head import ReflogEntry, read_reflog
+from devs.core.git.runner import Git
 from devs.core.store import log
 from devs.core.store.store import Store
 from devs.core.workspaces import registry
-from devs.core.workspaces.git import Git
 
 UNATTENDED = ("outside", "gap")
 # These make a commit, as far as a scan can tell, but of lines from elsewhere.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from devs.core.files.linediff import split_lines
+from devs.core.diff.lines import split_lines
 from devs.core.insight.git_moves import UNATTENDED, GitMoves, Move
 from devs.core.insight.versions import Versions
 from devs.core.store import log
@@ -16,8 +16,8 @@ from devs.core.store.store import Store
 _REVERSALS = ("undo", "redo", "restore")
 # These bring old lines back without moving HEAD, or move it in a way that reads as a plain commit.
 _GIT_REPLAY = re.compile(r"\bgit\b[^;&|\n]{0,200}?\s(stash|checkout|restore|switch|revert|reset|cherry-pick|merge)\b")
-_MOST_RENAME_CANDIDATES = 50
-_MOST_BRANCH_TIPS = 50
+_MAX_RENAME_CANDIDATES = 50
+_MAX_BRANCH_TIPS = 50
 RENAME_LIKENESS = 0.5
 
 
@@ -88,7 +88,7 @@ class Lineage:
                 yield self.at(parent_id, node.path, base_event)
             elif parent_id:  # a git worktree, which began from some commit
                 yield self._twin(node)
-                yield from islice(self.history(parent_id, node.path, node.event_id), _MOST_BRANCH_TIPS)
+                yield from islice(self.history(parent_id, node.path, node.event_id), _MAX_BRANCH_TIPS)
             return
         kind, summary = store.row("SELECT kind, summary FROM step_rows WHERE id = ?", node.step_id)
         if kind in _REVERSALS:
@@ -155,7 +155,7 @@ class Lineage:
             kind = self._store.value("SELECT kind FROM step_rows WHERE id = ?", change.step_id)
             if self.git_moves(change, kind) or self._replays(change):
                 yield self.previous(change)
-                if (found := found + 1) == _MOST_BRANCH_TIPS:
+                if (found := found + 1) == _MAX_BRANCH_TIPS:
                     break
         for workspace_id in self._workspaces.keys() - {node.workspace_id}:
             yield self.at(workspace_id, node.path, node.event_id)
@@ -185,7 +185,7 @@ class Lineage:
             *(since, until if since == node.step_id else turn_end, node.workspace_id, node.step_id),
         )
         shares: dict[Node, float] = {}
-        for gone in sorted(deleted, key=lambda gone: _name_distance(gone, node))[:_MOST_RENAME_CANDIDATES]:
+        for gone in sorted(deleted, key=lambda gone: _name_distance(gone, node))[:_MAX_RENAME_CANDIDATES]:
             before = self.at(node.workspace_id, gone.path, min(gone.event_id, node.event_id) - 1)
             smaller, larger = sorted(((before and before.size) or 0, node.size or 0))
             if before and smaller >= larger * RENAME_LIKENESS:

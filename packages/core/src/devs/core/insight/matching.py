@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from devs.core.files.linediff import opcodes
+from devs.core.diff.lines import opcodes
 
 _REACH = 100  # lines; past a larger edit, the rest of the file is compared in full
-_SHORTEST_ANCHOR = 10
+_MIN_ANCHOR_LENGTH = 10
 
 
 def shared_lines(old: list[bytes], new: list[bytes]) -> Iterator[tuple[int, int, int]]:
@@ -34,7 +34,7 @@ def _next_anchor(old: list[bytes], new: list[bytes], i: int, j: int) -> tuple[in
         except ValueError:
             continue
         run = _run_length(old, new, here, there)
-        if run >= _SHORTEST_ANCHOR + here - i + there - j:
+        if run >= _MIN_ANCHOR_LENGTH + here - i + there - j:
             return here, there, run
     return len(old), len(new), 0
 

@@ -10,14 +10,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from devs.core.base import names
 from devs.core.base.errors import DamagedError, DevsError
+from devs.core.base.paths import ancestors, escape, is_under, join, parent
 from devs.core.files.writeback import fill
+from devs.core.git.runner import REDIRECTING
 from devs.core.history import lookup, states
 from devs.core.history.lookup import PathRef
 from devs.core.store import contents
 from devs.core.store.store import Store
-from devs.core.workspaces.git import REDIRECTING
 
 _KEPT_OUTPUT = 4000
 
@@ -35,21 +35,21 @@ def linkable(store: Store, refs: Iterable[PathRef]) -> list[bytes]:
     """Only what is not recorded may be borrowed: anything else would stop the copy from being the past."""
     paths = sorted({lookup.find_path(store, ref) for ref in refs})
     for path in paths:
-        shown = names.escape(path) or "."
+        shown = escape(path) or "."
         if not os.path.exists(store.root + b"/" + path):
             raise DevsError(f"cannot link {shown}: it does not exist", "name an ignored folder, such as node_modules")
         if not _is_ignored(store, path):
             raise DevsError(f"cannot link {shown}: it is not an ignored dependency", "leave that --link out")
-    return [path for path in paths if set(paths).isdisjoint(names.ancestors(path))]
+    return [path for path in paths if set(paths).isdisjoint(ancestors(path))]
 
 
 def ignored_folders(store: Store, cwd: bytes) -> list[bytes]:
     """Those in `cwd` and above it that a command may miss, as paths from `cwd`. Caches are left out."""
     found = []
-    for folder in dict.fromkeys((cwd, *names.ancestors(cwd), b"")):
+    for folder in dict.fromkeys((cwd, *ancestors(cwd), b"")):
         with suppress(OSError):
             for name in sorted(os.listdir(store.root + b"/" + folder)):
-                path = names.join(folder, name)
+                path = join(folder, name)
                 is_cache = name.startswith((b".", b"__")) and b"venv" not in name
                 if not is_cache and os.path.isdir(store.root + b"/" + path) and _is_ignored(store, path):
                     found.append(os.path.relpath(b"/" + path, b"/" + cwd))
@@ -80,24 +80,24 @@ def _fill(store: Store, root: bytes, event_id: int, links: Sequence[bytes]) -> N
     versions = {
         path: change.new
         for path, change in states.files_at(store, store.workspace_id, event_id).items()
-        if change.new and change.new.sha256 is not None and not any(names.is_under(path, link) for link in links)
+        if change.new and change.new.sha256 is not None and not any(is_under(path, link) for link in links)
     }
     for path, version in versions.items():
         if version.sha256 and not contents.has(store, version.sha256):
-            raise UntestableError(f"that version of {names.escape(path)} is no longer kept")
+            raise UntestableError(f"that version of {escape(path)} is no longer kept")
     try:
         outcome = fill(store, root, versions)
     except DamagedError as error:
         raise UntestableError(error.message) from error
     for path, reason in outcome.failed.items():
-        raise DevsError(f"cannot copy {names.escape(path)}: {reason}", "set TMPDIR to a folder with more room")
+        raise DevsError(f"cannot copy {escape(path)}: {reason}", "set TMPDIR to a folder with more room")
     for path, version in versions.items():
         if stat.S_ISLNK(version.mode):
             _keep_inside(root + b"/" + path, store.root, root)
     for path in links:
-        folder = os.path.normpath(os.path.join(root, names.parent(path)))
+        folder = os.path.normpath(os.path.join(root, parent(path)))
         if os.path.realpath(folder) != folder or os.path.isfile(folder):
-            raise UntestableError(f"{names.escape(names.parent(path))} was not a folder")
+            raise UntestableError(f"{escape(parent(path))} was not a folder")
         os.makedirs(folder, exist_ok=True)
         os.symlink(store.root + b"/" + path, root + b"/" + path)
 
@@ -105,7 +105,7 @@ def _fill(store: Store, root: bytes, event_id: int, links: Sequence[bytes]) -> N
 def _keep_inside(link: bytes, real_root: bytes, root: bytes) -> None:
     """An absolute link into the project would lead the command back to the user's files."""
     target = os.path.normpath(os.readlink(link))
-    if names.is_under(target, real_root):
+    if is_under(target, real_root):
         os.unlink(link)
         os.symlink(root + target[len(real_root) :], link)
 

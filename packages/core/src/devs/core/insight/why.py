@@ -5,9 +5,9 @@ import stat
 from collections import defaultdict
 from contextlib import suppress
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import DamagedError, DevsError, NotFoundError
-from devs.core.files.linediff import is_binary, split_lines
+from devs.core.diff.lines import is_binary, split_lines
 from devs.core.history import lookup
 from devs.core.history.lookup import PathRef, StepRef
 from devs.core.insight.blame import Blame, move_claims
@@ -19,13 +19,13 @@ from devs.core.store.rows import END
 from devs.core.store.store import Store
 
 LineRef = int | tuple[int, int]
-_LONGEST_PROMPT = 2000
+_MAX_PROMPT_LENGTH = 2000
 _SOURCES: dict[str, Source] = {"outside": "user", "gap": "unknown", "tool": "agent"}
 
 
 def explain_lines(store: Store, path: PathRef, line: LineRef | None, *, at: StepRef | None, private: bool) -> Why:
     named = lookup.find_path(store, path)
-    shown = names.escape(named)
+    shown = paths.escape(named)
     with store.reading():
         versions = Versions(store)
         lineage = Lineage(store, versions)
@@ -70,7 +70,7 @@ def _starting_point(
     store: Store, lineage: Lineage, path: bytes, at: StepRef | None, private: bool
 ) -> tuple[Node, bool]:
     """The last version of the file, and whether it has been deleted since."""
-    shown, workspace_id, until = names.escape(path) or ".", store.workspace_id, END
+    shown, workspace_id, until = paths.escape(path) or ".", store.workspace_id, END
     if at is not None:
         step = lookup.find_step(store, at)
         workspace_id, until = step.workspace_id, lookup.point_of(store, step)
@@ -135,8 +135,8 @@ def _origin(store: Store, lineage: Lineage, node: Node, has_own_lines: bool) -> 
     return Origin(
         step=node.step_id,
         source=source,
-        path=names.escape(node.path),
-        prompt=prompt and prompt[:_LONGEST_PROMPT],
+        path=paths.escape(node.path),
+        prompt=prompt and prompt[:_MAX_PROMPT_LENGTH],
         certain=node.certain,
         **fields,
     )

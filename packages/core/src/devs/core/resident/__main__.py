@@ -4,9 +4,9 @@ import os
 import sys
 
 from devs.core.base import diagnostics
-from devs.core.base.detach import HANDED_DESCRIPTOR
 from devs.core.base.locate import find_recorder
-from devs.core.resident import control
+from devs.core.client import control
+from devs.core.platform.spawn import HANDED_DESCRIPTOR
 
 
 def main(root: str) -> None:

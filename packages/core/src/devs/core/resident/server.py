@@ -15,16 +15,16 @@ from devs.core.base import diagnostics
 from devs.core.base.errors import DevsError
 from devs.core.base.locate import Location, find_recorder
 from devs.core.base.settings import load_settings
-from devs.core.capture import calls, sessions, spool
+from devs.core.capture import calls, debounce, sessions, spool
 from devs.core.capture.opening import open_store
-from devs.core.hook.delivery import Delivery
+from devs.core.client import control, protocol
+from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle, is_busy
 from devs.core.hook.payload import parse
-from devs.core.resident import control, settling, wire
-from devs.core.resident.door import Door
-from devs.core.resident.watcher import BaseWatcher, open_watcher
+from devs.core.platform.watcher import BaseWatcher, open_watcher
+from devs.core.resident.listener import Listener
 from devs.core.store.migrations import FORMAT_VERSION
-from devs.core.store.store import LEAST_PATIENCE, Store
+from devs.core.store.store import MIN_LOCK_WAIT, Store
 
 _CHECK_SECONDS = 5.0  # between checks that there is still reason to stay
 _AUDIT_SECONDS = 600.0  # between full scans, for writes that no watcher hears: to a file that stays mapped, for one
@@ -50,10 +50,10 @@ def serve(location: Location, lock: int, *, by_hand: bool, on_ready: Callable[[]
                 f"there can be no resident recorder: {obstacle}", "hooks and `devs snapshot` work without it"
             )
         for name in agents.NAMES:
-            import_module(f"{agents.__name__}.{name}")
+            import_module(f"{agents.__name__}.{name}.hooks")
         watcher = store.watcher = stack.enter_context(closing(open_watcher(store)))
-        door = stack.enter_context(closing(Door(control.make_socket_folder(location))))
-        resident = _Resident(store, watcher, door, lock, by_hand)
+        listener = stack.enter_context(closing(Listener(control.make_socket_folder(location))))
+        resident = _Resident(store, watcher, listener, lock, by_hand)
         stack.enter_context(_stopping_on_signals(resident.stop))
         gc.freeze()  # a full collection over every module would be felt by whichever hook met it
         stack.callback(gc.unfreeze)
@@ -63,45 +63,45 @@ def serve(location: Location, lock: int, *, by_hand: bool, on_ready: Callable[[]
 
 
 class _Resident:
-    def __init__(self, store: Store, watcher: BaseWatcher, door: Door, lock: int, by_hand: bool) -> None:
+    def __init__(self, store: Store, watcher: BaseWatcher, listener: Listener, lock: int, by_hand: bool) -> None:
         self._lock = lock
         self._store = store
         self._watcher = watcher
-        self._door = door
+        self._listener = listener
         self._by_hand = by_hand
-        self._installation = wire.installation()
-        self._pace = settling.Pace()
-        self._farewell: str | None = None
+        self._installation = protocol.installation()
+        self._pace = debounce.Pace()
+        self._stop_reason: str | None = None
         self._needed_at = time.monotonic()
         self._check_at = self._needed_at + _CHECK_SECONDS
         self._audit_at = self._collect_at = self._locked_out_until = 0.0
         self._has_written = False
 
     def stop(self, reason: str = STOPPED) -> None:
-        self._farewell = self._farewell or reason
+        self._stop_reason = self._stop_reason or reason
         if self._store.origin == "watch":
             self._store.scan_until = 0.0  # no hook is waiting for that scan
-        self._door.ring()
+        self._listener.wake()
 
     def run(self) -> str:
-        while not self._farewell:
-            if self._door.has_caller():
-                self._door.answer(self._answer(self._door.request()))
+        while not self._stop_reason:
+            if self._listener.has_caller():
+                self._listener.answer(self._answer(self._listener.request()))
             elif self._is_orphaned():
                 return GONE
             else:
                 self._do_chores()
                 self._wait()
-        return self._farewell
+        return self._stop_reason
 
     def _wait(self) -> None:
         now, descriptor = time.monotonic(), self._watcher.descriptor()
-        wake_at, waited = min(self._check_at, self._scan_at()), [self._door.bell.fileno()]
+        wake_at, waited = min(self._check_at, self._scan_at()), [self._listener.wakeup.fileno()]
         if self._watcher.poll_seconds or (descriptor is not None and now < self._collect_at):
             wake_at = min(wake_at, self._collect_at)
         elif descriptor is not None:
             waited.append(descriptor)
-        if not self._farewell:
+        if not self._stop_reason:
             select.select(waited, [], [], max(0.0, wake_at - now))
 
     def _answer(self, request: Any) -> object:
@@ -118,7 +118,7 @@ class _Resident:
         if reason := self._why_unfit():
             self.stop(reason)
             return None
-        if place != wire.place(self._store.location):
+        if place != protocol.place(self._store.location):
             self._check_at = 0.0
             return None
         if question == "dirty":
@@ -130,7 +130,7 @@ class _Resident:
     def _record(self, delivery: Delivery) -> str:
         store = self._prepared("hook")
         # Those who queued behind a hook that waited in vain for a lock must not each wait again.
-        store.least_patience = 0.005 if time.monotonic() < self._locked_out_until else LEAST_PATIENCE
+        store.min_lock_wait = 0.005 if time.monotonic() < self._locked_out_until else MIN_LOCK_WAIT
         reply = handle(store.location, delivery, parse(delivery.raw), lambda: store, self._hook_failed)
         self._needed_at, self._has_written = time.monotonic(), True
         return reply
@@ -146,7 +146,7 @@ class _Resident:
         store = self._store
         store.origin, store.settings = origin, load_settings(store.location.recorder_dir)
         store.wait_until = store.scan_until = store.acting_session = None
-        store.least_patience = LEAST_PATIENCE
+        store.min_lock_wait = MIN_LOCK_WAIT
         store.forget_masker()
         return store
 
@@ -173,8 +173,8 @@ class _Resident:
     def _settle(self, *, full: bool) -> None:
         began = time.monotonic()
         try:
-            with self._door.unattended():
-                done = settling.settle(self._prepared("watch"), self._pace, full=full)
+            with self._listener.unattended():
+                done = debounce.settle(self._prepared("watch"), self._pace, full=full)
         except Exception as error:
             done = False
             if not is_busy(error) and not self._is_orphaned():
@@ -183,10 +183,10 @@ class _Resident:
                 return
         now = time.monotonic()
         if not done:
-            self._pace.wait(now + settling.QUIET_SECONDS)
+            self._pace.wait(now + debounce.QUIET_SECONDS)
         elif full or not self._watcher.hears_everything:
             self._audit_at = now + (
-                _AUDIT_SECONDS if self._watcher.hears_everything else settling.polling_pause(now - began)
+                _AUDIT_SECONDS if self._watcher.hears_everything else debounce.polling_pause(now - began)
             )
         self._has_written |= done
 
@@ -211,9 +211,9 @@ class _Resident:
     def _why_leave(self, now: float) -> str | None:
         store = self._store
         found = find_recorder(store.location.root)
-        if found is None or wire.place(found) != wire.place(store.location):
+        if found is None or protocol.place(found) != protocol.place(store.location):
             return GONE
-        if not self._door.is_reachable():
+        if not self._listener.is_reachable():
             return "its socket was removed"
         if self._is_outdated():
             return OUTDATED
@@ -231,14 +231,14 @@ class _Resident:
 
     def _is_outdated(self) -> bool:
         try:
-            return wire.installation() != self._installation
+            return protocol.installation() != self._installation
         except OSError:
             return True
 
 
 def _adopt(variables: dict[bytes, bytes]) -> None:
     """A hook's settings are those of its own environment, whoever started the resident."""
-    ours = wire.shared_variables()
+    ours = protocol.shared_variables()
     if ours != variables:
         for name in ours.keys() - variables.keys():
             del os.environb[name]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import require_recorder
-from devs.core.resident import control
+from devs.core.client import control
 
 
 class Resident:

@@ -16,7 +16,7 @@ else:
 
 Scope = Literal["code", "history"]
 
-_SMALLEST_PREFIX = 8  # zstd takes no less
+_MIN_PREFIX_SIZE = 8  # zstd takes no less
 
 
 class IndexDamagedError(DamagedError):
@@ -82,7 +82,7 @@ def load_entries(store: Store, document_id: int) -> list[Entry]:
 
 
 def _as_prefix(content: bytes) -> "tuple[zstd.ZstdDict, int] | None":
-    return zstd.ZstdDict(content, is_raw=True).as_prefix if len(content) >= _SMALLEST_PREFIX else None
+    return zstd.ZstdDict(content, is_raw=True).as_prefix if len(content) >= _MIN_PREFIX_SIZE else None
 
 
 class Match(NamedTuple):

@@ -13,7 +13,7 @@ Phrase = Sequence[str]
 _COLUMNS = "c.id, c.key, c.document_id, c.position, c.names, d.path, d.step_id"
 _CHUNKS = "search_chunks c JOIN search_documents d ON d.id = c.document_id"
 _MATCHES = f"SELECT {_COLUMNS} FROM {_CHUNKS}"
-_LEAST_RARITY = 1e-6  # what FTS5 gives a word that half the chunks have
+_MIN_RARITY = 1e-6  # what FTS5 gives a word that half the chunks have
 _FAMILY = (
     "WITH RECURSIVE family (id) AS (SELECT :session UNION"
     " SELECT s.id FROM session_rows s JOIN family ON s.parent_id = family.id WHERE s.is_subagent) SELECT id FROM family"
@@ -62,7 +62,7 @@ class IndexReader:
         table = f"search_{scope}"
         chunks = self._store.value(f"SELECT count(*) FROM {table}_docsize")
         counts = [self._store.value(f"SELECT count(*) FROM {table} WHERE {table} MATCH ?", _quoted([w])) for w in words]
-        return sum(max(_LEAST_RARITY, math.log((chunks - count + 0.5) / (count + 0.5))) for count in counts)
+        return sum(max(_MIN_RARITY, math.log((chunks - count + 0.5) / (count + 0.5))) for count in counts)
 
     def by_keys(self, among: Among, keys: Collection[int]) -> list[Match]:
         """The chunks that have these keys, the newest first."""

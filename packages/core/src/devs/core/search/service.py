@@ -3,11 +3,11 @@
 from contextlib import AbstractContextManager
 
 from devs.core.base import diagnostics
+from devs.core.privacy.secrets import Masker
 from devs.core.search import writer
 from devs.core.search.reader import IndexReader
 from devs.core.search.sources import Sources
 from devs.core.store.store import Store
-from devs.core.trust.secrets import Masker
 
 
 class TextIndex:

@@ -5,8 +5,8 @@ import stat
 from collections.abc import Collection
 from typing import NamedTuple
 
-from devs.core.base import names
-from devs.core.files.gitdirs import read_quietly
+from devs.core.base import paths
+from devs.core.git.dirs import read_quietly
 from devs.core.history.lookup import find_session, find_workspace
 from devs.core.store import contents, log
 from devs.core.store.rows import Json
@@ -15,7 +15,7 @@ from devs.core.store.store import Store
 MAX_INDEXED_BYTES = 1_000_000
 _MAX_PATHS_OF_A_STEP = 40
 _CALLS_LED_INTO = 5
-_MOST_STEPS_LATE = 500
+_MAX_STEPS_LATE = 500
 _IS_READABLE = f"mode & {0o170000} = {stat.S_IFREG} AND sha256 IS NOT NULL AND NOT private"
 
 
@@ -65,7 +65,7 @@ class Sources:
 
     def shown_content(self, shown_path: str, step_id: int | None) -> bytes | None:
         """A file as it is now, or as that step wrote it. None unless it was recorded and is not private."""
-        store, path = self._store, names.unescape(shown_path)
+        store, path = self._store, paths.unescape(shown_path)
         found = store.value(
             f"SELECT sha256 FROM change_log WHERE workspace_id = ?1 AND path = ?2 AND {_IS_READABLE}"
             " AND event_id = (SELECT max(event_id) FROM change_log WHERE workspace_id = ?1 AND path = ?2"
@@ -160,7 +160,7 @@ class Sources:
             " max(seq) + ?2 AS high FROM step_rows WHERE id IN (SELECT value FROM json_each(?1)) GROUP BY 1) near"
             " ON s.session_id = near.session_id AND s.seq BETWEEN low AND high"
             " WHERE +s.kind IN ('prompt', 'message', 'tool') ORDER BY s.session_id, s.at, s.id",
-            *(json.dumps(list(step_ids)), _MOST_STEPS_LATE),
+            *(json.dumps(list(step_ids)), _MAX_STEPS_LATE),
         )
         found: dict[int, int] = {}
         said_in_session, said, calls_left = None, 0, 0
@@ -192,6 +192,6 @@ def readable_sha256(store: Store, workspace_id: int, path: bytes) -> bytes | Non
     found: bytes | None = store.value(
         f"SELECT sha256 FROM current_files WHERE workspace_id = ? AND folder = ? AND path = ? AND {_IS_READABLE}"
         " AND size <= ?",
-        *(workspace_id, names.parent(path), path, MAX_INDEXED_BYTES),
+        *(workspace_id, paths.parent(path), path, MAX_INDEXED_BYTES),
     )
     return found

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from devs.core.search.entries import Document, IndexDamagedError, Scope, load_entries
 from devs.core.search.sources import readable_sha256
-from devs.core.store import log, turns
+from devs.core.store import log, write_lock
 from devs.core.store.store import Store
 
 
@@ -127,7 +127,7 @@ class IndexWriter:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        turns.give_way(self._store.location.recorder_dir)
+        write_lock.give_way(self._store.location.recorder_dir)
         with self._store.transaction():
             if self._get("generation") != self.generation:
                 raise IndexEmptiedError

@@ -15,7 +15,7 @@ PIECE_SIZE = 1 << 20  # bounds memory and lock times: a larger version is a list
 MAX_DEPTH = 32  # bounds the cost of a read
 _BATCH_BYTES = 2 << 20
 _BATCH_ROWS = 1000
-_SMALLEST_BASE = 128
+_MIN_BASE_SIZE = 128
 _per_thread = _local()  # importing `threading` would slow the hook
 
 
@@ -52,7 +52,7 @@ def encode(digest: bytes, data: bytes) -> Encoded:
 def encode_against(store: Store, digest: bytes, data: bytes, neighbour: bytes | None) -> Encoded:
     """A version as a difference from `neighbour`, if that is sound and its chain has room."""
     found = store.row("SELECT depth, size FROM contents WHERE sha256 = ? AND codec != 'pieces'", neighbour)
-    if not neighbour or not found or found[0] >= MAX_DEPTH or min(found[1], len(data)) < _SMALLEST_BASE:
+    if not neighbour or not found or found[0] >= MAX_DEPTH or min(found[1], len(data)) < _MIN_BASE_SIZE:
         return encode(digest, data)
     try:
         base = read(store, neighbour)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.store import log
 from devs.core.store.rows import Json, Version
 from devs.core.store.store import Store
@@ -18,7 +18,7 @@ class Intent(NamedTuple):
 
 
 def record(store: Store, step_id: int, writes: Iterable[PlannedWrite], notes: Json) -> None:
-    listed = [[names.escape(path), _to_json(old), _to_json(new)] for path, old, new in writes]
+    listed = [[paths.escape(path), _to_json(old), _to_json(new)] for path, old, new in writes]
     log.append(store, "write.plan", {"writes": listed, **notes}, step=step_id, verbatim=True)
 
 
@@ -37,7 +37,7 @@ def unfinished(store: Store, workspace_id: int | None = None) -> Intent | None:
     if step_id is None:
         return None
     notes = log.payload_of(store, step_id + 1)  # the plan is appended right after the step's first event
-    writes = [(names.unescape(path), _from_json(old), _from_json(new)) for path, old, new in notes.pop("writes", ())]
+    writes = [(paths.unescape(path), _from_json(old), _from_json(new)) for path, old, new in notes.pop("writes", ())]
     return Intent(step_id, writes, notes)
 
 

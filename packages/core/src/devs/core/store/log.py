@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from devs.core.base import clock, names
+from devs.core.base import clock, paths
+from devs.core.privacy.payloads import clean
 from devs.core.store import chain, derive
 from devs.core.store.rows import CHANGE_COLUMNS, Change, Event, Json, change_from_row, change_to_row
 from devs.core.store.store import Store
-from devs.core.trust.payloads import clean
 
 NEW_STEP = -1
 
@@ -128,5 +128,5 @@ def _parsed(text: Any) -> Json:
 
 
 def _escaped_if_different(path: bytes) -> str | None:
-    escaped = names.escape(path)
+    escaped = paths.escape(path)
     return escaped if "\\" in escaped else None

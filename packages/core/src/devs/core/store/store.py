@@ -13,13 +13,13 @@ from devs.core.base.atomic import locked
 from devs.core.base.errors import DamagedError
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings
-from devs.core.store import turns
+from devs.core.privacy.secrets import Masker
+from devs.core.store import write_lock
 from devs.core.store.connection import BUSY_SECONDS, connect, explain
-from devs.core.store.survivor import Keeper
-from devs.core.trust.secrets import Masker
+from devs.core.store.survivor import SurvivorWriter
 
 MAIN_WORKSPACE = 1
-LEAST_PATIENCE = 0.25  # seconds for which a lock is waited for even when time is up
+MIN_LOCK_WAIT = 0.25  # seconds for which a lock is waited for even when time is up
 
 # Called with what is being done, how much is done, and how much there is if that is known.
 Progress = Callable[[str, int, int | None], None]
@@ -57,7 +57,7 @@ class Store:
         self.workspace_id = MAIN_WORKSPACE
         self.wait_until = wait_until  # by time.monotonic: when to give up on a lock
         self.scan_until: float | None = None  # likewise, when to give up on a scan
-        self.least_patience = LEAST_PATIENCE
+        self.min_lock_wait = MIN_LOCK_WAIT
         self.watcher: Watcher | None = None
         self.progress: Progress | None = None
         self.acting_session: str | None = None  # credited with the undos and snapshots made through this store
@@ -65,14 +65,14 @@ class Store:
         self._former_values: set[str] = set()
         self._holds_lock = False
         self._state_path = copy or location.state_path
-        self._keeper = None if copy else Keeper(location)
+        self._survivor = None if copy else SurvivorWriter(location)
         self.db = connect(self._state_path, busy_seconds=self._patience())
         self._inode = os.stat(self._state_path).st_ino
 
     def close(self) -> None:
         self.db.close()
-        if self._keeper:
-            self._keeper.close()
+        if self._survivor:
+            self._survivor.close()
 
     def value(self, sql: str, *arguments: Any) -> Any:
         """The first column of the first row, or None."""
@@ -105,15 +105,15 @@ class Store:
         if durable:
             db.execute("PRAGMA synchronous = FULL")
         try:
-            turns.begin(db, self.location.recorder_dir, self._patience())
+            write_lock.begin(db, self.location.recorder_dir, self._patience())
             if self.is_replaced():  # under the write lock, which `recover` holds while it takes the file away
                 raise DamagedError("the recorder was deleted or replaced while it was open", "devs recover")
             yield
-            if self._keeper:
-                self._keeper.before_commit(db)
+            if self._survivor:
+                self._survivor.before_commit(db)
             db.execute("COMMIT")
-            if self._keeper:
-                self._keeper.after_commit()
+            if self._survivor:
+                self._survivor.after_commit()
         except apsw.Error as error:
             raise explain(error) or error from error
         finally:
@@ -168,7 +168,7 @@ class Store:
     @property
     def author(self) -> str | None:
         """`Name <e-mail>`, each from the settings or else from git."""
-        from devs.core.files.gitfiles import git_config
+        from devs.core.git.head import git_config
 
         name = self.settings.author_name or git_config(self.root, "user.name")
         email = self.settings.author_email or git_config(self.root, "user.email")
@@ -178,7 +178,7 @@ class Store:
     def masker(self) -> Masker:
         """Masks known secret shapes, and the values in this workspace's private env files."""
         if self._masker is None:
-            from devs.core.trust.env_files import env_masker
+            from devs.core.privacy.env_files import env_masker
 
             self._masker = env_masker(self.root, self.private_paths(), self._former_values)
         return self._masker
@@ -202,4 +202,4 @@ class Store:
         )
 
     def _patience(self) -> float:
-        return BUSY_SECONDS if self.wait_until is None else max(self.least_patience, self.wait_until - time.monotonic())
+        return BUSY_SECONDS if self.wait_until is None else max(self.min_lock_wait, self.wait_until - time.monotonic())

@@ -67,7 +67,7 @@ def is_same_file(one: str, other: str) -> bool:
         return False
 
 
-class Keeper:
+class SurvivorWriter:
     """Serves one connection. Trouble in the user's state directory never stops a commit; `devs status` reports it."""
 
     def __init__(self, location: Location) -> None:
@@ -143,7 +143,7 @@ class Keeper:
         for project in survivors.listed(everyone):
             former = os.path.join(everyone, project, os.path.basename(self._folder))
             if is_same_file(os.path.join(former, survivors.DATABASE), self._location.state_path):
-                for one in survivors.kin_of(former):
+                for one in survivors.related_folders(former):
                     if os.path.dirname(one) == os.path.dirname(former):
                         os.rename(one, os.path.join(os.path.dirname(self._folder), os.path.basename(one)))
                 with suppress(OSError):

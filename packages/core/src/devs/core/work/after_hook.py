@@ -26,7 +26,7 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
     # The turn's end makes up for a plan that changed by way of the spool.
     may_be_stale = event.kind == "turn_end" or (event.tool in PLAN_TOOLS and not event.late)
     if may_be_stale and os.path.exists(store.root + b"/TODO.md"):
-        from devs.core.work import todo
+        from devs.core.work.plans import todo
 
         todo.refresh(store)
 
@@ -34,7 +34,7 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
     writes = sorted(filter(None, owed)) if settings.notify_undo else []
     may_brief = settings.brief_on_start and not event.subagent
     if event.kind == "session_start" and not event.subagent:
-        from devs.core.work import launches
+        from devs.core.work.briefing import launches
 
         if launches.claim(store, session, event.agent):
             may_brief = False  # its first prompt is the briefing
@@ -44,7 +44,7 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
     if not (writes or is_briefed or is_compacted or may_loop):
         return None
 
-    from devs.core.work import notices
+    from devs.core.work.briefing import notices
 
     if is_compacted:
         notices.owe_briefing(store, session)

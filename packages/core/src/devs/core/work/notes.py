@@ -5,8 +5,8 @@ from devs.core.capture.observe import observing
 from devs.core.store import log
 from devs.core.store.rows import END
 from devs.core.store.store import Store
+from devs.core.work.briefing.gather import recent_notes
 from devs.core.work.models import Note
-from devs.core.work.recall import recent_notes
 
 KINDS = ("note", "decision", "handoff")
 

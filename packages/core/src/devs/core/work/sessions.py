@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import apsw
 
-from devs.core.base import processes
 from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.capture import calls, sessions
 from devs.core.capture.observe import observe, observing
 from devs.core.history import lookup
+from devs.core.platform import processes
 from devs.core.store import log
 from devs.core.store.rows import END, Json
 from devs.core.store.store import Store

@@ -7,17 +7,17 @@ from typing import Any
 from devs.core.base.atomic import locked, set_aside, write_atomically
 from devs.core.base.errors import DevsError, NoRecorderError, NotFoundError
 from devs.core.base.text import decode
-from devs.core.base.userdirs import config_dir
 from devs.core.capture import sessions
+from devs.core.platform.userdirs import config_dir
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
-from devs.core.work import statelog
+from devs.core.work import state_log
 from devs.core.work.models import StateValue
 from devs.core.work.sessions import Sessions
 
 SCOPES = ("session", "workspace", "global", "memory")
-LARGEST_VALUE = 64 * 1024  # bytes of JSON
-_LONGEST_KEY = 200
+MAX_VALUE_SIZE = 64 * 1024  # bytes of JSON
+_MAX_KEY_LENGTH = 200
 _DEEPEST = 50
 _LOCK_SECONDS = 10
 _memory: dict[str, str] = {}
@@ -68,9 +68,9 @@ class State:
         store = self._recorder(scope)
         owner = store.acting_session or "" if scope == "session" else str(store.workspace_id)
         values = {}
-        for slot in statelog.slots(store, owner) if key is None else [statelog.slot_of(key)]:
+        for slot in state_log.slots(store, owner) if key is None else [state_log.slot_of(key)]:
             try:
-                if found := statelog.entry(store, owner, slot):
+                if found := state_log.entry(store, owner, slot):
                     values[found["key"]] = found["value"]
             except (ValueError, TypeError, KeyError):
                 self.warnings.append(f"A value in the {scope} scope is damaged, and reads as unset. Run `devs verify`.")
@@ -90,7 +90,9 @@ class State:
                 status = sessions.status_of(store, store.acting_session)
                 if scope == "session" and status == "completed":
                     raise DevsError("that session has ended, and keeps no state", "devs session start")
-                statelog.write(store, scope, statelog.slot_of(key), {"key": key, **given}, session=store.acting_session)
+                state_log.write(
+                    store, scope, state_log.slot_of(key), {"key": key, **given}, session=store.acting_session
+                )
 
     def _recorder(self, scope: str) -> Store:
         if scope not in SCOPES:
@@ -141,8 +143,8 @@ def _global_path() -> str:
 
 
 def _checked_key(key: str) -> str:
-    if not (0 < len(key) <= _LONGEST_KEY and key.isprintable()):
-        raise DevsError(f"a key is 1 to {_LONGEST_KEY} printable characters", "devs state set editor.theme dark")
+    if not (0 < len(key) <= _MAX_KEY_LENGTH and key.isprintable()):
+        raise DevsError(f"a key is 1 to {_MAX_KEY_LENGTH} printable characters", "devs state set editor.theme dark")
     return key
 
 
@@ -152,9 +154,9 @@ def _encoded(key: str, value: Any) -> str:
         size = len(text.encode())
     except (TypeError, ValueError, RecursionError) as error:
         raise DevsError(f"the value of {key!r} is not JSON: {error}", "use text, numbers, lists and objects") from error
-    if size > LARGEST_VALUE:
+    if size > MAX_VALUE_SIZE:
         raise DevsError(
-            f"the value of {key!r} takes {size:,} bytes, and the limit is {LARGEST_VALUE:,}",
+            f"the value of {key!r} takes {size:,} bytes, and the limit is {MAX_VALUE_SIZE:,}",
             "keep it in a file, and save the file's path",
         )
     level = [json.loads(text)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.history import states
 from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.history.undone import Undone
@@ -52,5 +52,5 @@ def _left(store: Store, undone: Undone, step: StepRow) -> frozenset[bytes]:
     plan = log.payload_of(store, step.id + 1)
     meant = {*plan.get("omitted", ()), *(path for path, _, _ in plan.get("writes", ()))}
     changes = states.changes_of_step(store, step)
-    touched = {*map(names.unescape, meant), *(observed.change.path for observed in changes)}
+    touched = {*map(paths.unescape, meant), *(observed.change.path for observed in changes)}
     return frozenset(touched - {observed.change.path for observed in changes if not undone.change(observed)})

@@ -7,10 +7,10 @@ from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from devs.core.base import names
+from devs.core.base.paths import ancestors, parent
 from devs.core.files.reader import LINK_MODE
+from devs.core.git.runner import SUBMODULE, Git
 from devs.core.store.rows import Version
-from devs.core.workspaces.git import SUBMODULE, Git
 
 FOLDER = Version(b"", stat.S_IFDIR, 0)  # git keeps no permissions for a folder
 
@@ -23,7 +23,7 @@ def read_commit(
     They are checked out aside, since line-ending rules and filters make a file on disk differ from its blob.
     """
     tree = git.tree(commit)
-    folders = {folder for parent in {*map(names.parent, tree)} for folder in (parent, *names.ancestors(parent))}
+    folders = {folder for one in {*map(parent, tree)} for folder in (one, *ancestors(one))}
     folders.update(path for path, (mode, _) in tree.items() if mode == SUBMODULE)
     versions, kept = {path: FOLDER for path in paths if path in folders}, {}
     files = [path for path in paths if path in tree and path not in folders]

@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from devs.core.agents.settings_files import HOOK_SETTINGS
-from devs.core.base import names
 from devs.core.base.errors import DevsError, NotFoundError
+from devs.core.base.paths import ancestors, escape
 from devs.core.files.ignore import Rules
+from devs.core.git.runner import Git
 from devs.core.history import states
 from devs.core.store import log
 from devs.core.store.rows import Version, is_known
 from devs.core.store.store import Store
 from devs.core.workspaces import bases, registry
 from devs.core.workspaces.commit_files import FOLDER, read_commit
-from devs.core.workspaces.git import Git
 from devs.core.workspaces.registry import WorkspaceRow
 
 _ONLY_ON_ONE_SIDE = (
@@ -123,7 +123,7 @@ class Comparison:
             if path not in HOOK_SETTINGS and not self._is_private(path):
                 found.append(difference)
             elif path in theirs and theirs[path] != difference.base and (path not in HOOK_SETTINGS or difference.base):
-                held_back.append(names.escape(path))
+                held_back.append(escape(path))
         if held_back:
             more = f" and {len(held_back) - 10} more" if len(held_back) > 10 else ""
             self.notes.append(f"Private files and hook settings are not merged: {', '.join(held_back[:10])}{more}.")
@@ -149,7 +149,7 @@ class Comparison:
             git = Git(self._store.location.project)
             committed = git.tree(git.commit(self.other.git_commit)).keys() & self._ours.files.keys()
             files |= {path for path in committed if not states.last_change(self._store, self.other.id, path)}
-        return files | {folder for path in files for folder in names.ancestors(path)}
+        return files | {folder for path in files for folder in ancestors(path)}
 
     def _is_in_view(self, path: bytes) -> bool:
         """A path that their side does not record, but may well have, is not one that they deleted."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from devs.core.agents.settings_files import HOOK_SETTINGS
-from devs.core.base import locate, names
+from devs.core.base import locate, paths
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.capture import joining, links
 from devs.core.capture.observe import observing
@@ -23,7 +23,7 @@ from devs.core.store.store import Store
 from devs.core.workspaces import registry
 from devs.core.workspaces.models import CreatedWorkspace
 
-_LONGEST_NAME = 64
+_MAX_NAME_LENGTH = 64
 
 
 def create(
@@ -44,7 +44,7 @@ def create(
 
     result = CreatedWorkspace(
         name=name,
-        path=names.escape_absolute(root),
+        path=paths.escape_absolute(root),
         base_step_id=step.id,
         dry_run=dry_run,
         files=0,
@@ -57,12 +57,12 @@ def create(
     for path, change in state.items():
         if change.private and not private:
             if path not in HOOK_SETTINGS:  # connecting the agents makes these afresh
-                result.private_left.append(names.escape(path))
+                result.private_left.append(paths.escape(path))
         elif change.new and change.new.sha256 is not None:
             versions[path] = change.new
         else:
             reason = f"it was not captured: {change.reason}".replace("_", " ")
-            result.omitted.append(Omission(path=names.escape(path), reason=reason))
+            result.omitted.append(Omission(path=paths.escape(path), reason=reason))
     result.files = sum(1 for version in versions.values() if version.sha256)
     if dry_run:
         return result
@@ -96,7 +96,7 @@ def _write_files(store: Store, root: bytes, versions: dict[bytes, Version], step
         hint = "start from a later step, or from a named snapshot, which is never pruned"
         raise DamagedError(f"cannot start from step {step.id}: {error}", hint) from error
     for path, reason in outcome.failed.items():
-        raise DevsError(f"cannot write {names.escape(path)}: {reason}", "make room, or name a folder on another disk")
+        raise DevsError(f"cannot write {paths.escape(path)}: {reason}", "make room, or name a folder on another disk")
     return outcome.written
 
 
@@ -113,10 +113,10 @@ def _commit_under(store: Store, step: StepRow, *, now: bool) -> str | None:
 
 def _check_name(store: Store, name: str) -> None:
     is_plain = name[:1].isalnum() and all(character.isalnum() or character in "._-" for character in name)
-    if not is_plain or len(name) > _LONGEST_NAME or ".." in name or name.endswith((".", ".lock")):
+    if not is_plain or len(name) > _MAX_NAME_LENGTH or ".." in name or name.endswith((".", ".lock")):
         raise DevsError(
-            f"{name[:_LONGEST_NAME]!r} cannot name a workspace",
-            f"use up to {_LONGEST_NAME} letters and digits, with - _ or . between them",
+            f"{name[:_MAX_NAME_LENGTH]!r} cannot name a workspace",
+            f"use up to {_MAX_NAME_LENGTH} letters and digits, with - _ or . between them",
         )
     if name == "all":
         raise DevsError("'all' means every workspace, so it cannot name one", "choose another name")

@@ -1,13 +1,13 @@
 """Bringing another workspace's work here, and showing what that would take."""
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import ConflictError, DamagedError, DevsError
-from devs.core.history import operation
 from devs.core.history.models import WriteResult
-from devs.core.history.plan import Plan
 from devs.core.store import contents
 from devs.core.store.rows import Version
 from devs.core.store.store import Store
+from devs.core.undo import operation
+from devs.core.undo.write_plan import WritePlan
 from devs.core.workspaces import registry
 from devs.core.workspaces.comparison import Comparison, Difference, counterpart
 from devs.core.workspaces.models import Drift, DriftedFile
@@ -21,10 +21,10 @@ def merge(store: Store, name: str, on_conflict: str | None, *, dry_run: bool, fo
         raise DevsError(f"{on_conflict!r} is no way to settle a conflict", f"choose from {', '.join(ON_CONFLICT)}")
     other = counterpart(store, name)
 
-    def make_plan() -> Plan:
-        plan = _plan(Plan(store, for_agent=for_agent), Comparison(store, other.id), on_conflict)
+    def make_plan() -> WritePlan:
+        plan = _plan(WritePlan(store, for_agent=for_agent), Comparison(store, other.id), on_conflict)
         if plan.conflicts:
-            causes = [f"{names.escape(path)} {what}" for path, what in sorted(plan.conflicts.items())]
+            causes = [f"{paths.escape(path)} {what}" for path, what in sorted(plan.conflicts.items())]
             more = f"; and {len(causes) - 10} more files" if len(causes) > 10 else ""
             raise ConflictError(
                 f"cannot {plan.summary}: {'; '.join(causes[:10])}{more}",
@@ -40,15 +40,15 @@ def drift(store: Store, name: str) -> Drift:
     with store.lock():
         registry.record_unsaved_work(store)
         compared = Comparison(store, other.id)
-        conflicts = _plan(Plan(store), compared, None).conflicts
-    implied = {folder for one in compared.differences for folder in names.ancestors(one.path)}
+        conflicts = _plan(WritePlan(store), compared, None).conflicts
+    implied = {folder for one in compared.differences for folder in paths.ancestors(one.path)}
     files = []
     for path, base, ours, theirs in compared.differences:
         is_folder = all(side is None or side.is_folder for side in (base, ours, theirs))
         if not (is_folder and path in implied):
             files.append(
                 DriftedFile(
-                    path=names.escape(path),
+                    path=paths.escape(path),
                     is_folder=is_folder,
                     ours=_word(base, ours),
                     theirs=_word(base, theirs),
@@ -61,7 +61,7 @@ def drift(store: Store, name: str) -> Drift:
         base_step_id=compared.base_step_id,
         base_commit=None if compared.base_step_id else compared.git_base,
         files=files,
-        conflicts=sorted(map(names.escape, conflicts)),
+        conflicts=sorted(map(paths.escape, conflicts)),
         notes=compared.notes,
     )
 
@@ -70,7 +70,7 @@ def _word(base: Version | None, now: Version | None) -> str | None:
     return None if now == base else "deleted" if now is None else "added" if base is None else "modified"
 
 
-def _plan(plan: Plan, compared: Comparison, on_conflict: str | None) -> Plan:
+def _plan(plan: WritePlan, compared: Comparison, on_conflict: str | None) -> WritePlan:
     other = compared.other
     plan.summary = f"merge {other.name}"
     plan.facts = {"source_workspace": other.id, "source_event": compared.event_id}
@@ -88,7 +88,9 @@ def _plan(plan: Plan, compared: Comparison, on_conflict: str | None) -> Plan:
     return plan
 
 
-def _combine(plan: Plan, difference: Difference, on_conflict: str | None, labels: tuple[str, str]) -> Version | None:
+def _combine(
+    plan: WritePlan, difference: Difference, on_conflict: str | None, labels: tuple[str, str]
+) -> Version | None:
     path, base, _, theirs = difference
     ours = plan.current(path)  # also what is on disk but out of view
     if base and ours and ours.is_folder and theirs and theirs.is_folder:
@@ -117,7 +119,7 @@ def _needs_content(*versions: Version | None) -> bool:
     return len({version.sha256 for version in versions if version and version.is_file}) == len(versions)
 
 
-def _is_readable(plan: Plan, digest: bytes) -> bool:
+def _is_readable(plan: WritePlan, digest: bytes) -> bool:
     try:
         if digest not in plan.new_contents:
             contents.check(plan.store, digest)
@@ -126,7 +128,7 @@ def _is_readable(plan: Plan, digest: bytes) -> bool:
     return True
 
 
-def _settle_folders(plan: Plan, on_conflict: str | None) -> None:
+def _settle_folders(plan: WritePlan, on_conflict: str | None) -> None:
     """Where one side has a file and the other a folder with new things in it."""
     known = set(plan.conflicts)
     plan.check_folders()
@@ -135,7 +137,7 @@ def _settle_folders(plan: Plan, on_conflict: str | None) -> None:
         plan.conflicts[path] = "is a file on one side and a folder on the other"
     if on_conflict is None or not blocked:
         return
-    behind = {path for path in plan.writes if not blocked.isdisjoint(names.ancestors(path))}
+    behind = {path for path in plan.writes if not blocked.isdisjoint(paths.ancestors(path))}
     for path in behind:
         del plan.writes[path]
     plan.conflicts.clear()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import NotFoundError
 from devs.core.base.locate import Location, workspace_at
 from devs.core.capture import spool
@@ -37,7 +37,7 @@ class WorkspaceRow(NamedTuple):
 
     @property
     def root(self) -> str:
-        return names.unescape_absolute(self.path)
+        return paths.unescape_absolute(self.path)
 
     @property
     def quoted(self) -> str:
@@ -62,7 +62,7 @@ def _make(store: Store, values: Any) -> WorkspaceRow:
     """In a copy that could not yet note where it is, the record still has the path of the original."""
     row = WorkspaceRow._make(values)
     root = store.location.project if row.id == MAIN_WORKSPACE else store.location.root
-    return row._replace(path=names.escape_absolute(root)) if row.id in (MAIN_WORKSPACE, store.workspace_id) else row
+    return row._replace(path=paths.escape_absolute(root)) if row.id in (MAIN_WORKSPACE, store.workspace_id) else row
 
 
 def by_name(store: Store, name: str) -> WorkspaceRow:

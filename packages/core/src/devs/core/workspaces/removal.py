@@ -6,14 +6,14 @@ import shutil
 import stat
 from contextlib import suppress
 
-from devs.core.base import names
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.locate import DEVS_DIR, Location
+from devs.core.base.paths import ancestors, escape, is_under, join, parent
 from devs.core.capture import calls, links, sessions
+from devs.core.client import control
 from devs.core.files.ignore import is_workspace
 from devs.core.files.writeback import Write, write_all
 from devs.core.history.models import Omission
-from devs.core.resident import control
 from devs.core.store import contents, log
 from devs.core.store.rows import Version
 from devs.core.store.store import MAIN_WORKSPACE, Store
@@ -64,7 +64,7 @@ def _check(store: Store, row: WorkspaceRow) -> None:
                 f"workspace {other.name!r} was made from {row.name!r}, and can be merged only through it",
                 f"devs workspace remove {other.quoted}",
             )
-    if names.is_under(os.fsencode(store.location.project), os.fsencode(row.root)) and row.path:
+    if is_under(os.fsencode(store.location.project), os.fsencode(row.root)) and row.path:
         raise DevsError(f"the project lies inside workspace {row.name!r}", "move the project out of it first")
 
 
@@ -74,7 +74,7 @@ def _remove_present(store: Store, row: WorkspaceRow, result: RemovedWorkspace, k
     caches = {path for path in unheld if _is_cache(store.root + b"/" + path)}
     left = [path for path in unheld if path not in caches]
     reasons = dict.fromkeys(left, "the recorder does not hold it, so it stays")
-    occupied = {folder for path in left for folder in names.ancestors(path)}
+    occupied = {folder for path in left for folder in ancestors(path)}
     writes = [Write(path, version, None) for path, version in held.items() if path not in occupied]
     if not result.dry_run:
         _retire(store, row)
@@ -90,7 +90,7 @@ def _remove_present(store: Store, row: WorkspaceRow, result: RemovedWorkspace, k
                     os.unlink(os.path.join(row.root, ".git"))  # only a pointer
                 os.rmdir(row.root)
     result.files_deleted = sum(1 for path, old, _ in writes if old and old.sha256 and path not in reasons)
-    result.omitted = [Omission(path=names.escape(path), reason=reason) for path, reason in sorted(reasons.items())]
+    result.omitted = [Omission(path=escape(path), reason=reason) for path, reason in sorted(reasons.items())]
     if not (keep_files or result.dry_run or reasons) and os.path.lexists(row.root):
         result.omitted.append(Omission(path=".", reason="the folder itself could not be deleted"))
     if row.stamp is not None and keep_files:
@@ -111,11 +111,11 @@ def _held(store: Store) -> dict[bytes, Version]:
                 contents.check(store, digest)
             held[path] = Version(digest, mode, size)
     # A file that a tool named is recorded without its folders, which may be ignored, or be another workspace.
-    unrecorded = {folder for parent in {*map(names.parent, held)} for folder in (parent, *names.ancestors(parent))}
+    unrecorded = {folder for one in {*map(parent, held)} for folder in (one, *ancestors(one))}
     unrecorded -= {b"", *held}
     held |= dict.fromkeys(unrecorded, FOLDER)
     inner = [folder for folder in unrecorded if is_workspace(store.root + b"/" + folder)]
-    return {path: version for path, version in held.items() if not any(names.is_under(path, one) for one in inner)}
+    return {path: version for path, version in held.items() if not any(is_under(path, one) for one in inner)}
 
 
 def _not_held(root: bytes, held: dict[bytes, Version], *, is_worktree: bool) -> list[bytes]:
@@ -123,7 +123,7 @@ def _not_held(root: bytes, held: dict[bytes, Version], *, is_worktree: bool) -> 
     left = []
     for folder in (b"", *(path for path, version in held.items() if version.is_folder)):
         with suppress(FileNotFoundError):
-            paths = (names.join(folder, name) for name in os.listdir(root + b"/" + folder))
+            paths = (join(folder, name) for name in os.listdir(root + b"/" + folder))
             left += [path for path in paths if path not in held and path not in own]
     return left
 

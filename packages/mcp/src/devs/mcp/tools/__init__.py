@@ -1,9 +1,9 @@
 """The tools. None approves a plan, erases anything or changes a setting."""
 
 from devs.mcp.tool import Tool
-from devs.mcp.tools.carrying_on import Note, Plan, Resume, Session, State
-from devs.mcp.tools.looking import Diff, Log, Search, Show, Sql, Status, Why
-from devs.mcp.tools.taking_back import Restore, Snapshot, Undo
+from devs.mcp.tools.read import Diff, Log, Search, Show, Sql, Status, Why
+from devs.mcp.tools.undo import Restore, Snapshot, Undo
+from devs.mcp.tools.work import Note, Plan, Resume, Session, State
 
 _IN_ORDER = (Status, Resume, Session, Log, Show, Diff, Why, Search, Snapshot, Undo, Restore, Plan, Note, State, Sql)
 

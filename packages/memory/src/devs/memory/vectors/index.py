@@ -22,13 +22,13 @@ _PACKAGES = ("lancedb", "onnxruntime", "tokenizers")
 _CHUNKS_PER_LOOK = 1000
 _CHUNKS_PER_WRITE = 128  # the most that a kill can waste
 _PRUNE_AFTER_ADDING = 200
-_MOST_THREADS = 8
+_MAX_THREADS = 8
 
 
 class Effort(NamedTuple):
     """How hard to work at an update."""
 
-    threads: int = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads: int = min(os.cpu_count() or 1, _MAX_THREADS)
     low_priority: bool = False
     most_chunks: int | None = None  # give up, without embedding, on finding more than this to do
     should_stop: Callable[[], bool] = lambda: False

@@ -20,7 +20,7 @@ _SUPPORTED = {
     "norm_bias": False,
 }
 _HEADER = '<ir_version: 9, opset_import: ["": 18, "com.microsoft": 1]>'
-_LARGEST_BLOCK = 128
+_MAX_BLOCK_SIZE = 128
 
 Tensors = dict[str, Any]
 
@@ -128,7 +128,7 @@ class _Graph:
     def _linear_in_blocks(self, name: str, source: str) -> str:
         """For an input with a few huge values: under one scale, they would round all the others to nothing."""
         outputs, inputs = self._weights[name].shape
-        block = math.gcd(inputs, _LARGEST_BLOCK)
+        block = math.gcd(inputs, _MAX_BLOCK_SIZE)
         weights, scales = _quantized(self._weight(name).reshape(outputs, -1, block), 127)
         self.constants[f"{name}_w"], self.constants[f"{name}_scales"] = weights.view(numpy.uint8) ^ 128, scales.ravel()
         shape = f"K={inputs}, N={outputs}, bits=8, block_size={block}, accuracy_level=4"

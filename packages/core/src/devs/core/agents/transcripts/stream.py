@@ -12,10 +12,10 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, NamedTuple, Self
 
+from devs.core.agents.claude.transcript import ClaudeReader
+from devs.core.agents.codex.transcript import CodexReader
 from devs.core.agents.events import AgentEvent
-from devs.core.agents.transcripts.claude import ClaudeReader
-from devs.core.agents.transcripts.codex import CodexReader
-from devs.core.agents.transcripts.gemini import GeminiReader
+from devs.core.agents.gemini.transcript import GeminiReader
 from devs.core.agents.transcripts.reader import Reader, Record, as_record, as_text
 from devs.core.base.errors import DevsError
 
@@ -26,7 +26,7 @@ else:
 
 READERS: tuple[type[Reader], ...] = (CodexReader, GeminiReader, ClaudeReader)
 LINES_TO_RECOGNISE = 50
-LONGEST_LINE = 64 << 20
+MAX_LINE_LENGTH = 64 << 20
 SEAM_BYTES = 1024
 BUFFER_BYTES = 64 << 10  # the default is shorter than many lines
 FINDING_HINT = "devs import  # with no path, it finds this project's transcripts"
@@ -126,7 +126,7 @@ class Transcript:
     def _records(self) -> Iterator[Record]:
         while line := self._next_line():
             is_whole = line.endswith(b"\n")
-            if not is_whole and len(line) == LONGEST_LINE:
+            if not is_whole and len(line) == MAX_LINE_LENGTH:
                 self._pass_over_long_line()
                 continue
             record, cause = _parse(line, self._loads)
@@ -142,7 +142,7 @@ class Transcript:
 
     def _next_line(self) -> bytes:
         try:
-            return self._file.readline(LONGEST_LINE)
+            return self._file.readline(MAX_LINE_LENGTH)
         except (EOFError, zstd.ZstdError):
             self.bad_lines.append(BadLine(self._line + 1, "the compressed data is cut off or damaged from here on"))
             self._ends_mid_line = True
@@ -153,7 +153,7 @@ class Transcript:
             pass
         self.offset = self._file.tell()
         self._line += 1
-        self.bad_lines.append(BadLine(self._line, f"longer than {LONGEST_LINE >> 20} MB"))
+        self.bad_lines.append(BadLine(self._line, f"longer than {MAX_LINE_LENGTH >> 20} MB"))
 
     def _recognise(self) -> type[Reader]:
         opening = self._file.read(4096)
@@ -164,7 +164,7 @@ class Transcript:
         if first_line.strip() == b"{":
             return self._recognise_document(opening)
         for _ in range(LINES_TO_RECOGNISE):
-            record, _cause = _parse(self._file.readline(LONGEST_LINE))
+            record, _cause = _parse(self._file.readline(MAX_LINE_LENGTH))
             for reader_class in READERS:
                 if record and reader_class.recognises(record):
                     return reader_class

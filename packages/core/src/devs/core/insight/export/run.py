@@ -4,7 +4,7 @@ import json
 import os
 from typing import get_args
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import DevsError
 from devs.core.history.lookup import StepRef
 from devs.core.insight.export import tables
@@ -21,7 +21,7 @@ def export(
     store: Store, given: str, format: ExportFormat | None, *, since: StepRef | None, project: str | None, force: bool
 ) -> Exported:
     path = os.path.realpath(given)
-    shown = names.escape_absolute(path)
+    shown = paths.escape_absolute(path)
     format = format or _SUFFIXES.get(os.path.splitext(given)[1].lower(), "sqlite")
     _check_destination(path, shown, format, force)
     bounds = since_bounds(store, since)

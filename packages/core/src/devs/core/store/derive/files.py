@@ -2,7 +2,7 @@
 
 import apsw
 
-from devs.core.base.names import parent
+from devs.core.base.paths import parent
 from devs.core.store.rows import Event
 
 

@@ -2,7 +2,7 @@
 
 import apsw
 
-from devs.core.base.names import unescape
+from devs.core.base.paths import unescape
 from devs.core.store.rows import Event
 
 

@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Iterator
 from datetime import datetime
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.atomic import locked
 from devs.core.base.errors import DevsError, NotFoundError
-from devs.core.files.gitdirs import git_dirs
+from devs.core.git.dirs import git_dirs
+from devs.core.git.runner import Git
 from devs.core.history.lookup import as_text
 from devs.core.history.models import Omission
 from devs.core.store import log
@@ -18,7 +19,6 @@ from devs.core.workspaces import registry
 from devs.core.workspaces.export import points
 from devs.core.workspaces.export.points import ExportedStep
 from devs.core.workspaces.export.trees import ExportedTree
-from devs.core.workspaces.git import Git
 from devs.core.workspaces.models import ExportedCommit, GitExport
 from devs.core.workspaces.registry import WorkspaceRow
 
@@ -57,7 +57,7 @@ def _check_name(git: Git, branch: str) -> None:
         shorter, longer = sorted((other, branch.encode()), key=len)
         if longer.startswith(shorter + b"/"):
             raise DevsError(
-                f"git cannot have a branch {branch} beside the branch {names.escape(other)}",
+                f"git cannot have a branch {branch} beside the branch {paths.escape(other)}",
                 f"devs git export --branch {shlex.quote(branch.replace('/', '-') + '-export')}",
             )
 
@@ -96,7 +96,7 @@ class _Export:
         if head and head != tip:
             git.run("update-ref", "--no-deref", "-m", "devs git export", ref, head, tip or "")
 
-        omitted = [Omission(path=names.escape(path), reason=why) for path, why in sorted(tree.omitted.items())]
+        omitted = [Omission(path=paths.escape(path), reason=why) for path, why in sorted(tree.omitted.items())]
         if tree.missing:
             omitted.append(tree.missing)
         elif self._passed_over:
@@ -166,4 +166,4 @@ class _Export:
         name = settings.author_name or git.ask("config", "user.name") or ""
         email = settings.author_email or git.ask("config", "user.email") or ""
         name, email = ("".join(c for c in part if c.isprintable() and c not in "<>").strip() for part in (name, email))
-        return f"{name or 'devs'} <{email or 'devs@localhost'}>".encode()
+        return f"{name or 'devs'} <{email or 'devs.localhost'}>".encode()

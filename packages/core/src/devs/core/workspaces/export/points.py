@@ -10,8 +10,8 @@ from devs.core.store.store import Store
 
 UNITS = ("step", "turn", "snapshot")
 _SUBJECT_LENGTH = 72
-_MOST_PROMPT = 4000
-_MOST_LISTED = 20
+_MAX_PROMPT = 4000
+_MAX_LISTED = 20
 
 
 class ExportedStep(NamedTuple):
@@ -49,7 +49,7 @@ def groups_after(store: Store, workspace_id: int, event_id: int, by: str) -> lis
 def message(store: Store, steps: list[ExportedStep], by: str) -> str:
     last = steps[-1]
     prompt = str(log.payload_of(store, last.prompt_id).get("text", "")) if by != "snapshot" else ""
-    prompt = _plain(prompt[:_MOST_PROMPT]).strip()
+    prompt = _plain(prompt[:_MAX_PROMPT]).strip()
     if log.facts_of(store, last.id).get("first"):
         title = "Files as they were when recording began"
     else:
@@ -58,8 +58,8 @@ def message(store: Store, steps: list[ExportedStep], by: str) -> str:
     if len(subject) > _SUBJECT_LENGTH:
         subject = subject[: _SUBJECT_LENGTH - 1] + "…"
     listed = [f"- {_plain(step.summary)}" for step in steps if step.kind != "snapshot" and step.summary != subject]
-    if len(listed) > _MOST_LISTED:
-        listed[_MOST_LISTED:] = [f"- and {len(listed) - _MOST_LISTED} more steps"]
+    if len(listed) > _MAX_LISTED:
+        listed[_MAX_LISTED:] = [f"- and {len(listed) - _MAX_LISTED} more steps"]
     trailers = [
         *(f"Devs-Agent: {' '.join(_plain(agent).split())}" for agent in _each(step.agent for step in steps)),
         *(f"Devs-Session: {session}" for session in _each(step.session_id for step in steps)),

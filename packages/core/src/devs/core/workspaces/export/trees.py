@@ -5,16 +5,16 @@ import os
 import re
 from collections.abc import Container, Iterator
 
-from devs.core.base import names
+from devs.core.base import paths
 from devs.core.base.errors import DamagedError
 from devs.core.files.ignore import Rules
+from devs.core.git.runner import LINK, SUBMODULE, Git
 from devs.core.history import states
 from devs.core.history.models import Omission
 from devs.core.store import contents
 from devs.core.store.rows import Change, is_known
 from devs.core.store.store import Store
 from devs.core.workspaces import registry
-from devs.core.workspaces.git import LINK, SUBMODULE, Git
 from devs.core.workspaces.registry import WorkspaceRow
 
 # What `git fsck` refuses, since some file system would take it for .git. HFS+ passes over the invisible characters.
@@ -58,7 +58,7 @@ class ExportedTree:
             try:
                 yield from self._take(change)
             except DamagedError as error:
-                self.missing = Omission(path=names.escape(path), reason=f"the export stops short of it: {error}")
+                self.missing = Omission(path=paths.escape(path), reason=f"the export stops short of it: {error}")
             else:
                 del self._pending[path]
 
@@ -94,7 +94,7 @@ class ExportedTree:
 
     def _take(self, change: Change) -> Iterator[bytes]:
         path, version = change.path, change.new
-        if self._submodules and not self._submodules.isdisjoint((path, *names.ancestors(path))):
+        if self._submodules and not self._submodules.isdisjoint((path, *paths.ancestors(path))):
             return
         self.omitted.pop(path, None)
         if version is None or version.is_folder:
@@ -131,7 +131,7 @@ def _is_refused_by_git(path: bytes, is_file: bool) -> bool:
     visible = _INVISIBLE.sub(b"", path)
     return bool(
         _LIKE_GIT.search(visible)
-        or _LIKE_GITMODULES.search(names.parent(visible) if is_file else visible)
+        or _LIKE_GITMODULES.search(paths.parent(visible) if is_file else visible)
         or _LIKE_GITATTRIBUTES_FOLDER.search(visible)
     )
 

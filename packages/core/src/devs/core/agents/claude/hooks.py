@@ -1,0 +1,98 @@
+"""Claude Code's hooks."""
+
+from typing import Any, Literal
+
+from devs.core.agents import claude_style, own_tools
+from devs.core.agents.events import AgentEvent
+from devs.core.agents.fields import (
+    Description,
+    Payload,
+    edit_of,
+    identifier,
+    items,
+    member,
+    named_paths,
+    plain_text,
+    string,
+    without,
+)
+
+MAX_CONTEXT_LENGTH = 10_000
+
+_EDIT_TOOLS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
+_READ_TOOLS = frozenset(
+    {"Read", "NotebookRead", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "ToolSearch", "AskUserQuestion"}
+    | {"TodoRead", "TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "EnterPlanMode", "ExitPlanMode"}
+    | {"Agent", "Task"}  # a subagent's own calls are hooked
+)
+_DENIAL_PHRASES = (
+    "pretooluse:",
+    "doesn't want to proceed",
+    "doesn't want to take this action",
+    "permission to use",
+    "requested permission",
+    "requires approval",
+    "require approval",
+    "has been denied",
+    "was denied",
+    "was blocked",
+    "denied by",
+)
+
+
+def events(payload: Payload) -> list[AgentEvent]:
+    event = claude_style.common_fields("claude", payload)
+    match payload.get("hook_event_name"):
+        case "PreToolUse":
+            return [claude_style.call_end(event, payload, describe_call)._replace(kind="call_start")]
+        case "PostToolUse":
+            call, response = claude_style.call_end(event, payload, describe_call), payload.get("tool_response")
+            if member(response, "interrupted") is True:
+                call = call._replace(status="interrupted")
+            return [call._replace(output=trim_output(call.tool or "", response))]
+        case "PostToolUseFailure":
+            call = claude_style.call_end(event, payload, describe_call)._replace(output=payload.get("error"))
+            return [call._replace(status="interrupted" if payload.get("is_interrupt") is True else "error")]
+        case "PostToolBatch":
+            return [_late_end(event, call) for call in items(payload, "tool_calls") if identifier(call, "tool_use_id")]
+    return claude_style.session_events(event, payload)
+
+
+def deny(payload: Payload, reason: str) -> str:
+    return claude_style.denial(reason)
+
+
+def inject(payload: Payload, text: str) -> str | None:
+    return claude_style.context(payload, text, MAX_CONTEXT_LENGTH)
+
+
+def describe_call(tool: str, input: Any) -> Description:
+    if tool in _EDIT_TOOLS:
+        return edit_of(named_paths(input, "file_path", "notebook_path"))
+    if own_tools.is_own(tool):
+        return "read", (), None
+    if tool in _READ_TOOLS:
+        return "read", named_paths(input, "file_path", "notebook_path", "path"), None
+    return "any", (), string(input, "command") if tool in ("Bash", "PowerShell", "Monitor") else None
+
+
+def trim_output(tool: str, output: Any) -> Any:
+    if tool in _EDIT_TOOLS:
+        return without(output, "originalFile", "originalFileContents", "content", "original_file", "updated_file")
+    if tool == "Read" and isinstance(member(output, "file"), dict):
+        return {**output, "file": without(output["file"], "base64")}
+    return output
+
+
+def _late_end(event: AgentEvent, call: Payload) -> AgentEvent:
+    """A call that ran has had its own report, so this one counts only for a call that did not."""
+    text = plain_text(call.get("tool_response"))
+    end = claude_style.call_end(event, call, describe_call)
+    return end._replace(late=True, output=text, status=_why_it_did_not_run(text))
+
+
+def _why_it_did_not_run(text: str) -> Literal["error", "denied", "interrupted"]:
+    first_line = text[:500].partition("\n")[0].lower()
+    if first_line.startswith("[request interrupted"):
+        return "interrupted"
+    return "denied" if any(phrase in first_line for phrase in _DENIAL_PHRASES) else "error"

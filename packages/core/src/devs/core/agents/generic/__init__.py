@@ -1,0 +1,1 @@
+"""Any agent that sends the generic payload."""

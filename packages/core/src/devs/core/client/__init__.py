@@ -1,0 +1,1 @@
+"""The client side of the resident: its protocol, and starting and stopping it. The hook imports this."""

@@ -1,0 +1,166 @@
+"""Starting, finding and stopping a workspace's resident. Whoever holds the lock file is the resident."""
+
+import fcntl
+import os
+import time
+from contextlib import suppress
+
+from devs.core.base.errors import BusyError
+from devs.core.base.locate import Location
+from devs.core.client import protocol
+from devs.core.platform import processes
+from devs.core.platform.spawn import start_detached
+from devs.core.store.connection import shared_file_system
+from devs.core.store.store import Dirty, Store
+
+_RESTART_SECONDS = 3  # after a start that did not end well, so that a broken resident is not started by every hook
+_SYSTEM_VARIABLES = (b"LANG", b"LC_ALL", b"LC_CTYPE", b"TZ", b"TMPDIR", b"LD_LIBRARY_PATH")
+_PYTHON_VARIABLES = (b"PYTHONPATH", b"PYTHONHOME", b"PYTHONUTF8", b"PYTHONUSERBASE", b"PYTHONPYCACHEPREFIX")
+_SIGKILL, _SIGTERM = 9, 15  # importing `signal` would slow a hook
+
+
+def running(location: Location) -> int | None:
+    """The resident's process id; 0 while it is starting, or if it is in another container; None if there is none."""
+    try:
+        descriptor = os.open(_lock_path(location), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        noted = os.read(descriptor, 100)
+        pid = noted.partition(b" ")[0]
+        return int(pid) if pid.isdigit() and noted == _identity(int(pid)) else 0
+    except OSError:
+        return None
+    finally:
+        os.close(descriptor)
+    return None
+
+
+def stop(location: Location, seconds: float = 5.0) -> bool:
+    """End the resident and wait until it has let go of the recorder. Returns whether there was one.
+
+    The next hook starts another. One that has not ended after `seconds` is killed, which loses nothing.
+    """
+    began, found, asked = time.monotonic(), False, None
+    while (pid := running(location)) is not None:
+        found, waited = True, time.monotonic() - began
+        if waited > seconds + 5:
+            raise BusyError(
+                "the resident recorder cannot be stopped from here", "run `devs watch --stop` where it runs"
+            )
+        if pid and (pid != asked or waited > seconds):
+            asked = pid
+            with suppress(ProcessLookupError):
+                os.kill(pid, _SIGKILL if waited > seconds else _SIGTERM)
+        time.sleep(0.005)
+    return found
+
+
+def kill(location: Location) -> None:
+    """For a resident that is stuck, and may be holding the locks that everyone else needs."""
+    if pid := running(location):
+        with suppress(OSError):
+            os.kill(pid, _SIGKILL)
+
+
+def unrecorded(store: Store) -> Dirty | None:
+    """Where the resident has heard of changes that are not recorded yet. Ask before beginning to read the record."""
+    with suppress(protocol.StuckError):
+        found = None if store.watcher else protocol.ask(store.location, "dirty", seconds=protocol.PULSE_SECONDS)
+        if isinstance(found, tuple):
+            return Dirty(*found)
+    return None
+
+
+def obstacle(store: Store) -> str | None:
+    """Why this workspace can have no resident."""
+    if mount := shared_file_system(store.location.root + "/") or shared_file_system(store.location.state_path):
+        return f"the project is on a shared mount ({mount}), where changes cannot be watched"
+    return None if store.db.pragma("journal_mode") == "wal" else "this file system does not support SQLite's WAL"
+
+
+def start(store: Store) -> bool:
+    """Start a resident in the background if one is wanted and there is none. It does not wait, and never raises."""
+    if not store.settings.watch:
+        return False
+    try:
+        descriptor = claim(store.location)
+        if descriptor is None:
+            return False
+        try:
+            status = os.fstat(descriptor)
+            if (status.st_size and 0 <= time.time() - status.st_mtime < _RESTART_SECONDS) or obstacle(store):
+                return False
+            make_socket_folder(store.location)
+            _note(descriptor, b"starting\n")
+            _spawn(store.location, descriptor)
+        finally:
+            os.close(descriptor)
+    except Exception:
+        return False
+    return True
+
+
+def claim(location: Location) -> int | None:
+    """The locked descriptor that makes its holder the resident, or None if it is taken."""
+    descriptor = os.open(_lock_path(location), os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        os.close(descriptor)
+        if isinstance(error, BlockingIOError):
+            return None
+        raise
+    return descriptor
+
+
+def holds(location: Location, descriptor: int) -> bool:
+    """Whether the lock is still in its place. It goes with the workspace's folder."""
+    try:
+        return os.path.samestat(os.fstat(descriptor), os.lstat(_lock_path(location)))
+    except OSError:
+        return False
+
+
+def announce(descriptor: int) -> None:
+    _note(descriptor, _identity(os.getpid()))
+
+
+def release(descriptor: int) -> None:
+    with suppress(OSError):
+        os.ftruncate(descriptor, 0)
+    os.close(descriptor)
+
+
+def make_socket_folder(location: Location) -> str:
+    """Returns the socket's path."""
+    with suppress(FileExistsError):
+        os.mkdir(protocol.socket_folder(), 0o700)
+    return protocol.socket_path(location)
+
+
+def _spawn(location: Location, lock: int) -> None:
+    """The lock is handed over, so that many hooks at once start one resident, and `stop` cannot miss it."""
+    names = _SYSTEM_VARIABLES + _PYTHON_VARIABLES
+    environment = protocol.shared_variables() | {name: os.environb[name] for name in names if name in os.environb}
+    spare = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 10)  # dup2 onto itself would leave it closing on exec
+    try:
+        start_detached("-m", "devs.core.resident", location.root, environment=environment, hand_over=spare)
+    finally:
+        os.close(spare)
+
+
+def _lock_path(location: Location) -> str:
+    return os.path.join(location.devs_dir, "resident.lock")
+
+
+def _identity(pid: int) -> bytes:
+    """With its start time, so that an unrelated process that came by the same number is never signalled."""
+    return b"%d %d\n" % (processes.identify(pid) or (pid, 0))
+
+
+def _note(descriptor: int, text: bytes) -> None:
+    os.ftruncate(descriptor, 0)
+    os.pwrite(descriptor, text, 0)

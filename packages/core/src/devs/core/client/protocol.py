@@ -1,0 +1,101 @@
+"""The socket between a hook and the resident, and the hook's side of it. The thin hook imports this: mind each import.
+
+A hook sends one message. The resident sends a PULSE now and then until it has an answer, then ANSWER and a message.
+"""
+
+import _socket
+import marshal
+import os
+import select
+import time
+
+from devs.core.base.locate import Location
+from devs.core.client.delivery import Delivery
+
+PULSE, ANSWER = b".", b"="
+PULSE_SECONDS = 0.2
+SILENCE_SECONDS = 1.5  # a resident without a pulse for this long is stuck
+MAX_SECONDS = 24.0  # and so is one that overruns a hook's longest scan; agents are told to allow 30
+MAX_INPUT_SIZE = 4 << 20  # anything larger is recorded by the hook itself, so that the resident stays small
+
+# The variables that can change what is recorded. No others reach the resident, since they may hold an agent's secrets.
+_PREFIXES = (b"DEVS_", b"XDG_", b"GIT_CONFIG_GLOBAL", b"GIT_CONFIG_SYSTEM", b"GIT_CONFIG_NOSYSTEM")
+_NAMES = (b"HOME", b"PATH", b"CLAUDE_CONFIG_DIR", b"CODEX_HOME", b"GEMINI_CLI_HOME")
+
+
+class StuckError(Exception):
+    """The resident is there, and does not answer."""
+
+
+def socket_folder() -> str:
+    # Not from a variable: an agent and a terminal must agree on it. Not in the project: a socket's path is limited to
+    # about 100 bytes, and many tools fail to copy a tree that holds one.
+    return f"/tmp/devs-{os.geteuid()}"
+
+
+def socket_path(location: Location) -> str:
+    """Raises OSError unless the folder exists and is this user's alone."""
+    folder = socket_folder()
+    status, root = os.lstat(folder), os.stat(location.root)
+    if status.st_uid != os.geteuid() or status.st_mode & 0o170077 != 0o040000:
+        raise PermissionError(1, "not a private folder", folder)
+    return f"{folder}/{root.st_dev:x}-{root.st_ino:x}"
+
+
+def installation() -> tuple[str, int, int]:
+    """Differs between two installations of devs, and after an upgrade."""
+    status = os.stat(__file__)
+    return os.path.abspath(__file__), status.st_ino, status.st_mtime_ns
+
+
+def shared_variables() -> dict[bytes, bytes]:
+    environment = os.environb
+    return {name: environment[name] for name in environment if name.startswith(_PREFIXES) or name in _NAMES}
+
+
+def place(location: Location) -> tuple[str, str, str | None]:
+    return location.root, location.project, location.workspace_uid
+
+
+def framed(message: object) -> bytes:
+    body = marshal.dumps(message, 4)  # type: ignore[arg-type]
+    return len(body).to_bytes(4) + body
+
+
+def is_whole(frame: bytes | bytearray) -> bool:
+    return len(frame) >= 4 + int.from_bytes(frame[:4])
+
+
+def deliver(location: Location, delivery: Delivery) -> str | None:
+    """The reply, once the resident has committed or spooled the delivery. None if the hook must do that itself."""
+    if len(delivery.raw) > MAX_INPUT_SIZE:
+        return None
+    reply = ask(location, "hook", (delivery.agent, delivery.key, delivery.time, delivery.process, delivery.raw))
+    return reply if isinstance(reply, str) else None
+
+
+def ask(location: Location, question: str, details: object = None, seconds: float = MAX_SECONDS) -> object:
+    """None if there is no resident, or it declines or dies. Raises StuckError."""
+    give_up = time.monotonic() + seconds
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        connection.settimeout(SILENCE_SECONDS)
+        connection.connect(socket_path(location))
+        unsent = memoryview(framed((installation(), question, place(location), shared_variables(), details)))
+        received = b""
+        while time.monotonic() < give_up:
+            # Both ways at once: a large message fills the socket while the resident is busy, and it still has a pulse.
+            readable, writable, _ = select.select([connection], [connection] if unsent else [], [], SILENCE_SECONDS)
+            if writable:
+                unsent = unsent[connection.send(unsent) :]
+            elif not readable:
+                break
+            elif not (chunk := connection.recv(1 << 16)):
+                return None
+            elif (received := (received + chunk).lstrip(PULSE)) and is_whole(received[1:]):
+                return marshal.loads(received[5:])
+    except (OSError, ValueError, EOFError):
+        return None
+    finally:
+        connection.close()
+    raise StuckError

@@ -1,0 +1,1 @@
+"""Line diffs, three-way merges and patches."""

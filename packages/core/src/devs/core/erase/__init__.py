@@ -1,0 +1,1 @@
+"""Removing text, files or sessions from the record for good."""

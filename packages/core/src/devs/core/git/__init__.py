@@ -1,0 +1,1 @@
+"""The one runner of git, and all knowledge of its directories, refs, config and index."""

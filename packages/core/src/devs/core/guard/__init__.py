@@ -1,0 +1,1 @@
+"""Reading shell commands, and deciding which calls must not run."""

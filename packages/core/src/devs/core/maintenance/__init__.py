@@ -1,0 +1,1 @@
+"""Verification, retention, backups and the list of projects."""

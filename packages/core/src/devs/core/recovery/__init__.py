@@ -1,0 +1,1 @@
+"""Repairing or replacing a damaged or deleted recorder."""

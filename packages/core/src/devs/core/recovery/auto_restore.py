@@ -1,0 +1,74 @@
+"""Bringing a recorder back from a hook, after `git clean -fdx` or the like has taken `.devs/`."""
+
+import os
+from contextlib import closing, suppress
+
+from devs.core.base import diagnostics, survivors
+from devs.core.base.errors import BusyError
+from devs.core.base.locate import Location
+from devs.core.maintenance.locks import upkeep_lock
+from devs.core.store.survivor import folder_identity
+
+_WAIT_SECONDS = 15.0  # for another hook that is doing the same
+NOTICE = (
+    "devs: the .devs folder was deleted, and the recorder has been brought back with its history. If files were"
+    " deleted along with it, `devs undo` returns them."
+)
+
+
+def revive(project: str) -> bool:
+    """Only in the very folder that lost it: another one made in its place may be another project."""
+    folder, location = next(iter(survivors.folders_of(project)), ""), Location(project)
+    if not (folder and os.path.isdir(project) and _is_orphaned(folder)):
+        return False
+    if survivors.read_note(folder, survivors.IDENTITY) != folder_identity(project):
+        return False
+    os.makedirs(location.recorder_dir, exist_ok=True)
+    with suppress(BusyError), upkeep_lock(location, _WAIT_SECONDS):
+        if not os.path.exists(location.state_path):
+            try:
+                _bring_back(location, folder)
+            except Exception as error:
+                stay_dead(folder)  # or every hook from now on would be slow
+                diagnostics.report(location.recorder_dir, "hook_failed", error=error)
+    return os.path.exists(location.state_path)
+
+
+def _bring_back(location: Location, folder: str) -> None:
+    from devs.core.capture.calls import open_calls
+    from devs.core.capture.opening import open_store
+    from devs.core.maintenance.models import Recovery
+    from devs.core.maintenance.policy import write_policy
+    from devs.core.recovery.recover import record_deletion
+    from devs.core.recovery.replacement import Replacement
+
+    write_policy(location)
+    result = Recovery(root=location.root)
+    Replacement(location, result, "hook", None).bring_back(folder)
+    with closing(open_store(location, origin="hook")) as store:
+        # Left to the hook's own scan, a deletion by no recorded call would be passed over by `devs undo`.
+        if result.lost_events or not any(call.effect in ("any", "wrap") for call in open_calls(store)):
+            record_deletion(store)
+
+
+def stay_dead(folder: str) -> None:
+    """Leave this survivor to `devs recover`."""
+    with suppress(FileNotFoundError):
+        os.unlink(os.path.join(folder, survivors.IDENTITY))
+
+
+def with_notice(agent: str, payload: dict[str, object], reply: str) -> str:
+    """The reply that tells the agent, unless the hook has something else to say."""
+    from devs.core import agents
+    from devs.core.agents.replies import neutral_reply
+
+    adapter = agents.adapter(agent, payload)
+    return (adapter and reply == neutral_reply(agent, payload) and adapter.inject(payload, NOTICE)) or reply
+
+
+def _is_orphaned(folder: str) -> bool:
+    """A database that has another name was moved, not deleted."""
+    try:
+        return os.stat(os.path.join(folder, survivors.DATABASE)).st_nlink == 1
+    except OSError:
+        return os.path.exists(os.path.join(folder, survivors.BACKUP))

@@ -1,0 +1,177 @@
+"""`recover`: whatever state the recorder is in, leave it sound and say what that cost."""
+
+import os
+from contextlib import closing, suppress
+
+import apsw
+
+from devs.core.base import locate, paths, survivors
+from devs.core.base.errors import DamagedError, DevsError
+from devs.core.base.locate import Location
+from devs.core.capture import sessions, spool
+from devs.core.capture.observe import observing
+from devs.core.capture.opening import open_store
+from devs.core.client import control
+from devs.core.maintenance import checks, copies, registry, replay, workspaces
+from devs.core.maintenance.locks import upkeep_lock
+from devs.core.maintenance.models import Recovery
+from devs.core.maintenance.policy import write_policy
+from devs.core.recovery.replacement import Replacement
+from devs.core.store import intents, log
+from devs.core.store.connection import explain
+from devs.core.store.store import Progress, Store
+from devs.core.store.survivor import is_same_file, noted_heads
+from devs.core.undo.operation import finish_interrupted
+
+
+def recover(
+    start: str | os.PathLike[str] | None = None,
+    *,
+    backup: str | os.PathLike[str] | None = None,
+    dry_run: bool = False,
+    origin: str = "api",
+    progress: Progress | None = None,
+) -> Recovery:
+    """Mend the recorder around `start`, or put `backup` in its place. A file that is replaced is always kept."""
+    location = _locate(os.fspath(start or os.getcwd()), may_be_new=backup is not None)
+    result = Recovery(root=paths.escape_absolute(location.root), dry_run=dry_run)
+    was_deleted = not os.path.exists(location.state_path)
+    if dry_run:
+        return _preview(location, result, origin, backup is not None)
+    os.makedirs(location.recorder_dir, exist_ok=True)
+    with upkeep_lock(location):
+        replacement = Replacement(location, result, origin, progress)
+        if backup is not None:
+            replacement.go_back_to(os.path.abspath(backup))
+        elif not os.path.exists(location.state_path):
+            replacement.bring_back(survivors.folders_of(location.project)[0])
+        else:
+            result.cause = _first_fault(location, origin, progress)
+            if result.cause:
+                replacement.salvage(_survivor_of(location))
+            else:
+                _rebuild(location, result, origin, progress)
+        write_policy(location)
+        with closing(open_store(location, origin=origin, progress=progress)) as store:
+            _carry_on(store, result, was_deleted)
+    return result
+
+
+def _locate(start: str, *, may_be_new: bool) -> Location:
+    found, bereft = locate.find_recorder(start), survivors.nearest_without_recorder(start)
+    if bereft and not (found and len(found.root) > len(bereft)):
+        return Location(bereft)
+    if may_be_new and found is None:
+        found = locate.find_project(start) or Location(os.path.realpath(start))
+        locate.refuse_as_root(found.project)
+    found = found or locate.require_recorder(start)
+    if not (may_be_new or os.path.exists(found.state_path) or survivors.folders_of(found.project)):
+        raise DevsError(f"the recorder in {found.project} is gone, and has no survivor", "devs recover --from BACKUP")
+    return found
+
+
+def _preview(location: Location, result: Recovery, origin: str, from_backup: bool) -> Recovery:
+    if from_backup or not os.path.exists(location.state_path):
+        result.action = "from_backup" if from_backup else "brought_back"
+    elif cause := _first_fault(location, origin, None):
+        result.action, result.cause = "salvaged", cause
+    else:
+        with closing(open_store(location, origin=origin)) as store:
+            result.events = log.last_event_id(store)
+            result.finished = list(filter(None, [finish_interrupted(store, dry_run=True)]))
+    return result
+
+
+def _first_fault(location: Location, origin: str, progress: Progress | None) -> str | None:
+    """Of those that a rebuild of the derived tables would not mend."""
+    try:
+        with closing(Store(location, origin=origin)) as store:
+            store.progress, noted = progress, noted_heads(store.survivor_folder)
+            with store.reading():
+                faults = checks.record(store, noted) or checks.collect("schema", checks.schema(store))
+                faults = faults or checks.collect("contents", checks.stored_contents(store))
+    except (DamagedError, apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError) as error:
+        return str(error).removeprefix("the recorder is damaged: ")
+    return faults[0].message if faults else None
+
+
+def _survivor_of(location: Location) -> str | None:
+    """The file may be too damaged to tell its id."""
+    folders = survivors.folders_of(location.project)
+    linked = (one for one in folders if is_same_file(os.path.join(one, survivors.DATABASE), location.state_path))
+    if found := next(linked, None):
+        return found
+    with suppress(DevsError, apsw.Error, UnicodeDecodeError), closing(Store(location, origin="api")) as store:
+        return store.survivor_folder
+    return folders[0] if folders else None
+
+
+def _rebuild(location: Location, result: Recovery, origin: str, progress: Progress | None) -> None:
+    with closing(Store(location, origin=origin)) as store:
+        store.progress = progress
+        result.rebuilt = replay.rebuild(store)
+        if "current_files" in result.rebuilt:
+            with store.transaction():
+                store.db.execute("UPDATE folder_cache SET signature = x''")  # so that each folder is compared afresh
+
+
+def _carry_on(store: Store, result: Recovery, was_deleted: bool) -> None:
+    for _, location in workspaces.reachable(store):
+        try:
+            if result.action != "none" or result.rebuilt:
+                control.stop(location)
+            with closing(open_store(location, origin=store.origin, progress=store.progress)) as one:
+                spool.drain(one)
+                if was_deleted and location.root == location.project:
+                    result.notes += _earlier_deletions(one) if result.action == "brought_back" else []
+                    result.deleted_by = record_deletion(one)
+                result.finished += filter(None, [finish_interrupted(one)])
+        except (DevsError, OSError) as error:
+            if location.root == store.location.root and result.action == "none":
+                raise
+            result.notes.append(f"In {location.root}: {explain(error) or error}")
+    registry.note(store)
+    result.events = log.last_event_id(store)
+    try:
+        copies.renew_backup(store)
+        result.backup = os.path.join(store.survivor_folder, survivors.BACKUP)
+    except (DevsError, OSError, apsw.Error) as error:
+        result.notes.append(f"No backup was taken: {explain(error) or error}")
+    for folder in survivors.folders_of(store.location.project):
+        if folder != store.survivor_folder:
+            result.notes.append(f"An earlier recorder here has a survivor: devs recover --from {folder}")
+
+
+def _earlier_deletions(store: Store) -> list[str]:
+    """The resident records the start of a long `rm -rf` as changes outside any agent, which a bare undo passes over."""
+    steps = []
+    latest = "SELECT id, kind FROM step_rows WHERE workspace_id = ? AND changed ORDER BY id DESC LIMIT 100"
+    for step, kind in store.rows(latest, store.workspace_id):
+        if kind != "outside" or all(change.change != "deleted" for change in log.changes_of(store, step)):
+            break
+        steps.append(str(step))
+    note = f"Files were also deleted before the recorder was. To get those back: devs undo {' '.join(steps[::-1])}"
+    return [note] if steps else []
+
+
+def record_deletion(store: Store) -> int | None:
+    """Return the step that deleted files along with the recorder. With no call to blame, one is made for `undo`."""
+    with observing(store, full=True) as observation:
+        before = log.last_event_id(store)
+        in_gap = store.value("SELECT in_gap FROM workspace_rows WHERE id = ?", store.workspace_id)
+        has_suspect = any(call.effect in ("any", "wrap") for call in observation.calls) and not in_gap
+        deleted = {change.path for change in observation.changes if change.change == "deleted"}
+        taken = [] if has_suspect or intents.unfinished_step(store) else observation.take(deleted)
+        observation.attribute()
+        if taken:
+            session = sessions.session_id("recover", os.urandom(8).hex())
+            sessions.begin(store, session, {"agent": "recover"})
+            payload = {"tool": "Deletion", "input": "of files along with the recorder, by no recorded call"}
+            facts = {"status": "running", "effect": "any"}
+            step = log.append(store, "tool.start", payload, step=log.NEW_STEP, session=session, facts=facts)
+            log.append(store, "tool.end", step=step, session=session, facts={"status": "ok"}, changes=taken)
+            sessions.end(store, session, "completed")
+        found: int | None = store.value(
+            "SELECT max(step_id) FROM change_log WHERE event_id > ? AND change = 'deleted'", before
+        )
+    return found

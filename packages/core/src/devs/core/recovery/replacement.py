@@ -1,0 +1,242 @@
+"""Putting a sound file in the place of a deleted or damaged recorder. Call all of it under the upkeep lock."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import apsw
+
+from devs.core.base import paths, survivors
+from devs.core.base.atomic import write_atomically
+from devs.core.base.errors import DamagedError, DevsError
+from devs.core.base.locate import Location
+from devs.core.base.settings import settings_path
+from devs.core.capture import joining
+from devs.core.files import reader
+from devs.core.maintenance import checks, copies, replay, workspaces
+from devs.core.maintenance.models import Recovery
+from devs.core.recovery import salvage
+from devs.core.recovery.salvage import Source
+from devs.core.store import contents, log
+from devs.core.store.connection import connect, create_database
+from devs.core.store.rows import Json
+from devs.core.store.store import Progress, Store
+from devs.core.store.survivor import Head, is_same_file, noted_heads
+
+_MAX_NAMED = 100
+_PLACEHOLDER_TIME = 0  # tells the empty file that `recover` leaves from one that was truncated
+_SUMMARIES = {
+    "brought_back": "brought back the recorder, which had been deleted",
+    "salvaged": "salvaged the damaged recorder",
+    "from_backup": "went back to a backup of the recorder",
+}
+
+
+class Replacement:
+    def __init__(self, location: Location, result: Recovery, origin: str, progress: Progress | None) -> None:
+        self._location = location
+        self._result = result
+        self._origin = origin
+        self._progress = progress
+        self._staged = copies.staging_path(location)
+        self._folder_cache: list[Any] = []
+        self._cached_at: Head | None = None
+
+    def bring_back(self, folder: str) -> None:
+        """From a survivor. It is copied first: opened in place, one file would have two WALs."""
+        self._result.action, sources = "brought_back", _sources_in(folder)
+        if not os.path.lexists(settings := settings_path(self._location.recorder_dir)):
+            with suppress(FileNotFoundError), open(os.path.join(folder, survivors.SETTINGS), "rb") as file:
+                write_atomically(settings, file.read())
+        with suppress(DamagedError, FileNotFoundError), self._copy_of(sources[0]) as store:
+            if _is_whole(store, folder):
+                self._install(store, {})
+                return
+        self._salvage(sources, folder)
+
+    def salvage(self, folder: str | None) -> None:
+        self._result.action, state = "salvaged", self._location.state_path
+        was_killed = os.path.getmtime(state) == _PLACEHOLDER_TIME and not os.path.getsize(state)
+        earlier = list(filter(os.path.getsize, copies.set_aside(self._location)))[:1] if was_killed else []
+        kept = self._take_away("damaged")
+        sources = [Source(path, path + "-wal") for path in (*filter(None, [kept]), *earlier)]
+        self._result.kept = self._result.kept or next(iter(earlier), None)
+        self._salvage([*sources, *(_sources_in(folder) if folder else ())], folder)
+
+    def go_back_to(self, path: str) -> None:
+        self._result.action = "from_backup"
+        if is_same_file(path, self._location.state_path):
+            raise DevsError(f"{path} is the recorder itself", "devs recover")
+        source = self._best_in(path) if os.path.isdir(path) else Source(path, path + "-wal")
+        if not os.path.isfile(source.database):
+            raise DevsError(f"{path} is not a backup or a survivor", "devs projects")
+        try:
+            with self._copy_of(source) as store:
+                with store.reading():
+                    faults = checks.record(store, ()) or checks.collect("contents", checks.stored_contents(store))
+                if faults:
+                    raise DamagedError(faults[0].message)
+                replay.rebuild(store)
+                if os.path.exists(self._location.state_path):
+                    self._take_away("replaced")
+                self._install(store, {"gap": True})
+        except DamagedError as error:
+            cause = error.message.replace(self._staged, "it")
+            raise DamagedError(f"{path} is not a sound backup: {cause}", "try another, or: devs recover") from error
+
+    def _best_in(self, folder: str) -> Source:
+        sources = [one for one in _sources_in(folder) if os.path.isfile(one.database)]
+        for source in sources:
+            with suppress(DamagedError), self._copy_of(source) as store:
+                if _is_whole(store, folder):
+                    return source
+        return next(iter(sources), Source(folder, None))
+
+    @contextmanager
+    def _copy_of(self, source: Source) -> Iterator[Store]:
+        with copies.staging(self._staged):
+            shutil.copyfile(source.database, self._staged)
+            if source.wal and os.path.isfile(source.wal):
+                shutil.copy(source.wal, self._staged + "-wal")
+            with closing(self._open_staged()) as store:
+                yield store
+
+    def _open_staged(self) -> Store:
+        store = Store(Location(self._location.project), origin=self._origin, copy=self._staged)
+        store.progress = self._progress
+        return store
+
+    def _take_away(self, word: str) -> str | None:
+        """Keep the file under another name, and leave an empty one: hooks then spool their events, and lose none."""
+        state = self._location.state_path
+        if not any(os.path.exists(path) and os.path.getsize(path) for path in (state, state + "-wal")):
+            return None
+        kept = f"{state}.{word}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(3).hex()}"
+        with self._writers_held_off():
+            for suffix in ("", "-wal"):
+                with suppress(FileNotFoundError):
+                    _link_or_copy(state + suffix, kept + suffix)
+            write_atomically(state, b"")
+            os.utime(state, (_PLACEHOLDER_TIME, _PLACEHOLDER_TIME))
+        self._result.kept = kept
+        return kept
+
+    @contextmanager
+    def _writers_held_off(self) -> Iterator[None]:
+        """If the file is sound enough to be locked. Its stat cache is read meanwhile, if that is sound too."""
+        try:
+            db = connect(self._location.state_path)
+        except DamagedError:
+            yield
+            return
+        with closing(db):
+            with suppress(apsw.CorruptError, apsw.SQLError, apsw.ReadOnlyError, TypeError, UnicodeDecodeError):
+                db.execute("BEGIN IMMEDIATE")
+                if db.execute("PRAGMA integrity_check(folder_cache)").get == "ok":
+                    self._folder_cache = db.execute("SELECT * FROM folder_cache").fetchall()
+                    self._cached_at = Head.of(db)
+            yield
+
+    def _salvage(self, sources: list[Source], folder: str | None) -> None:
+        result = self._result
+        with copies.staging(self._staged):
+            create_database(self._staged).close()
+            with closing(self._open_staged()) as store:
+                if folder:
+                    store.db.execute("UPDATE recorder_info SET value = ?", (survivors.recorder_id_of(folder),))
+                found = salvage.salvage(store, _distinct(sources))
+                replay.rebuild(store)
+                if not store.value("SELECT 1 FROM workspace_rows"):
+                    with store.transaction():
+                        joining.register(store, "main", self._location.project, {})
+                shortfall = _shortfall(store, folder) if folder else 0
+                result.lost_events = len(found.lost) + shortfall
+                result.altered_events = len({*found.doubtful, *found.without_text})
+                facts: Json = {"gap": True} if result.lost_events or found.doubtful else {}
+                if not facts and self._cached_at and self._cached_at.is_in(store.db):
+                    self._keep_folder_cache(store)
+                links = checks.Chain(store)
+                if list(links.faults()):
+                    facts["faults"] = links.digest.hexdigest()
+                self._install(store, facts | self._make_up_contents(store))
+
+    def _keep_folder_cache(self, store: Store) -> None:
+        """Without it, no file could be proved new at the next scan, and so no undo would delete it."""
+        with store.transaction():
+            for row in self._folder_cache:
+                store.db.execute(f"INSERT INTO folder_cache VALUES ({','.join('?' * len(row))})", row)
+
+    def _make_up_contents(self, store: Store) -> Json:
+        """Read from the disk the missing versions that are still there, and own up to the rest."""
+        missing = {digest: path for digest, path, _ in checks.missing_contents(store)}
+        roots = {number: os.fsencode(location.root) for number, location in workspaces.reachable(store)}
+        writer = contents.Writer(store)
+        for number, path in workspaces.current_holders(store, missing):
+            with suppress(OSError, KeyError):
+                status = os.lstat(roots[number] + b"/" + path)
+                wanted = reader.Wanted(path, status.st_mode, status.st_size, None)
+                reader.read_one(roots[number], wanted, writer, store.settings.max_file_size)
+        writer.flush()
+        lost = {digest: path for digest, path in missing.items() if not contents.has(store, digest)}
+        self._result.lost_versions = len(lost)
+        self._result.lost_paths = sorted(set(map(paths.escape, lost.values())))[:_MAX_NAMED]
+        return {"contents": sorted(digest.hex() for digest in lost)} if lost else {}
+
+    def _install(self, store: Store, facts: Json) -> None:
+        result, summary = self._result, _SUMMARIES[self._result.action]
+        counts = {"lost": result.lost_events, "altered": result.altered_events, "lost_versions": result.lost_versions}
+        if not result.is_whole:
+            summary += "; {lost} events lost, {altered} altered, {lost_versions} file versions lost".format(**counts)
+        with store.transaction():
+            facts = {**facts, **counts, "action": result.action}
+            log.append(store, "recover", {"summary": summary, "author": store.author}, step=log.NEW_STEP, facts=facts)
+            if facts.get("gap"):
+                for other in store.column("SELECT id FROM workspace_rows WHERE removed_at IS NULL AND id > 1"):
+                    log.append(store, "recover.gap", facts={"gap": True}, workspace=other)
+        copies.settle(store)
+        store.close()
+        copies.put_in_place(self._staged, self._location.state_path)
+        with closing(Store(Location(self._location.project), origin=self._origin)) as installed:
+            with installed.transaction():
+                pass  # links the survivor to the new file, and notes its head
+            with suppress(FileNotFoundError):
+                os.unlink(os.path.join(installed.survivor_folder, survivors.MISSED_HEAD))
+
+
+def _sources_in(folder: str) -> list[Source]:
+    database, wal, backup = (os.path.join(folder, n) for n in (survivors.DATABASE, survivors.WAL, survivors.BACKUP))
+    # The WAL may be older than the database, if another program wrote last.
+    return [Source(database, wal), Source(database, None), Source(backup, None)]
+
+
+def _distinct(sources: list[Source]) -> list[Source]:
+    def inode(path: str | None) -> tuple[int, int] | None:
+        status = os.stat(path) if path and os.path.isfile(path) else None
+        return (status.st_dev, status.st_ino) if status and status.st_size else None
+
+    found: dict[object, Source] = {}
+    for source in sources:
+        found.setdefault((inode(source.database), inode(source.wal)), source)
+    return list(found.values())
+
+
+def _is_whole(store: Store, folder: str) -> bool:
+    return not checks.collect("database", checks.database(store)) and not _shortfall(store, folder)
+
+
+def _shortfall(store: Store, folder: str) -> int:
+    """At least how many events the record lacks, by the heads noted outside it."""
+    last = log.last_event_id(store)
+    is_placeholder = "SELECT 1 FROM event_log WHERE id = ? AND kind = ?"
+    missed = [head.event_id for head in noted_heads(folder) if not head.is_in(store.db)]
+    return max((max(1, n - last) for n in missed if not store.value(is_placeholder, n, replay.LOST)), default=0)
+
+
+def _link_or_copy(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copy(source, destination)

@@ -1,1 +1,0 @@
-"""What is kept out of the record, and what agents are kept out of."""

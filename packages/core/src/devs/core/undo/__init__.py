@@ -1,0 +1,1 @@
+"""Planning and applying reversals: undo, redo and restore."""

@@ -1,0 +1,140 @@
+"""Saving the files, and taking steps back."""
+
+from collections.abc import Callable, Iterable
+
+from devs.core.agents.settings_files import HOOK_SETTINGS
+from devs.core.base.errors import DevsError
+from devs.core.history import lookup
+from devs.core.history.lookup import PathFilter, PathRef, StepRef
+from devs.core.history.models import Snapshot, WriteResult
+from devs.core.history.snapshots import take_snapshot
+from devs.core.history.undone import Undone
+from devs.core.store import log
+from devs.core.store.store import Store
+from devs.core.undo import operation, rewind, selection, unrecorded
+from devs.core.undo.restore import plan_restore
+from devs.core.undo.reversal import plan_reversal
+from devs.core.undo.write_plan import WritePlan
+from devs.core.work.plans import todo
+
+
+class History:
+    """Each method that writes files raises DevsError, having changed none, or returns what it did and left out.
+
+    `for_agent` keeps it off private files and the agents' hook settings.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def snapshot(self, name: str | None = None, message: str | None = None) -> Snapshot:
+        """Record the files as they are now. A named snapshot is never pruned."""
+        return take_snapshot(self._store, name, message)
+
+    def undo(
+        self,
+        *steps: StepRef,
+        since: StepRef | None = None,
+        turn: bool = False,
+        session: str | None = None,
+        last: bool = False,
+        task: int | None = None,
+        paths: Iterable[PathRef] = (),
+        force: bool = False,
+        markers: bool = False,
+        dry_run: bool = False,
+        for_agent: bool = False,
+    ) -> WriteResult:
+        """Take back these steps; or the agent steps after `since`, of this `turn`, or of a `session`; or the last one.
+
+        `session` also narrows `since`, `turn` and `last`. Other work is kept by three-way merge.
+        `task` takes back the steps of that task of the current plan, and reopens it.
+        """
+        store = self._store
+        if sum((bool(steps), since is not None, turn, last)) > 1 or (steps and session):
+            raise DevsError("give step numbers, --since, --turn or --last, but only one of them", "devs undo --help")
+        if task is not None and (steps or since is not None or turn or last or session):
+            raise DevsError("--task cannot go with another choice of steps", f"devs undo --task {task}")
+        wanted = PathFilter(store, paths)
+
+        def make_plan() -> WritePlan:
+            if task is not None:
+                return rewind.undo_task(
+                    WritePlan(store, wanted, for_agent=for_agent), task, force=force, markers=markers
+                )
+            undone = Undone(store, retrying=[path for path in wanted.paths if steps or path in HOOK_SETTINGS])
+            session_id = None if session is None else lookup.find_session(store, session)
+            plan = WritePlan(store, wanted, for_agent=for_agent)
+            is_range = since is not None or turn or (session_id is not None and not last)
+            if steps:
+                chosen = selection.named_steps(store, undone, steps)
+            elif since is not None:
+                chosen = selection.agent_steps(store, after=lookup.find_moment(store, since), session=session_id)
+            elif turn:
+                prompt = selection.last_prompt(store, session_id)
+                chosen = selection.agent_steps(store, after=prompt.id, session=prompt.session_id)
+            elif is_range:
+                chosen = selection.agent_steps(store, session=session_id)
+            else:
+                chosen = [selection.last_agent_step(store, undone, wanted, session_id, force)]
+                plan.notes += unrecorded.describe_passed_over(store, chosen[0].id)
+            return plan_reversal(plan, undone, chosen, force=force, markers=markers, cautious=is_range)
+
+        request = (steps, since, turn, session, last, task, wanted.paths, for_agent)
+        return self._perform("undo", request, make_plan, dry_run)
+
+    def redo(
+        self, *, force: bool = False, markers: bool = False, dry_run: bool = False, for_agent: bool = False
+    ) -> WriteResult:
+        """Reverse the newest undo or restore that still stands."""
+        store = self._store
+
+        def make_plan() -> WritePlan:
+            undone = Undone(store)
+            chosen = [selection.last_reversal(store, undone)]
+            return plan_reversal(
+                WritePlan(store, for_agent=for_agent), undone, chosen, verb="redo", force=force, markers=markers
+            )
+
+        return self._perform("redo", for_agent, make_plan, dry_run)
+
+    def restore(
+        self,
+        step: StepRef,
+        paths: Iterable[PathRef] = (),
+        *,
+        before: bool = False,
+        files_only: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+        for_agent: bool = False,
+    ) -> WriteResult:
+        """Put the files back exactly as they were after a step, or `before` it.
+
+        Without `paths` or `files_only`, the plan and the workspace's state go back too, and the result has a briefing.
+        """
+        store, wanted = self._store, PathFilter(self._store, paths)
+
+        with_work = wanted.is_whole and not files_only
+
+        def make_plan() -> WritePlan:
+            target = lookup.find_step(store, step)
+            plan = plan_restore(WritePlan(store, wanted, for_agent=for_agent), target, before=before, force=force)
+            if with_work:
+                rewind.add_to_restore(plan, target.workspace_id)
+            return plan
+
+        result = self._perform("restore", (str(step), before, files_only, wanted.paths, for_agent), make_plan, dry_run)
+        if with_work and result.step:
+            from devs.core.work.briefing.api import Briefings
+
+            briefing = Briefings(store).at_step(log.facts_of(store, result.step)["target_step"], before=before)
+            result.briefing = briefing.text if briefing.found else None
+        return result
+
+    def _perform(self, kind: str, request: object, make_plan: Callable[[], WritePlan], dry_run: bool) -> WriteResult:
+        store = self._store
+        result = operation.perform(store, kind, request, make_plan, dry_run=dry_run)
+        if result.step and not any(file.path == todo.NAME and file.action == "modified" for file in result.files):
+            result.notes += todo.refresh(store)
+        return result

@@ -1,0 +1,125 @@
+"""Choosing the steps that an undo or redo takes back."""
+
+from collections.abc import Iterable, Iterator
+
+from devs.core.base import clock
+from devs.core.base.errors import DevsError
+from devs.core.capture import sessions
+from devs.core.history import lookup
+from devs.core.history.lookup import STEP_ROWS, PathFilter, StepRef, StepRow
+from devs.core.history.undone import Undone
+from devs.core.store import log
+from devs.core.store.store import Store
+from devs.core.undo.unrecorded import describe_losses, describe_passed_over
+
+
+def named_steps(store: Store, undone: Undone, refs: Iterable[StepRef]) -> list[StepRow]:
+    steps = sorted({lookup.find_step(store, ref) for ref in refs})
+    for step in steps:
+        lookup.require_here(store, f"step {step.id}", step.workspace_id, f"undo {step.id}")
+        lookup.point_of(store, step, before=True)
+    if all(undone.step(step)[0] or not step.changed for step in steps):
+        step = steps[-1]
+        if step.changed:
+            raise DevsError(f"step {step.id} is already undone", "devs redo")
+        raise DevsError(
+            ". ".join([f"step {step.id} changed no recorded files", *describe_losses(store, steps)]),
+            f"devs undo --since {step.id}",
+        )
+    return steps
+
+
+def agent_steps(store: Store, *, after: int = 0, session: str | None = None) -> list[StepRow]:
+    """The tool calls that ended after an event, and the gaps among them."""
+    family = sessions.with_subagents(store, session) if session else []
+    if family:
+        among = sessions.among(family)
+        first, last = store.row(f"SELECT min(id), max(end_event_id) FROM step_rows WHERE {among}", *family)
+        # A gap is recorded at the first good scan, which can come after the session's last step.
+        closing = store.value("SELECT min(id) FROM step_rows WHERE kind = 'gap' AND id > ?", last)
+        had_gap = store.value(f"SELECT 1 FROM step_rows WHERE gap AND end_event_id = ? AND {among}", last, *family)
+        until = closing if had_gap and closing else last
+        test, arguments = f"(kind = 'tool' AND {among} OR kind = 'gap' AND id BETWEEN ? AND ?)", [*family, first, until]
+    else:
+        test, arguments = "kind IN ('tool', 'gap')", []
+    select = f"{STEP_ROWS} WHERE workspace_id = ? AND NOT imported AND end_event_id > ? AND {test} ORDER BY id"
+    return [StepRow._make(row) for row in store.rows(select, store.workspace_id, after, *arguments)]
+
+
+def last_prompt(store: Store, session: str | None) -> StepRow:
+    row = store.row(
+        f"{STEP_ROWS} WHERE kind = 'prompt' AND workspace_id = ? AND NOT imported"
+        " AND coalesce(?, session_id) = session_id ORDER BY id DESC LIMIT 1",
+        store.workspace_id,
+        session,
+    )
+    if row is None:
+        raise DevsError("no prompt has been recorded here", "devs log")
+    return StepRow._make(row)
+
+
+def last_agent_step(store: Store, undone: Undone, paths: PathFilter, session: str | None, force: bool) -> StepRow:
+    """What a bare undo takes back. A merge counts: it is the work of an agent elsewhere."""
+    family = sessions.with_subagents(store, session) if session else None
+    standing = (step for step in _newest_first(store, ("tool", "merge", "gap")) if _stands(undone, step, paths))
+    for step in standing:
+        if step.kind == "gap" and not force:
+            raise DevsError(
+                f"recording was held up, so the changes of step {step.id} cannot be put down to any one call",
+                f"devs show {step.id}, then devs undo {step.id}; or devs undo --force to pass over it",
+            )
+        if step.kind != "gap" and (family is None or step.session_id in family):
+            if family is None and not force and step.kind == "tool":
+                _refuse_if_shared(store, undone, step)
+            return step
+    cause = "no agent step is left to undo" + (f" in {paths}" if paths.paths else "")
+    raise DevsError(". ".join([cause, *describe_passed_over(store, 0)]), "devs log")
+
+
+def last_reversal(store: Store, undone: Undone) -> StepRow:
+    select = f"{STEP_ROWS} WHERE kind IN ('undo', 'restore') AND workspace_id = ? ORDER BY id DESC"
+    for row in store.rows(select, store.workspace_id):
+        if not undone.step(step := StepRow._make(row))[0]:
+            return step
+    raise DevsError("there is no undo or restore to reverse", "devs log")
+
+
+def _stands(undone: Undone, step: StepRow, paths: PathFilter) -> bool:
+    if paths.is_whole:
+        return not undone.step(step)[0]
+    return any(paths.takes(observed.change.path) for observed in undone.standing(step))
+
+
+def _newest_first(store: Store, kinds: tuple[str, ...]) -> Iterator[StepRow]:
+    """Steps that changed files. Calls overlap, so among neighbours the order is that of their last change."""
+    below = log.last_event_id(store) + 1
+    select = f"{STEP_ROWS} INDEXED BY changing_steps WHERE workspace_id = ? AND changed AND id < ?"
+    select += " ORDER BY id DESC LIMIT 200"
+    last_change = (
+        "SELECT event_id FROM change_log WHERE event_id BETWEEN ?1 AND ?2 AND step_id = ?1 ORDER BY event_id DESC"
+    )
+    while page := [StepRow._make(row) for row in store.rows(select, store.workspace_id, below)]:
+        below = page[-1].id
+        steps = [step for step in page if step.kind in kinds]
+        yield from sorted(steps, key=lambda s: store.value(last_change, s.id, s.end_event_id) or s.id, reverse=True)
+
+
+def _refuse_if_shared(store: Store, undone: Undone, step: StepRow) -> None:
+    """With two agents at work, the last step is as likely to be the other one's."""
+    recently = clock.ago(store.settings.session_silence_minutes * 60)
+    working = []
+    for session in sessions.active(store):
+        family = sessions.with_subagents(store, session)
+        rows = store.rows(
+            f"{STEP_ROWS} WHERE {sessions.among(family)} AND changed AND kind = 'tool' AND at >= ?",
+            *family,
+            recently,
+        )
+        if any(not undone.step(StepRow._make(row))[0] for row in reversed(rows)):
+            working.append((step.session_id not in family, session))
+    if len(working) > 1 and not min(working)[0]:
+        listed = " and ".join(session[:8] for _, session in sorted(working))
+        raise DevsError(
+            f"sessions {listed} are both changing files",
+            f"devs undo --session {min(working)[1][:8]} --last, or devs undo {step.id}",
+        )

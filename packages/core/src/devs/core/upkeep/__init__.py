@@ -1,1 +1,0 @@
-"""Keeping the recorder whole and small, and proving it."""

@@ -1,0 +1,89 @@
+"""What a hook tells an agent. Each telling is in the record, which is how it happens only once."""
+
+from devs.core.agents.events import AgentEvent
+from devs.core.base import paths
+from devs.core.history import lookup, states
+from devs.core.store import log
+from devs.core.store.store import Store
+from devs.core.work.briefing import gather, loops, unfinished
+from devs.core.work.briefing.render import briefing_text, one_line, quoted
+from devs.core.work.plans import plan_log
+
+_MAX_WRITES = 5
+_MAX_LISTED = 8
+
+
+def briefing(store: Store, session: str, event: AgentEvent, *, is_owed: bool) -> str | None:
+    """A session with a past of its own is reminded of that. A new one hears of others' work, and is linked to it."""
+    has_past = bool(gather.first_step(store, session))
+    is_compacted = is_owed or (event.details or {}).get("source") == "compact"
+    if not has_past:
+        work = unfinished.for_newcomer(store, session)
+    elif is_compacted or unfinished.was_cut_short(store, session):
+        work = unfinished.of_session(store, session)
+    else:
+        work = None
+    if work is None:
+        return None
+    text = briefing_text(gather.recollect(store, *work), "standard")
+    with store.transaction():
+        if not has_past:
+            unfinished.link(store, session, work, on_purpose=False)
+        _record(store, session, "briefing", 0)
+    return text
+
+
+def owe_briefing(store: Store, session: str) -> None:
+    with store.transaction():
+        _record(store, session, "compaction", 0)
+
+
+def taken_back(store: Store, session: str, writes: list[int]) -> str | None:
+    if not _is_first_to_tell(store, session, "undo", writes[-1], writes[-1]):
+        return None
+    lines = [f"… {len(writes) - _MAX_WRITES} earlier ones, then:"] if len(writes) > _MAX_WRITES else []
+    for write in (lookup.find_step(store, one) for one in writes[-_MAX_WRITES:]):
+        lines.append(f"Step {write.id}: {one_line(write.summary, 160)}")
+        steps = store.column(
+            "SELECT summary FROM step_rows WHERE kind = 'tool' AND id IN (SELECT value FROM event_log, json_each(facts,"
+            " '$.reversed') WHERE event_log.id = (SELECT result_event_id FROM step_rows WHERE id = ?))"
+            " ORDER BY id DESC LIMIT 3",
+            write.id,
+        )
+        lines += [f"- took back: {one_line(summary, 100)}" for summary in steps]
+        changes = states.without_implied_folders([o.change for o in states.changes_of_step(store, write, 200)])
+        files = ", ".join(f"{paths.escape(change.path)} ({change.change})" for change in changes[:_MAX_LISTED])
+        if files:
+            lines.append(f"- files: {one_line(files, 300)}{' and more' if len(changes) > _MAX_LISTED else ''}")
+    plan = plan_log.unfinished(store, session)
+    if plan and store.value("SELECT step_id FROM event_log WHERE id = ?", plan.event_id) in writes:
+        pending = ", ".join(str(task.number) for task in plan.tasks if task.status not in ("done", "skipped"))
+        lines.append(f"Plan {plan.id} changed too. Tasks now open: {one_line(pending, 100)}")
+    advice = "Read those files again before editing them, and do not redo that work unless the user asks."
+    return quoted("Notice from devs: changes were taken back since your last step.", lines, advice)
+
+
+def loop(store: Store, session: str) -> str | None:
+    found = loops.find(store, session)
+    # A long run's first step moves as the window slides, but stays at or before the step that it was told at.
+    if found is None or not _is_first_to_tell(store, session, "loop", found.first_step, found.last_step):
+        return None
+    return quoted(
+        f"Notice from devs: the same call has failed the same way {found.times} times running.",
+        [f"Steps {found.first_step} to {found.last_step}: {one_line(found.call, 200)}"],
+        "Repeating it is unlikely to help. Try another approach, or ask the user.",
+    )
+
+
+def _is_first_to_tell(store: Store, session: str, about: str, unless_since: int, step: int) -> bool:
+    """Hooks of parallel calls overlap, and only one of them may speak."""
+    told = "SELECT 1 FROM notice_rows WHERE session_id = ? AND about = ? AND step_id >= ?"
+    with store.transaction():
+        if store.value(told, session, about, unless_since):
+            return False
+        _record(store, session, about, step)
+    return True
+
+
+def _record(store: Store, session: str, about: str, step: int) -> None:
+    log.append(store, "notice", session=session, facts={"about": about, "step": step})

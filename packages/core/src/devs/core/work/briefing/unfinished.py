@@ -1,0 +1,201 @@
+"""Which work is there to be picked up, and linking the session that picks it up."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from devs.core.agents.own_tools import IS_OWN_CALL
+from devs.core.capture import sessions
+from devs.core.store import log
+from devs.core.store.derive.plans import PlanRow
+from devs.core.store.rows import Json
+from devs.core.store.store import Store
+from devs.core.work.briefing import gather
+from devs.core.work.plans import plan_log
+
+_MAX_CANDIDATES = 20
+
+
+class Work(NamedTuple):
+    session: str | None
+    plan: PlanRow | None
+
+    @property
+    def unfinished_plan(self) -> PlanRow | None:
+        return self.plan if self.plan and self.plan.status not in plan_log.FINISHED else None
+
+
+def of_session(store: Store, session: str, *, adopts: bool = True) -> Work:
+    """With its own plan or else, if it `adopts`, one that is waiting and that no other agent has taken."""
+    own = plan_log.load(store, plan_log.id_of_session(store, session))
+    if own and own.status not in plan_log.FINISHED:
+        return Work(session, own)
+    waiting = plan_log.unfinished(store)
+    if adopts and waiting and not waiting.mirrored:
+        return Work(session, waiting)
+    return Work(session, own if own and own.status == "completed" else None)
+
+
+def named(store: Store, session: str) -> Work:
+    """A plan that is waiting goes with the latest session, and has nothing to do with an older one."""
+    return of_session(store, session, adopts=session in (store.acting_session, *recent_sessions(store)[:1]))
+
+
+def latest(store: Store) -> Work | None:
+    """The latest unfinished session, alive or not; or an unfinished plan alone. The acting session comes last."""
+    acting = store.acting_session
+    if acting and any(step.changed and step.kind == "tool" for step in gather.last_steps(store, acting, 50)):
+        return of_session(store, acting)
+    for session in recent_sessions(store, but=acting):
+        is_finished = _is_completed(store, session) and not was_cut_short(store, session)
+        if not is_finished and not _is_dropped(store, session, but=acting):
+            return of_session(store, session)
+    if plan := plan_log.unfinished(store):
+        return Work(plan.session_id, plan)
+    if handed_off := _handed_off(store, but=acting):
+        return handed_off
+    if acting and gather.last_steps(store, acting, 1) and not _is_dropped(store, acting, but=None):
+        return of_session(store, acting)
+    return None
+
+
+def interrupted(store: Store, live: Collection[str]) -> str | None:
+    """The session that `latest` finds, if it never ended and is not one of the `live`."""
+    acting = store.acting_session
+    # Most of the cost of `latest` is in sessions that did end, which matter only if they come before such a one.
+    unended = (one for one in recent_sessions(store, but=acting) if not _is_completed(store, one))
+    first = next((one for one in unended if not _is_dropped(store, one, but=acting)), None)
+    if first in live or not (first or plan_log.unfinished(store)):
+        return None
+    session = work.session if (work := latest(store)) else None
+    return None if session is None or session in live or _is_completed(store, session) else session
+
+
+def for_newcomer(store: Store, newcomer: str) -> Work | None:
+    """What a new session should hear of unasked: less than `latest` finds, since old work would only distract it."""
+    last = next(iter(recent_sessions(store, but=newcomer)), None)
+    status = sessions.status_of(store, last)
+    if last and _is_dropped(store, last, but=newcomer):
+        last = None
+    if plan := plan_log.unfinished(store, last):
+        began = gather.first_step(store, last)
+        # Agents leave lists unticked. Once a whole later session has passed one by, it is no longer pressed on them.
+        if not (plan.mirrored and status == "completed" and plan.event_id < began):
+            follows = plan_log.id_of_session(store, last) == plan.id
+            return Work(last if follows or not plan.mirrored else plan.session_id, plan)
+    if last and (status == "interrupted" or _stopped_early(store, last)):
+        return Work(last, None)
+    return _handed_off(store, but=newcomer)
+
+
+def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
+    """Those that did some work, by their last step. Transcripts are history, and are picked up only by name."""
+    usual = "workspace_id = ? AND origin != 'import' AND NOT is_subagent AND agent != 'run' AND agent != 'cli'"
+    found = {
+        *store.column(
+            f"SELECT id FROM session_rows INDEXED BY live_sessions_by_start WHERE {usual}"
+            " ORDER BY event_id DESC LIMIT ?",
+            store.workspace_id,
+            _MAX_CANDIDATES,
+        ),
+        *store.column(
+            f"SELECT id FROM session_rows INDEXED BY active_sessions WHERE {usual} AND status = 'active'",
+            store.workspace_id,
+        ),
+    }
+    last = {session: _last_work(store, session) for session in found if session != but}
+    return sorted((session for session, (_, step) in last.items() if step), key=last.__getitem__, reverse=True)
+
+
+def was_cut_short(store: Store, session: str) -> bool:
+    """Whether it has an unfinished plan, or stopped before it had answered."""
+    plan = plan_log.of_session(store, session)
+    return bool(plan and plan.status not in plan_log.FINISHED) or _stopped_early(store, session)
+
+
+def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
+    """Record that `session` carries on from `work`."""
+    facts: Json = {"plan_id": work.unfinished_plan.id} if work.unfinished_plan else {}
+    ancestors = store.column(
+        "WITH RECURSIVE line(id) AS (VALUES (?) UNION SELECT parent_id FROM session_rows JOIN line USING (id))"
+        " SELECT id FROM line",
+        work.session,
+    )
+    is_subagent = store.value("SELECT is_subagent FROM session_rows WHERE id = ?", session)
+    if work.session and session not in ancestors and not is_subagent:
+        facts |= {"parent_id": work.session, "continues": on_purpose}
+    if facts:
+        log.append(store, "session.update", session=session, facts=facts)
+
+
+def _is_completed(store: Store, session: str) -> bool:
+    return sessions.status_of(store, session) == "completed"
+
+
+def _has_worked(store: Store, session: str) -> bool:
+    """A person's own session only keeps notes and plans, and must not hide the agent's session before it."""
+    is_a_persons = sessions.agent_of(store, session) == "cli"
+    return not is_a_persons and bool(_last_work(store, session)[1])
+
+
+def _last_work(store: Store, session: str) -> tuple[str, int]:
+    """The time and number of its last step that did more than look at the record; empty and 0 if there is none."""
+    at, step = store.row(
+        f"SELECT at, id FROM (SELECT at, id, kind, changed, summary FROM step_rows WHERE {sessions.FIRST_HAND}"
+        " ORDER BY seq DESC LIMIT ?2) WHERE kind IN ('prompt', 'tool', 'message', 'note', 'plan', 'snapshot')"
+        f" AND NOT {IS_OWN_CALL} LIMIT 1",
+        session,
+        gather.MAX_OWN_CALLS,
+    ) or ("", 0)
+    return at, step
+
+
+def _stopped_early(store: Store, session: str) -> bool:
+    if error := gather.turn_error(store, session):
+        return True
+    last = gather.last_move(store, session)
+    if last is None or last.kind == "message":
+        return False
+    if last.status == "interrupted":
+        return True
+    # Some clients never report the end of a turn, so a session that ended in good order has the benefit of the doubt.
+    return error is None and not _is_completed(store, session)
+
+
+def _is_dropped(store: Store, session: str, *, but: str | None) -> bool:
+    """Whether it was discarded, or another session has carried on from it, since its last step."""
+    _, last = _last_work(store, session)
+    if (store.value("SELECT discarded_event_id FROM session_rows WHERE id = ?", session) or 0) > last:
+        return True
+    successors = "SELECT id, continues FROM session_rows WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?"
+    # One that was only briefed while this session was still at work ran beside it, and took nothing over.
+    return any(
+        sessions.last_heard(store, one) >= sessions.last_heard(store, session)
+        if on_purpose
+        else gather.first_step(store, one) > last
+        for one, on_purpose in store.rows(successors, session, but)
+        if _has_worked(store, one)
+    )
+
+
+def _handed_off(store: Store, *, but: str | None) -> Work | None:
+    """The work of the last handoff note, unless another session has been prompted, or it was discarded, since."""
+    note = next((note for note in gather.recent_notes(store, limit=20) if note.kind == "handoff"), None)
+    if note is None:
+        return None
+    answered = store.value(
+        "SELECT 1 FROM step_rows s WHERE kind IN ('prompt', 'resume') AND id > ? AND +workspace_id = ? AND NOT imported"
+        " AND iif(kind = 'prompt', session_id IS NOT ?,"
+        " (SELECT kind FROM event_log WHERE id = s.id) = 'resume.discard')"
+        " AND session_id IS NOT coalesce(?, '') LIMIT 1",
+        note.step,
+        store.workspace_id,
+        note.session_id,
+        store.acting_session,
+    )
+    if answered:
+        return None
+    if note.session_id and _has_worked(store, note.session_id):
+        return Work(note.session_id, None)
+    # A person's note is about what the last agent did.
+    last = next((one for one in recent_sessions(store, but=but)[:1] if not _is_dropped(store, one, but=but)), None)
+    return Work(last or note.session_id, None)
