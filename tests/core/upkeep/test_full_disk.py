@@ -45,19 +45,21 @@ def test_during_a_restore(project, step):
 
 
 def test_during_a_migration(project, monkeypatch):
-    schema_text = migrations.schema_text
+    schema_text, following = migrations.schema_text, migrations.FORMAT_VERSION + 1
     second = "CREATE TABLE added AS SELECT zeroblob(900000) AS data"
     with monkeypatch.context() as patch:
-        patch.setattr(migrations, "schema_text", lambda version: second if version == 2 else schema_text(version))
+        patch.setattr(
+            migrations, "schema_text", lambda version: second if version == following else schema_text(version)
+        )
         for module in (migrations, connection):
-            patch.setattr(module, "FORMAT_VERSION", 2)
+            patch.setattr(module, "FORMAT_VERSION", following)
         with room_for(500_000):
             assert "make room" in project.devs("log", status=1).err
         patch.undo()
         project.devs("verify")
         patch.setattr(migrations, "schema_text", lambda version: second)
         for module in (migrations, connection):
-            patch.setattr(module, "FORMAT_VERSION", 2)
+            patch.setattr(module, "FORMAT_VERSION", following)
         assert project.sql("SELECT count(*) FROM added") == [(1,)]
     project.sound = False
 

@@ -5,7 +5,7 @@ import os
 import apsw
 
 APPLICATION_ID = int.from_bytes(b"devs")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SCHEMA_DIR = os.path.join(os.path.dirname(__file__), "schema")
 
 
@@ -28,7 +28,7 @@ def migrate(db: apsw.Connection) -> None:
 def schema_text(version: int) -> str:
     folder = os.path.join(SCHEMA_DIR, str(version))
     parts = []
-    for name in sorted(os.listdir(folder)):
+    for name in sorted(name for name in os.listdir(folder) if name.endswith(".sql")):
         with open(os.path.join(folder, name), encoding="utf-8") as file:
             parts.append(file.read())
     return "\n".join(parts)

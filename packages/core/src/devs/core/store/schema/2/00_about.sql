@@ -1,0 +1,5 @@
+-- What format 2 changes, one file for each feature. The files run in the order of their names, in one transaction,
+-- after format 1: on a new recorder and on an old one alike.
+--
+-- A table's first comment gives its kind, as in format 1. A file that adds a derived table or column also fills it
+-- for the events that are already there, with what a replay would give: `devs verify` compares the two.
