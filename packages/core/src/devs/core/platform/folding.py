@@ -1,0 +1,76 @@
+"""Disks that take names for the same when they differ only in case or Unicode normal form, as a Mac's does."""
+
+import os
+
+
+def fold(path: bytes) -> bytes:
+    """The form in which all spellings of a path are equal, on such a disk."""
+    if path.isascii():
+        return path.lower()
+    from unicodedata import normalize
+
+    return _encoded(normalize("NFD", normalize("NFD", _decoded(path)).casefold()))
+
+
+def folds_names(folder: bytes) -> bool:
+    """Whether the disk ignores case in `folder`, or in the nearest folder above it that can tell. Writes nothing."""
+    while True:
+        try:
+            with os.scandir(folder) as entries:
+                name = next((entry.name for entry in entries if entry.name.swapcase() != entry.name), None)
+            if name:
+                return _is_same(folder, name, name.swapcase()) and name.swapcase() not in os.listdir(folder)
+        except OSError:
+            pass
+        if folder == (folder := os.path.dirname(folder)):
+            return False
+
+
+def as_on_disk(path: bytes, below: bytes = b"") -> bytes:
+    """A normalised absolute path, with each part that exists spelled as its folder lists it.
+
+    The folder `below` is known to be spelled right. On a disk that folds nothing, this lists no folder.
+    """
+    done = below if path.startswith(below + b"/") else b""
+    for name in path[len(done) + 1 :].split(b"/"):
+        done += b"/" + listed_name(done or b"/", name)
+    return done
+
+
+def listed_name(folder: bytes, name: bytes) -> bytes:
+    """The name under which `folder` lists what `name` opens. `name` itself if it opens nothing."""
+    if not any(_is_same(folder, name, other) for other in _other_spellings(name)):
+        return name
+    try:
+        listed = os.listdir(folder)
+    except OSError:
+        return name
+    if name in listed:
+        return name
+    folded = fold(name)
+    return next((other for other in listed if fold(other) == folded and _is_same(folder, name, other)), name)
+
+
+def _other_spellings(name: bytes) -> set[bytes]:
+    if name.isascii():
+        return {name.swapcase()} - {name}
+    from unicodedata import normalize
+
+    text = _decoded(name)
+    return {name.swapcase(), *map(_encoded, (text.swapcase(), normalize("NFC", text), normalize("NFD", text)))} - {name}
+
+
+def _is_same(folder: bytes, name: bytes, other: bytes) -> bool:
+    try:
+        found = os.lstat(os.path.join(folder, other))
+        return os.path.samestat(found, os.lstat(os.path.join(folder, name)))
+    except (OSError, ValueError):
+        return False
+
+
+def _decoded(path: bytes) -> str:
+    return path.decode("utf-8", "surrogateescape")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
