@@ -66,8 +66,8 @@ def initialize(
     with closing(open_store(location, origin=origin)) as store:
         write_policy(location)
         connected = connections.connect(names) if names else []
-        store.progress = progress
-        observe(store, full=True)
+        with store.using(progress=progress):
+            observe(store, full=True)
         first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id)
         registry.note(store)
         if not copies.is_linked(store) and copies.is_backup_due(store):

@@ -23,8 +23,7 @@ def open_store(
     Only that must be written: a project or workspace that was moved opens even if the recorder is locked or read-only.
     """
     require_project(location)
-    store = Store(location, origin=origin, wait_until=wait_until)
-    store.progress = progress
+    store = Store(location, origin=origin, wait_until=wait_until, progress=progress)
     try:
         _identify_project(store)
         if location.root != location.project:
@@ -85,17 +84,15 @@ def _take_first_snapshot(store: Store) -> None:
         return
     from devs.core.capture.observe import observe
 
-    if store.wait_until is not None and store.settings.watch:
-        store.scan_until = time.monotonic() + FIRST_SCAN_SECONDS
-    try:
-        observe(store, full=True)
-    except (DevsError, OSError) as error:
-        if isinstance(error, BusyError) and store.scan_until and time.monotonic() > store.scan_until:
-            _finish_in_background(store.location)
-            raise
-        # Anything else stops the next scan too, which reports it. Looking at the record must still work.
-    finally:
-        store.scan_until = None
+    is_hurried = store.context.wait_until is not None and store.settings.watch
+    with store.using(scan_until=time.monotonic() + FIRST_SCAN_SECONDS if is_hurried else None):
+        try:
+            observe(store, full=True)
+        except (DevsError, OSError) as error:
+            if isinstance(error, BusyError) and store.context.is_scan_overdue():
+                _finish_in_background(store.location)
+                raise
+            # Anything else stops the next scan too, which reports it. Looking at the record must still work.
 
 
 def _finish_in_background(location: Location) -> None:

@@ -50,7 +50,7 @@ def _wait(store: Store, child: "subprocess.Popen[bytes]") -> int:
     waiter = threading.Thread(target=child.wait, daemon=True)
     waiter.start()
     pace, pause = debounce.Pace(), debounce.QUIET_SECONDS
-    with _without_progress(store):
+    with store.using(progress=None):  # the terminal is the command's
         while True:
             waiter.join(pause)
             if not waiter.is_alive():
@@ -61,16 +61,6 @@ def _wait(store: Store, child: "subprocess.Popen[bytes]") -> int:
                 with suppress(Exception):
                     debounce.settle(store, pace)
                 pause = debounce.polling_pause(time.monotonic() - began)
-
-
-@contextmanager
-def _without_progress(store: Store) -> Iterator[None]:
-    """The terminal is the command's."""
-    progress, store.progress = store.progress, None
-    try:
-        yield
-    finally:
-        store.progress = progress
 
 
 @contextmanager

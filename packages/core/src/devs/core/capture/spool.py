@@ -63,13 +63,9 @@ def drain(store: Store) -> None:
     """Take in what is waiting. A file goes only after its commit, and a repeat is harmless, so a kill loses nothing."""
     if not waiting(store.location):
         return
-    origin, store.origin = store.origin, "hook"
-    try:
-        with store.lock():
-            for path in waiting(store.location):
-                _take(store, path)
-    finally:
-        store.origin = origin
+    with store.using(origin="hook"), store.lock():
+        for path in waiting(store.location):
+            _take(store, path)
 
 
 def _take(store: Store, path: str) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import apsw
@@ -69,14 +70,14 @@ def handle(
     store = None
     try:
         store = opener()
-        store.wait_until, store.scan_until = _deadline(delivery, LOCK_SECONDS), _deadline(delivery, SCAN_SECONDS)
-        spool.drain(store)
-        if events is None:  # whatever it was about, the files may have changed
-            with observing(store):
-                return reply
-        while pending:
-            intake.take(store, pending[0].event, delivery=pending[0].delivery, process=pending[0].process)
-            del pending[0]
+        with _within_deadlines(store, delivery):
+            spool.drain(store)
+            if events is None:  # whatever it was about, the files may have changed
+                with observing(store):
+                    return reply
+            while pending:
+                intake.take(store, pending[0].event, delivery=pending[0].delivery, process=pending[0].process)
+                del pending[0]
     except Exception as error:
         try:
             for pending_event in pending:
@@ -92,8 +93,9 @@ def handle(
 
     assert adapter and payload
     can_inject = not denial and adapter.inject(payload, "?") is not None
-    if context := followups.run(store, events, can_inject):
-        return adapter.inject(payload, context) or reply
+    with _within_deadlines(store, delivery):
+        if context := followups.run(store, events, can_inject):
+            return adapter.inject(payload, context) or reply
     return reply
 
 
@@ -130,6 +132,10 @@ def _pending_event(delivery: Delivery, number: int, event: AgentEvent) -> Pendin
     # An agent's own timestamp is the same in each copy of an event that two configurations both send.
     key = chain.key_of(event.at, event.text, intake.pairing(event)).hex() if event.at else delivery.key
     return PendingEvent(event._replace(at=event.at or clock.stamp(delivery.time)), f"{key}/{number}", delivery.process)
+
+
+def _within_deadlines(store: Store, delivery: Delivery) -> AbstractContextManager[None]:
+    return store.using(wait_until=_deadline(delivery, LOCK_SECONDS), scan_until=_deadline(delivery, SCAN_SECONDS))
 
 
 def _deadline(delivery: Delivery, seconds: float) -> float:

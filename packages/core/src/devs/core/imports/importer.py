@@ -192,13 +192,12 @@ class TranscriptImport:
 
 @contextmanager
 def _as_import(store: Store) -> Iterator[None]:
-    usual, store.origin = store.origin, "import"
     usual_cache = store.db.pragma("cache_size")
     store.db.pragma("cache_size", -CACHE_KILOBYTES)
     try:
-        yield
+        with store.using(origin="import"):
+            yield
     finally:
-        store.origin = usual
         store.db.pragma("cache_size", usual_cache)
         store.db.wal_autocheckpoint(USUAL_CHECKPOINT_PAGES)
 

@@ -67,8 +67,7 @@ def write_copy(store: Store, path: str, check: Callable[[Store], None]) -> None:
     """Copy one moment of the database, blocking no writer. It gets its name only once `check` has passed."""
     with staging(os.path.join(os.path.dirname(path), f".{os.path.basename(path)}.part")) as staged:
         store.db.execute("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(staged),))
-        with closing(Store(store.location, origin=store.origin, copy=staged)) as copy:
-            copy.progress = store.progress
+        with closing(Store(store.location, origin=store.origin, copy=staged, progress=store.progress)) as copy:
             check(copy)
             copy.db.pragma("journal_mode", "delete")  # one file, which can be read from a read-only disk
         put_in_place(staged, path)

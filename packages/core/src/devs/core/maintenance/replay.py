@@ -16,8 +16,15 @@ LOST = "lost"  # the kind of event that holds the place of one that could not be
 @contextmanager
 def sibling(store: Store) -> Iterator[Store]:
     """A second connection to the same file, whose temporary tables go with it."""
-    with closing(Store(store.location, origin=store.origin, copy=store.copy, wait_until=store.wait_until)) as other:
-        other.workspace_id, other.progress = store.workspace_id, store.progress
+    other = Store(
+        store.location,
+        origin=store.origin,
+        copy=store.copy,
+        wait_until=store.context.wait_until,
+        progress=store.progress,
+    )
+    with closing(other):
+        other.workspace_id = store.workspace_id
         yield other
 
 

@@ -71,7 +71,7 @@ class Served:
     def begin(self, caller: Caller, call: ServedCall, *, writes: bool) -> None:
         """A call that only reads is recorded in one go when it ends, so that it need not wait for the write lock."""
         store = self._store
-        store.acting_session = call.session_id
+        store.act_as(call.session_id)
         if writes:
             store.forget_masker()  # the env files may have changed since this store last wrote
             if call.step is None:
@@ -81,7 +81,7 @@ class Served:
 
     def end(self, caller: Caller, call: ServedCall, error: str | None = None) -> None:
         """Leaves `call.step` None if the recorder is locked. The next call, or `leave`, then records it."""
-        self._store.acting_session = None
+        self._store.act_as(None)
         if call.hooked_in is None:
             call.ending = ("ok", None) if error is None else ("error", error)
             if not self._if_free(call, lambda: self._record(caller, call)):
@@ -109,7 +109,8 @@ class Served:
                 sessions.end(store, caller.own_session, "completed")
             self._ensure(caller, fresh)
         call.session = fresh
-        caller.own_session = store.acting_session = fresh.id
+        caller.own_session = fresh.id
+        store.act_as(fresh.id)
 
     def refuse_if_hooked(self, call: ServedCall) -> None:
         external_id = self._store.value("SELECT external_id FROM session_rows WHERE id = ?", call.session_id)

@@ -85,8 +85,8 @@ def _preview(location: Location, result: Recovery, origin: str, from_backup: boo
 def _first_fault(location: Location, origin: str, progress: Progress | None) -> str | None:
     """Of those that a rebuild of the derived tables would not mend."""
     try:
-        with closing(Store(location, origin=origin)) as store:
-            store.progress, noted = progress, noted_heads(store.survivor_folder)
+        with closing(Store(location, origin=origin, progress=progress)) as store:
+            noted = noted_heads(store.survivor_folder)
             with store.reading():
                 faults = checks.record(store, noted) or checks.collect("schema", checks.schema(store))
                 faults = faults or checks.collect("contents", checks.stored_contents(store))
@@ -107,8 +107,7 @@ def _survivor_of(location: Location) -> str | None:
 
 
 def _rebuild(location: Location, result: Recovery, origin: str, progress: Progress | None) -> None:
-    with closing(Store(location, origin=origin)) as store:
-        store.progress = progress
+    with closing(Store(location, origin=origin, progress=progress)) as store:
         result.rebuilt = replay.rebuild(store)
         if "current_files" in result.rebuilt:
             with store.transaction():

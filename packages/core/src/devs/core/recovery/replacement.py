@@ -105,9 +105,7 @@ class Replacement:
                 yield store
 
     def _open_staged(self) -> Store:
-        store = Store(Location(self._location.project), origin=self._origin, copy=self._staged)
-        store.progress = self._progress
-        return store
+        return Store(Location(self._location.project), origin=self._origin, copy=self._staged, progress=self._progress)
 
     def _take_away(self, word: str) -> str | None:
         """Keep the file under another name, and leave an empty one: hooks then spool their events, and lose none."""

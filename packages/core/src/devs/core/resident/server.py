@@ -6,9 +6,9 @@ import select
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, Unpack
 
 from devs.core import agents
 from devs.core.base import diagnostics
@@ -23,8 +23,9 @@ from devs.core.hook.handle import handle, is_busy
 from devs.core.hook.payload import parse
 from devs.core.platform.watcher import BaseWatcher, open_watcher
 from devs.core.resident.listener import Listener
+from devs.core.store.context import MIN_LOCK_WAIT, ContextChanges
 from devs.core.store.migrations import FORMAT_VERSION
-from devs.core.store.store import MIN_LOCK_WAIT, Store
+from devs.core.store.store import Store
 
 _CHECK_SECONDS = 5.0  # between checks that there is still reason to stay
 _AUDIT_SECONDS = 600.0  # between full scans, for writes that no watcher hears: to a file that stays mapped, for one
@@ -79,8 +80,6 @@ class _Resident:
 
     def stop(self, reason: str = STOPPED) -> None:
         self._stop_reason = self._stop_reason or reason
-        if self._store.origin == "watch":
-            self._store.scan_until = 0.0  # no hook is waiting for that scan
         self._listener.wake()
 
     def run(self) -> str:
@@ -128,10 +127,11 @@ class _Resident:
         return self._record(Delivery(*details))
 
     def _record(self, delivery: Delivery) -> str:
-        store = self._prepared("hook")
+        store = self._store
         # Those who queued behind a hook that waited in vain for a lock must not each wait again.
-        store.min_lock_wait = 0.005 if time.monotonic() < self._locked_out_until else MIN_LOCK_WAIT
-        reply = handle(store.location, delivery, parse(delivery.raw), lambda: store, self._hook_failed)
+        wait = 0.005 if time.monotonic() < self._locked_out_until else MIN_LOCK_WAIT
+        with self._request(origin="hook", min_lock_wait=wait):
+            reply = handle(store.location, delivery, parse(delivery.raw), lambda: store, self._hook_failed)
         self._needed_at, self._has_written = time.monotonic(), True
         return reply
 
@@ -141,14 +141,11 @@ class _Resident:
         elif type(error) is not DevsError or error.__cause__:  # all but a plain refusal, such as of too many files
             self.stop(f"the recorder failed: {error}")  # a fresh connection may do better
 
-    def _prepared(self, origin: str) -> Store:
-        """The store as if it had just been opened."""
-        store = self._store
-        store.origin, store.settings = origin, load_settings(store.location.recorder_dir)
-        store.wait_until = store.scan_until = store.acting_session = None
-        store.min_lock_wait = MIN_LOCK_WAIT
-        store.forget_masker()
-        return store
+    def _request(self, **changes: Unpack[ContextChanges]) -> AbstractContextManager[None]:
+        """The context of one piece of work, with the settings and the env files as they are now."""
+        self._store.forget_masker()
+        changes["settings"] = load_settings(self._store.location.recorder_dir)
+        return self._store.using(**changes)
 
     def _do_chores(self) -> None:
         now = time.monotonic()
@@ -173,8 +170,9 @@ class _Resident:
     def _settle(self, *, full: bool) -> None:
         began = time.monotonic()
         try:
-            with self._listener.unattended():
-                done = debounce.settle(self._prepared("watch"), self._pace, full=full)
+            # No hook is waiting for this scan, so it need not be finished when the resident is told to stop.
+            with self._listener.unattended(), self._request(is_cancelled=lambda: bool(self._stop_reason)):
+                done = debounce.settle(self._store, self._pace, full=full)
         except Exception as error:
             done = False
             if not is_busy(error) and not self._is_orphaned():
@@ -227,7 +225,8 @@ class _Resident:
 
     def _is_a_command_running(self) -> bool:
         running = {call.session_id for call in calls.open_calls(self._store) if call.effect == "wrap"}
-        return bool(running.difference(sessions.departed(self._store)))
+        with self._request():
+            return bool(running.difference(sessions.departed(self._store)))
 
     def _is_outdated(self) -> bool:
         try:

@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple, Protocol, Unpack
 
 import apsw
 
@@ -12,17 +12,15 @@ from devs.core.base import survivors
 from devs.core.base.atomic import locked
 from devs.core.base.errors import DamagedError
 from devs.core.base.locate import Location
-from devs.core.base.settings import load_settings
+from devs.core.base.settings import Settings, load_settings
 from devs.core.privacy.secrets import Masker
 from devs.core.store import write_lock
-from devs.core.store.connection import BUSY_SECONDS, connect, explain
+from devs.core.store.connection import connect, explain
+from devs.core.store.context import Context, ContextChanges
+from devs.core.store.context import Progress as Progress
 from devs.core.store.survivor import SurvivorWriter
 
 MAIN_WORKSPACE = 1
-MIN_LOCK_WAIT = 0.25  # seconds for which a lock is waited for even when time is up
-
-# Called with what is being done, how much is done, and how much there is if that is known.
-Progress = Callable[[str, int, int | None], None]
 
 
 class Dirty(NamedTuple):
@@ -47,32 +45,70 @@ class Store:
     """Belongs to one thread at a time."""
 
     def __init__(
-        self, location: Location, *, origin: str, wait_until: float | None = None, copy: str | None = None
+        self,
+        location: Location,
+        *,
+        origin: str,
+        wait_until: float | None = None,
+        copy: str | None = None,
+        progress: Progress | None = None,
     ) -> None:
         self.copy = copy  # a backup or salvaged file to open instead of the recorder; it has no survivor
         self.location = location
         self.root = os.fsencode(location.root)
-        self.origin = origin
-        self.settings = load_settings(location.recorder_dir)
+        self._context = Context(origin, load_settings(location.recorder_dir), wait_until, progress=progress)
         self.workspace_id = MAIN_WORKSPACE
-        self.wait_until = wait_until  # by time.monotonic: when to give up on a lock
-        self.scan_until: float | None = None  # likewise, when to give up on a scan
-        self.min_lock_wait = MIN_LOCK_WAIT
         self.watcher: Watcher | None = None
-        self.progress: Progress | None = None
-        self.acting_session: str | None = None  # credited with the undos and snapshots made through this store
         self._masker: Masker | None = None
         self._former_values: set[str] = set()
         self._holds_lock = False
         self._state_path = copy or location.state_path
         self._survivor = None if copy else SurvivorWriter(location)
-        self.db = connect(self._state_path, busy_seconds=self._patience())
+        self.db = connect(self._state_path, busy_seconds=self._context.lock_timeout())
         self._inode = os.stat(self._state_path).st_ino
 
     def close(self) -> None:
         self.db.close()
         if self._survivor:
             self._survivor.close()
+
+    @property
+    def context(self) -> Context:
+        return self._context
+
+    @property
+    def origin(self) -> str:
+        return self._context.origin
+
+    @property
+    def settings(self) -> Settings:
+        return self._context.settings
+
+    @property
+    def acting_session(self) -> str | None:
+        return self._context.acting_session
+
+    @property
+    def progress(self) -> Progress | None:
+        return self._context.progress
+
+    @property
+    def scan_until(self) -> float | None:
+        return 0.0 if self._context.is_scan_overdue() else None
+
+    @contextmanager
+    def using(self, **changes: Unpack[ContextChanges]) -> Iterator[None]:
+        """Work in a context that differs from the present one, which comes back however the block ends."""
+        outer = self._context
+        self._context = outer._replace(**changes)
+        try:
+            yield
+        finally:
+            self._context = outer
+
+    def act_as(self, session: str | None) -> None:
+        """Credit this session with what follows, until the enclosing `using` ends or the store is closed."""
+        self._context = self._context._replace(acting_session=session)
 
     def value(self, sql: str, *arguments: Any) -> Any:
         """The first column of the first row, or None."""
@@ -100,12 +136,12 @@ class Store:
         if db.in_transaction:
             yield
             return
-        db.set_busy_timeout(int(self._patience() * 1000))
+        db.set_busy_timeout(int(self._context.lock_timeout() * 1000))
         usual = db.pragma("synchronous") if durable else None
         if durable:
             db.execute("PRAGMA synchronous = FULL")
         try:
-            write_lock.begin(db, self.location.recorder_dir, self._patience())
+            write_lock.begin(db, self.location.recorder_dir, self._context.lock_timeout())
             if self.is_replaced():  # under the write lock, which `recover` holds while it takes the file away
                 raise DamagedError("the recorder was deleted or replaced while it was open", "devs recover")
             yield
@@ -134,21 +170,16 @@ class Store:
         if self._holds_lock:
             yield
             return
-        with locked(os.path.join(self.location.devs_dir, "lock"), self._patience()):
+        with locked(os.path.join(self.location.devs_dir, "lock"), self._context.lock_timeout()):
             self._holds_lock = True
             try:
                 yield
             finally:
                 self._holds_lock = False
 
-    @contextmanager
-    def impatient(self, seconds: float = 0.0) -> Iterator[None]:
+    def impatient(self, seconds: float = 0.0) -> AbstractContextManager[None]:
         """Give up on locks soon, for work that can as well be done later."""
-        usual, self.wait_until = self.wait_until, time.monotonic() + seconds
-        try:
-            yield
-        finally:
-            self.wait_until = usual
+        return self.using(wait_until=time.monotonic() + seconds)
 
     def is_replaced(self) -> bool:
         """Whether the state path no longer names the file that is open. Writes would then go nowhere."""
@@ -200,6 +231,3 @@ class Store:
             " WHERE workspace_id = ? AND (private OR reason IS NOT NULL) AND private",
             self.workspace_id,
         )
-
-    def _patience(self) -> float:
-        return BUSY_SECONDS if self.wait_until is None else max(self.min_lock_wait, self.wait_until - time.monotonic())

@@ -80,13 +80,13 @@ class Sessions:
                 else:
                     session = make(store, client, process=process)
         assert session
-        store.acting_session = session
+        store.act_as(session)
         return describe(store, session)
 
     def use(self, session: str | None) -> Session | None:
         """Act as this session, or as none."""
         store = self._store
-        store.acting_session = None if session is None else lookup.find_session(store, session)
+        store.act_as(None if session is None else lookup.find_session(store, session))
         return describe(store, store.acting_session) if store.acting_session else None
 
     def attach(self, client: str = "cli") -> str | None:
@@ -94,7 +94,7 @@ class Sessions:
         store = self._store
         asking = {call.session_id for call in calls.open_calls(store) if re.search(_RUNS_DEVS, call.command)}
         asking -= {member for one in sessions.departed(store) for member in sessions.with_subagents(store, one)}
-        store.acting_session = asking.pop() if len(asking) == 1 else client_session(store, client)
+        store.act_as(asking.pop() if len(asking) == 1 else client_session(store, client))
         return store.acting_session
 
     def start(
@@ -117,7 +117,7 @@ class Sessions:
             session = make(store, client, {"name": name, "description": description}, process)
             if facts:
                 log.append(store, "session.update", session=session, facts=facts)
-        store.acting_session = session
+        store.act_as(session)
         return describe(store, session)
 
     def end(self, session: str | None = None) -> Session:
@@ -134,7 +134,7 @@ class Sessions:
                     calls.interrupt(store, call)
             sessions.end(store, chosen, "completed")
         if store.acting_session == chosen:
-            store.acting_session = None
+            store.act_as(None)
         return describe(store, chosen)
 
     def update(

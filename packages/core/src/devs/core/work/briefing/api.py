@@ -56,7 +56,7 @@ class Briefings:
                 plan = tasks.replaced(plan, task)._replace(status="running")
                 summary = f"go on with task {task.number}: {task.title}"
                 work = work._replace(plan=plan_log.save(store, plan, summary, session=successor))
-        store.acting_session = successor
+        store.act_as(successor)
         warnings = todo.refresh(store)
         briefing = self._describe(work, depth, is_wanted=True)
         return briefing.model_copy(update={"continued_in": successor, "warnings": warnings})
