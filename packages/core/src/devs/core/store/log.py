@@ -8,6 +8,7 @@ from typing import Any
 from devs.core.base import clock, paths
 from devs.core.privacy.payloads import clean
 from devs.core.store import chain, derive
+from devs.core.store.events import NewEvent
 from devs.core.store.rows import CHANGE_COLUMNS, Change, Event, Json, change_from_row, change_to_row
 from devs.core.store.store import Store
 
@@ -19,7 +20,7 @@ encode_payload = json.JSONEncoder(separators=(",", ":"), check_circular=False, e
 
 def append(
     store: Store,
-    kind: str,
+    event: NewEvent | str,
     payload: Json | None = None,
     *,
     step: int | None = None,
@@ -38,6 +39,7 @@ def append(
     The payload is masked and cut to size unless it is `verbatim`, which is for lists of paths and hashes.
     `body` is the JSON of a payload that was cleaned beforehand; `payload` then serves only the derived tables.
     """
+    kind, payload, facts, verbatim = NewEvent(event, payload, facts, verbatim) if isinstance(event, str) else event
     db = store.db
     assert db.in_transaction
     last_id, previous = store.row("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1") or (0, chain.GENESIS)

@@ -4,30 +4,10 @@ Each function here depends on the event and on earlier derived rows alone, never
 replaying the record gives the same tables. Each must cope with a payload that was erased.
 """
 
-from collections.abc import Callable
-from importlib import import_module
-
 import apsw
 
 from devs.core.store.derive import files, steps
 from devs.core.store.rows import Event
-
-# For an event kind up to its dot, the module of this package whose `apply(db, event)` it needs.
-_MODULES = {
-    "erase": "drops",
-    "git": "workspaces",
-    "prune": "drops",
-    "recover": "drops",
-    "notice": "notices",
-    "plan": "plans",
-    "session": "sessions",
-    "snapshot": "snapshots",
-    "state": "state",
-    "usage": "sessions",
-    "workspace": "workspaces",
-    "write": "reversals",
-}
-_loaded: dict[str, Callable[[apsw.Connection, Event], None]] = {}
 
 
 def apply(db: apsw.Connection, event: Event) -> None:
@@ -36,7 +16,24 @@ def apply(db: apsw.Connection, event: Event) -> None:
         steps.apply(db, event, family)
     if event.changes or event.facts or family == "gap":
         files.apply(db, event)
-    if name := _MODULES.get(family):
-        if name not in _loaded:
-            _loaded[name] = import_module(f"{__name__}.{name}").apply
-        _loaded[name](db, event)
+    # Each is imported on first use, since a hook needs few of them.
+    match family:
+        case "erase" | "prune" | "recover":
+            from devs.core.store.derive.drops import apply as derive
+        case "git" | "workspace":
+            from devs.core.store.derive.workspaces import apply as derive
+        case "notice":
+            from devs.core.store.derive.notices import apply as derive
+        case "plan":
+            from devs.core.store.derive.plans import apply as derive
+        case "session" | "usage":
+            from devs.core.store.derive.sessions import apply as derive
+        case "snapshot":
+            from devs.core.store.derive.snapshots import apply as derive
+        case "state":
+            from devs.core.store.derive.state import apply as derive
+        case "write":
+            from devs.core.store.derive.reversals import apply as derive
+        case _:
+            return
+    derive(db, event)

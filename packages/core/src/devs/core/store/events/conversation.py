@@ -1,0 +1,99 @@
+"""What people and agents say, and the tools that agents call."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from devs.core.base.paths import escape
+from devs.core.store.events import NewEvent, present
+from devs.core.store.rows import Json
+
+CallStatus = Literal["ok", "error", "denied", "interrupted"]
+
+
+def text(
+    role: Literal["user", "assistant", "system"],
+    words: str,
+    *,
+    turn: str | None = None,
+    permission_mode: str | None = None,
+    model: str | None = None,
+    git_branch: str | None = None,
+    author: str | None = None,
+    marks: Literal["compaction", "turn_end"] | None = None,
+) -> NewEvent:
+    """A `prompt` if the user typed it, or else a `message`."""
+    payload = present(
+        text=words, turn=turn, permission_mode=permission_mode, model=model, git_branch=git_branch, author=author
+    )
+    if role == "user":
+        return NewEvent("prompt", payload)
+    return NewEvent("message", payload, {"role": role, marks: True} if marks else {"role": role})
+
+
+def turn_end(error: object, words: str | None) -> NewEvent:
+    """The end of a turn that failed or had no reply."""
+    return NewEvent("turn.end", present(error=error, text=words))
+
+
+def usage(model: str | None, response: str, tokens: Sequence[int]) -> NewEvent:
+    """`tokens` counts the input, the cached input and the output."""
+    return NewEvent("usage", present(model=model), {"response": response, "tokens": tokens})
+
+
+def call_start(
+    tool: str,
+    effect: str,
+    *,
+    call_id: str | None = None,
+    pairing: str | None = None,
+    paths: Sequence[bytes] = (),
+    command: str | None = None,
+    cwd: str | None = None,
+    permission_mode: str | None = None,
+    model: str | None = None,
+    git_branch: str | None = None,
+    author: str | None = None,
+    input: object = None,
+) -> NewEvent:
+    payload = present(
+        tool=tool,
+        call_id=call_id,
+        pairing=pairing,
+        paths=[escape(path) for path in paths] or None,
+        command=command,
+        cwd=cwd,
+        permission_mode=permission_mode,
+        model=model,
+        git_branch=git_branch,
+        author=author,
+        input=input,
+    )
+    return NewEvent("tool.start", payload, {"status": "running", "effect": effect})
+
+
+def mcp_call_start(tool: str, call_id: str | None, arguments: object) -> NewEvent:
+    """A call to one of devs' own MCP tools, which no hook reported."""
+    payload = {"tool": tool, "call_id": call_id, "input": arguments}
+    return NewEvent("tool.start", payload, {"status": "running", "effect": "read"})
+
+
+def call_end(
+    status: CallStatus,
+    output: object = None,
+    *,
+    gap: bool = False,
+    lost: Sequence[bytes] = (),
+    elsewhere: Sequence[bytes] = (),
+) -> NewEvent:
+    """`lost` names unrecorded files that the call deleted, and `elsewhere` those that it edited outside the project."""
+    payload = present(
+        output=output,
+        lost=[escape(path) for path in lost] or None,
+        elsewhere=[escape(path) for path in elsewhere] or None,
+    )
+    return NewEvent("tool.end", payload, present(status=status, gap=gap or None, elsewhere=bool(elsewhere) or None))
+
+
+def corrected_call_end(status: CallStatus, output: object, earlier: Json) -> NewEvent:
+    """Replaces a call's result with what its transcript says, and keeps the rest of the `earlier` payload."""
+    return NewEvent("tool.end", {**earlier, "output": output}, {"status": status})

@@ -1,0 +1,40 @@
+"""What a scan finds. The file changes themselves go to `log.append` beside the event."""
+
+from collections.abc import Sequence
+
+from devs.core.store.events import NewEvent
+from devs.core.store.rows import Json
+
+
+def changed(rivals: Sequence[int] = ()) -> NewEvent:
+    """More changes for a step that has begun. `rivals` are the calls that are just as likely to have made them."""
+    return NewEvent("files", facts={"rivals": rivals} if rivals else None)
+
+
+def outside(author: str | None) -> NewEvent:
+    return NewEvent("outside", {"author": author})
+
+
+def gap() -> NewEvent:
+    """The first good scan after one was missed."""
+    return NewEvent("gap")
+
+
+def first_snapshot(author: str | None) -> NewEvent:
+    payload = {"message": "first snapshot", "summary": "first snapshot", "author": author}
+    return NewEvent("snapshot", payload, {"first": True})
+
+
+def snapshot(name: str | None, message: str | None, author: str | None) -> NewEvent:
+    summary = ": ".join(filter(None, (name, message))) or "snapshot"
+    return NewEvent("snapshot", {"name": name, "message": message, "summary": summary, "author": author})
+
+
+def git_head(
+    branch: str | None, commit: str | None, reflog_size: int, *, move: str | None, by_step: int | None
+) -> NewEvent:
+    """`move` says how HEAD got there. It is None when HEAD is first seen."""
+    facts: Json = {"commit": commit, "reflog_size": reflog_size}
+    if move:
+        facts |= {"move": move, "by": by_step}
+    return NewEvent("git", {"branch": branch}, facts)
