@@ -17,8 +17,8 @@ from devs.core.history.diffs import Describer
 from devs.core.history.models import FileChange, Omission, Step
 from devs.core.history.timeline import Timeline
 from devs.core.maintenance import health
+from devs.core.platform.mounts import shared_file_system
 from devs.core.store import intents
-from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Dirty, Store
 from devs.core.work.briefing import loops, unfinished
 from devs.core.work.models import Loop, Plan

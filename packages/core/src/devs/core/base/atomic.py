@@ -1,6 +1,5 @@
 """Changing a small file so that a crash or a second writer never leaves half of it."""
 
-import fcntl
 import os
 import stat
 import time
@@ -8,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from devs.core.base.errors import BusyError
+from devs.core.platform.locks import try_lock, unlock
+from devs.core.platform.syncing import sync, sync_folder
 
 _FIRST_PAUSE_SECONDS = 0.0001
 _MAX_PAUSE_SECONDS = 0.01
@@ -28,23 +29,13 @@ def write_atomically(path: str, data: bytes, mode: int | None = None) -> None:
                 os.fchmod(descriptor, mode)
             file.write(data)
             file.flush()
-            os.fsync(descriptor)
+            sync(descriptor)
         os.replace(temporary, target)
     except BaseException:
         with suppress(OSError):
             os.unlink(temporary)
         raise
-    _sync_folder(folder)
-
-
-def _sync_folder(folder: str) -> None:
-    # Some file systems cannot sync a folder, and the file is in place either way.
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    sync_folder(folder)
 
 
 @contextmanager
@@ -54,7 +45,7 @@ def locked(path: str, timeout: float) -> Iterator[None]:
     try:
         deadline = time.monotonic() + timeout
         pause = _FIRST_PAUSE_SECONDS
-        while not _try_lock(descriptor):
+        while not try_lock(descriptor):
             remaining = deadline - time.monotonic()
             if remaining <= 0:
                 raise BusyError(f"another devs process has held {path} for over {timeout:g} s", "try again in a moment")
@@ -63,18 +54,9 @@ def locked(path: str, timeout: float) -> Iterator[None]:
         try:
             yield
         finally:
-            # Closing is not enough: a child forked meanwhile shares the lock.
-            fcntl.flock(descriptor, fcntl.LOCK_UN)
+            unlock(descriptor)
     finally:
         os.close(descriptor)
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def set_aside(path: str) -> str | None:

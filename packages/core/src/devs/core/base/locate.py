@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from devs.core.base.errors import DevsError, NoRecorderError
+from devs.core.platform import xattrs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,12 +71,7 @@ def workspace_at(folder: str) -> Location | None:
 
 
 def read_link(folder: str) -> tuple[str, str, str] | None:
-    text = _read(os.path.join(folder, LINK_FILE_PATH))
-    if not text and hasattr(os, "getxattr"):
-        try:
-            text = os.fsdecode(os.getxattr(folder, SPARE_LINK))
-        except OSError:
-            return None
+    text = _read(os.path.join(folder, LINK_FILE_PATH)) or os.fsdecode(xattrs.read(folder, SPARE_LINK))
     lines = text.removesuffix("\n").split("\n")
     is_sound = len(lines) == 3 and "\0" not in text and lines[0].isalnum() and os.path.isabs(lines[1])
     return (lines[0], lines[1], lines[2]) if is_sound else None

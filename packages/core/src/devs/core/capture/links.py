@@ -1,11 +1,11 @@
 """The link by which a workspace finds its recorder."""
 
 import os
-from contextlib import suppress
 
 from devs.core.base.atomic import write_atomically
 from devs.core.base.errors import DevsError
 from devs.core.base.locate import DEVS_DIR, LINK_FILE_PATH, SPARE_LINK, main_checkout, read_link, workspace_at
+from devs.core.platform import xattrs
 
 
 def write_link(root: str, uid: str, project: str) -> None:
@@ -20,15 +20,12 @@ def write_link(root: str, uid: str, project: str) -> None:
         write_atomically(ignore, b"*\n")
     text = os.fsencode("".join(f"{line}\n" for line in lines))
     write_atomically(link, text)
-    if hasattr(os, "setxattr") and main_checkout(root) is None:  # git itself says whose a worktree is
-        with suppress(OSError):  # not every file system has them
-            os.setxattr(root, SPARE_LINK, text)
+    if main_checkout(root) is None:  # git itself says whose a worktree is
+        xattrs.write(root, SPARE_LINK, text)
 
 
 def drop_spare_link(root: str) -> None:
-    if hasattr(os, "removexattr"):
-        with suppress(OSError):
-            os.removexattr(root, SPARE_LINK)
+    xattrs.remove(root, SPARE_LINK)
 
 
 def is_linked(root: str, uid: str, project: str) -> bool:

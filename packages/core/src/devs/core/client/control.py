@@ -1,6 +1,5 @@
 """Starting, finding and stopping a workspace's resident. Whoever holds the lock file is the resident."""
 
-import fcntl
 import os
 import time
 from contextlib import suppress
@@ -9,8 +8,9 @@ from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.client import protocol
 from devs.core.platform import processes
+from devs.core.platform.locks import try_lock
+from devs.core.platform.mounts import shared_file_system
 from devs.core.platform.spawn import start_detached
-from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Dirty, Store
 
 _RESTART_SECONDS = 3  # after a start that did not end well, so that a broken resident is not started by every hook
@@ -26,8 +26,8 @@ def running(location: Location) -> int | None:
     except OSError:
         return None
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
+        if try_lock(descriptor, shared=True):
+            return None
         noted = os.read(descriptor, 100)
         pid = noted.partition(b" ")[0]
         return int(pid) if pid.isdigit() and noted == _identity(int(pid)) else 0
@@ -35,7 +35,6 @@ def running(location: Location) -> int | None:
         return None
     finally:
         os.close(descriptor)
-    return None
 
 
 def stop(location: Location, seconds: float = 5.0) -> bool:
@@ -107,13 +106,13 @@ def claim(location: Location) -> int | None:
     """The locked descriptor that makes its holder the resident, or None if it is taken."""
     descriptor = os.open(_lock_path(location), os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
+        if try_lock(descriptor):
+            return descriptor
+    except OSError:
         os.close(descriptor)
-        if isinstance(error, BlockingIOError):
-            return None
         raise
-    return descriptor
+    os.close(descriptor)
+    return None
 
 
 def holds(location: Location, descriptor: int) -> bool:
@@ -145,11 +144,7 @@ def _spawn(location: Location, lock: int) -> None:
     """The lock is handed over, so that many hooks at once start one resident, and `stop` cannot miss it."""
     names = _SYSTEM_VARIABLES + _PYTHON_VARIABLES
     environment = protocol.shared_variables() | {name: os.environb[name] for name in names if name in os.environb}
-    spare = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 10)  # dup2 onto itself would leave it closing on exec
-    try:
-        start_detached("-m", "devs.core.resident", location.root, environment=environment, hand_over=spare)
-    finally:
-        os.close(spare)
+    start_detached("-m", "devs.core.resident", location.root, environment=environment, hand_over=lock)
 
 
 def _lock_path(location: Location) -> str:

@@ -11,8 +11,8 @@ import struct
 from collections import defaultdict
 
 from devs.core.base import paths
+from devs.core.platform.mounts import shared_file_system
 from devs.core.platform.watcher import BaseWatcher
-from devs.core.store.connection import shared_file_system
 from devs.core.store.store import Dirty, Store
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 0x2, 0x4, 0x8, 0x40, 0x80, 0x100, 0x200

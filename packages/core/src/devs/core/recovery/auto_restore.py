@@ -7,7 +7,7 @@ from devs.core.base import diagnostics, survivors
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.maintenance.locks import upkeep_lock
-from devs.core.store.survivor import folder_identity
+from devs.core.platform.identity import folder_identity
 
 _WAIT_SECONDS = 15.0  # for another hook that is doing the same
 NOTICE = (

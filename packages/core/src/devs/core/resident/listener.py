@@ -4,8 +4,6 @@ import marshal
 import os
 import select
 import socket
-import struct
-import sys
 import threading
 import time
 from collections import deque
@@ -14,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from devs.core.client import protocol
+from devs.core.platform.sockets import is_this_user
 
 _READ_SECONDS = 1.0
 _MAX_ABSENCE = 5.0
@@ -119,18 +118,10 @@ class Listener:
             caller = self._listener.accept()[0]
         except (BlockingIOError, ConnectionError):
             return
-        if not _is_this_user(caller):
+        if not is_this_user(caller):
             caller.close()
             return
         caller.setblocking(False)
         with self._lock:
             self._callers.append(caller)
         self.wake()
-
-
-def _is_this_user(caller: socket.socket) -> bool:
-    """The socket's private folder keeps others out everywhere. Linux can also say who is calling."""
-    if sys.platform != "linux":
-        return True
-    _, user, _ = struct.unpack("iII", caller.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-    return bool(user == os.geteuid())

@@ -7,10 +7,10 @@ import apsw
 
 from devs.core.base.errors import BusyError, DamagedError, DevsError
 from devs.core.base.locate import resolve_state_path
+from devs.core.platform.mounts import shared_file_system
 from devs.core.store.migrations import APPLICATION_ID, FORMAT_VERSION, migrate
 
 BUSY_SECONDS = 30.0
-_SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "virtiofs", "vboxsf", "fuse.sshfs", "fuse.vmhgfs", "fuse.grpcfuse")
 
 _shared: apsw.Connection | None = None
 
@@ -97,22 +97,6 @@ def explain(error: BaseException) -> DevsError | None:
         where = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else ""
         return DevsError(f"{error.strerror or error}{where}", "check the path, its permissions and the free space")
     return None
-
-
-def shared_file_system(path: str) -> str | None:
-    """The type of the network or VM-shared mount that holds `path`. WAL and file watching are unsafe on those."""
-    try:
-        with open("/proc/self/mounts", "rb") as file:
-            mounts = [os.fsdecode(line).split() for line in file]
-    except OSError:
-        return None
-    holding = [(len(m[1]), n, m[2]) for n, m in enumerate(mounts) if path.startswith(_mount_prefix(m[1]))]
-    kind = max(holding)[2] if holding else ""
-    return kind if kind.startswith(_SHARED_FILE_SYSTEMS) else None
-
-
-def _mount_prefix(mount_point: str) -> str:
-    return mount_point.replace("\\040", " ").rstrip("/") + "/"
 
 
 def _checked_version(db: apsw.Connection, path: str, create: bool) -> int:

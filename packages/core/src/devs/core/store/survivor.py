@@ -1,6 +1,5 @@
 """Keeping the survivor current: hard links to the database and its WAL, and the chain's head. Every commit does it."""
 
-import fcntl
 import os
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,8 +9,7 @@ import apsw
 from devs.core.base import survivors
 from devs.core.base.locate import Location
 from devs.core.base.settings import settings_path
-
-_GET_INODE_GENERATION = 0x80087601  # Linux's FS_IOC_GETVERSION
+from devs.core.platform.identity import folder_identity
 
 
 class Head(NamedTuple):
@@ -45,19 +43,6 @@ def noted_heads(folder: str) -> list[Head]:
     """Those that the record must hold."""
     lines = (survivors.read_note(folder, name) for name in (survivors.MISSED_HEAD, survivors.HEAD))
     return [head for head in map(parse_head, lines) if head]
-
-
-def folder_identity(path: str) -> bytes:
-    """Tells a folder from another that was made in its place, which often gets the same inode number."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        status, generation = os.fstat(descriptor), b""
-        if os.uname().sysname == "Linux":
-            with suppress(OSError):
-                generation = fcntl.ioctl(descriptor, _GET_INODE_GENERATION, bytes(8))
-        return f"{status.st_ino} {generation.hex()} {getattr(status, 'st_birthtime', '')}".encode()
-    finally:
-        os.close(descriptor)
 
 
 def is_same_file(one: str, other: str) -> bool:

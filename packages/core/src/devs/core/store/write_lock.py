@@ -4,13 +4,14 @@ So whoever has to wait says so, with a shared lock on the recorder's folder, and
 transactions. It is only a courtesy: where a folder cannot be locked, everything still works.
 """
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 import apsw
+
+from devs.core.platform.locks import try_lock
 
 _MAX_COURTESY_SECONDS = 0.5  # a waiter that has been suspended must not stop the work
 _PAUSE_SECONDS = 0.005
@@ -27,7 +28,7 @@ def begin(db: apsw.Connection, folder: str, patience_seconds: float) -> None:
         db.set_busy_timeout(int(patience_seconds * 1000))
     with ExitStack() as waiting:
         with suppress(OSError):
-            fcntl.flock(waiting.enter_context(_opened(folder)), fcntl.LOCK_SH | fcntl.LOCK_NB)
+            try_lock(waiting.enter_context(_opened(folder)), shared=True)
         db.execute("BEGIN IMMEDIATE")
 
 
@@ -35,10 +36,7 @@ def give_way(folder: str) -> None:
     """Return once nobody is waiting to write. Call it outside any transaction."""
     deadline = time.monotonic() + _MAX_COURTESY_SECONDS
     with suppress(OSError), _opened(folder) as descriptor:
-        while time.monotonic() < deadline:
-            with suppress(BlockingIOError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return
+        while time.monotonic() < deadline and not try_lock(descriptor):
             time.sleep(_PAUSE_SECONDS)
 
 

@@ -5,6 +5,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from devs.core.platform.syncing import sync_file
+
 
 @contextmanager
 def replacing(path: str) -> Iterator[str]:
@@ -13,8 +15,7 @@ def replacing(path: str) -> Iterator[str]:
     os.close(descriptor)
     try:
         yield temporary
-        with open(temporary, "rb") as written:
-            os.fsync(written.fileno())
+        sync_file(temporary)
         os.replace(temporary, path)
     finally:
         with suppress(FileNotFoundError):
