@@ -17,7 +17,7 @@ from devs.core.capture.opening import open_store
 from devs.core.files import listing
 from devs.core.files.scan import scan
 from devs.core.platform import portable_watcher
-from devs.core.platform.watcher import open_watcher
+from devs.core.resident.watching import watch
 
 FILES = {"a/one": "1", "a/b/two": "2", "c/three": "3", "build/out": "o", ".gitignore": "build/\n"}
 only_inotify = pytest.mark.parametrize("kind", ["inotify"])
@@ -26,7 +26,7 @@ only_inotify = pytest.mark.parametrize("kind", ["inotify"])
 class Watched:
     def __init__(self, store):
         self.store = store
-        self.watcher = store.watcher = open_watcher(store)
+        self.watcher = store.watcher = watch(store)
         self.record()
 
     def record(self):

@@ -10,10 +10,8 @@ import os
 import struct
 from collections import defaultdict
 
-from devs.core.base import paths
 from devs.core.platform.mounts import shared_file_system
-from devs.core.platform.watcher import BaseWatcher
-from devs.core.store.store import Dirty, Store
+from devs.core.platform.watcher import BaseWatcher, Dirty, Tree
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 0x2, 0x4, 0x8, 0x40, 0x80, 0x100, 0x200
 _UNMOUNT, _OVERFLOW, _IGNORED = 0x2000, 0x4000, 0x8000
@@ -29,8 +27,8 @@ _MAX_READS = 64  # of one collection, so that a busy writer cannot hold it for e
 class InotifyWatcher(BaseWatcher):
     name = "inotify"
 
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._libc.inotify_add_watch.argtypes = (ctypes.c_int, ctypes.c_char_p, ctypes.c_uint32)
         self._descriptor = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -77,9 +75,9 @@ class InotifyWatcher(BaseWatcher):
         """Watched first and listed second, so that nothing falls in between."""
         if folder in self._watch_of:
             return
-        path = self._store.root + b"/" + folder if folder else self._store.root
+        path = self._tree.root + b"/" + folder if folder else self._tree.root
         # Only its parent hears that a folder was moved away, which would leave its watch under the wrong name.
-        is_beneath_unheard = bool(folder) and paths.parent(folder) in self._unheard
+        is_beneath_unheard = bool(folder) and os.path.dirname(folder) in self._unheard
         if is_beneath_unheard or len(self._watch_of) >= self.most_watches or self._is_on_shared_mount(path):
             self._unheard.add(folder)
         elif (watch := self._libc.inotify_add_watch(self._descriptor, path, _MASK)) >= 0:
@@ -107,7 +105,7 @@ class InotifyWatcher(BaseWatcher):
                     self._forget([folder])
                     self._note(folder, tree=True)
                 elif name and (folder or name != b".devs"):
-                    self._entry_changed(paths.join(folder, name), mask)
+                    self._entry_changed(os.path.join(folder, name), mask)
 
     def _entry_changed(self, path: bytes, mask: int) -> None:
         is_other_folder = bool(mask & _IS_FOLDER and mask & _COMES_OR_GOES)
@@ -127,11 +125,10 @@ class InotifyWatcher(BaseWatcher):
 
     def _follow_other_scans(self) -> None:
         """Another process may have brought folders into view. They look unchanged, so no scan here would enter them."""
-        store = self._store
-        version = store.value("PRAGMA data_version")
+        version = self._tree.version()
         if version == self._data_version:
             return
-        listed = store.column("SELECT folder FROM folder_cache WHERE workspace_id = ?", store.workspace_id)
+        listed = self._tree.folders()
         self._data_version = version
         in_view = {b"", *listed}
         self._forget([folder for folder in self._watch_of if folder not in in_view])

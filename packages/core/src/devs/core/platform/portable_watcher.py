@@ -7,8 +7,7 @@ from contextlib import suppress
 from watchfiles import Change
 from watchfiles._rust_notify import RustNotify
 
-from devs.core.platform.watcher import BaseWatcher
-from devs.core.store.store import Dirty, Store
+from devs.core.platform.watcher import BaseWatcher, Dirty, Tree
 
 _MARKER_SECONDS = 0.25
 _RETRY_SECONDS = 60
@@ -21,8 +20,8 @@ class PortableWatcher(BaseWatcher):
     name = "watchfiles"
     poll_seconds = 1.0
 
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
         self._notifier: RustNotify | None = None
         self._retry_at = 0.0
         self._marker: bytes | None = None
@@ -64,11 +63,11 @@ class PortableWatcher(BaseWatcher):
             return
         for kind, given in () if isinstance(events, str) else events:
             absolute = os.fsencode(given)
-            path = absolute.removeprefix(self._store.root + b"/")
+            path = absolute.removeprefix(self._tree.root + b"/")
             if absolute == self._marker:
                 self._marker = None
             elif path == absolute:
-                if absolute != self._store.root:
+                if absolute != self._tree.root:
                     self._lose_track()
             elif path.partition(b"/")[0] not in (b".devs", b".git"):
                 # What is made inside a brand-new folder is not reported.
@@ -78,7 +77,7 @@ class PortableWatcher(BaseWatcher):
         if time.monotonic() < self._retry_at:
             return
         try:
-            self._notifier = RustNotify([self._store.location.root], False, False, 0, True, True)
+            self._notifier = RustNotify([os.fsdecode(self._tree.root)], False, False, 0, True, True)
         except Exception:  # as when ignored trees, which are watched too, use up the watches
             self._retry_at = time.monotonic() + _RETRY_SECONDS
         else:
@@ -89,7 +88,7 @@ class PortableWatcher(BaseWatcher):
         notifier = self._notifier
         if notifier is None:
             return False
-        marker = self._marker = os.fsencode(f"{self._store.location.devs_dir}/marker-{os.urandom(6).hex()}")
+        marker = self._marker = os.fsencode(f"{self._tree.marker_dir}/marker-{os.urandom(6).hex()}")
         try:
             os.close(os.open(marker, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
             give_up = time.monotonic() + _MARKER_SECONDS

@@ -4,22 +4,37 @@ import os
 import stat
 import sys
 import time
-
-from devs.core.base import paths
-from devs.core.store.store import Dirty, Store
+from collections.abc import Callable
+from typing import NamedTuple
 
 _MAX_PATHS = 20_000  # past this, a full scan costs no more
 _JUDGED_FROM_ABOVE = (b"pyvenv.cfg", b".git", b".devs")  # these can take their folder out of view
 
 
+class Dirty(NamedTuple):
+    """Where a watcher saw changes: in these folders' own entries, and anywhere under these trees."""
+
+    folders: set[bytes]
+    trees: set[bytes]
+
+
+class Tree(NamedTuple):
+    """What to watch. Paths within it are relative to `root`."""
+
+    root: bytes
+    marker_dir: str  # a folder inside it, where the watcher may make files
+    folders: Callable[[], list[bytes]]  # those that scans have listed
+    version: Callable[[], int]  # changes whenever another process may have changed `folders`
+
+
 class BaseWatcher:
-    """By itself it hears nothing, so every scan is a full one. It belongs to the store's thread."""
+    """By itself it hears nothing, so every scan is a full one. It belongs to one thread."""
 
     name = "polling"
     poll_seconds: float | None = None  # how often to call `collect`, if there is no descriptor to wait on
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
         self._paths: set[bytes] = set()
         self._folders: set[bytes] = set()
         self._trees: set[bytes] = set()
@@ -64,7 +79,7 @@ class BaseWatcher:
             return
         self._folders.add(folder)
         if name in _JUDGED_FROM_ABOVE:
-            self._folders.add(paths.parent(folder))
+            self._folders.add(os.path.dirname(folder))
         (self._trees if tree else self._paths).add(path)
         self._everything = len(self._paths) + len(self._trees) > _MAX_PATHS
 
@@ -78,24 +93,24 @@ class BaseWatcher:
 
     def _has_other_names(self, path: bytes) -> bool:
         try:
-            status = os.lstat(self._store.root + b"/" + path)
+            status = os.lstat(self._tree.root + b"/" + path)
         except OSError:
             return False
         return status.st_nlink > 1 and stat.S_ISREG(status.st_mode)
 
 
-def open_watcher(store: Store) -> BaseWatcher:
+def open_watcher(tree: Tree) -> BaseWatcher:
     """The best that this system has. `DEVS_WATCHER` may name another: watchfiles or polling."""
     wanted = os.environ.get("DEVS_WATCHER") or ("inotify" if sys.platform == "linux" else "watchfiles")
     try:
         if wanted == "inotify":
             from devs.core.platform.inotify import InotifyWatcher
 
-            return InotifyWatcher(store)
+            return InotifyWatcher(tree)
         if wanted == "watchfiles":
             from devs.core.platform.portable_watcher import PortableWatcher
 
-            return PortableWatcher(store)
+            return PortableWatcher(tree)
     except (OSError, ImportError):
         pass
-    return BaseWatcher(store)
+    return BaseWatcher(tree)

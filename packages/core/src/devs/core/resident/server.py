@@ -21,8 +21,9 @@ from devs.core.client import control, protocol
 from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle, is_busy
 from devs.core.hook.payload import parse
-from devs.core.platform.watcher import BaseWatcher, open_watcher
+from devs.core.platform.watcher import BaseWatcher
 from devs.core.resident.listener import Listener
+from devs.core.resident.watching import watch
 from devs.core.store.context import MIN_LOCK_WAIT, ContextChanges
 from devs.core.store.migrations import FORMAT_VERSION
 from devs.core.store.store import Store
@@ -52,7 +53,7 @@ def serve(location: Location, lock: int, *, by_hand: bool, on_ready: Callable[[]
             )
         for name in agents.NAMES:
             import_module(f"{agents.__name__}.{name}.hooks")
-        watcher = store.watcher = stack.enter_context(closing(open_watcher(store)))
+        watcher = store.watcher = stack.enter_context(closing(watch(store)))
         listener = stack.enter_context(closing(Listener(control.make_socket_folder(location))))
         resident = _Resident(store, watcher, listener, lock, by_hand)
         stack.enter_context(_stopping_on_signals(resident.stop))

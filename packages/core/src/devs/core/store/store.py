@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, NamedTuple, Protocol, Unpack
+from typing import Any, Protocol, Unpack
 
 import apsw
 
@@ -13,6 +13,7 @@ from devs.core.base.atomic import locked
 from devs.core.base.errors import DamagedError
 from devs.core.base.locate import Location
 from devs.core.base.settings import Settings, load_settings
+from devs.core.platform.watcher import Dirty as Dirty
 from devs.core.privacy.secrets import Masker
 from devs.core.store import write_lock
 from devs.core.store.connection import connect, explain
@@ -21,13 +22,6 @@ from devs.core.store.context import Progress as Progress
 from devs.core.store.survivor import SurvivorWriter
 
 MAIN_WORKSPACE = 1
-
-
-class Dirty(NamedTuple):
-    """Where a watcher saw changes: in these folders' own entries, and anywhere under these trees."""
-
-    folders: set[bytes]
-    trees: set[bytes]
 
 
 class Watcher(Protocol):
