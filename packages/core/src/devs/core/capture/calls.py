@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from devs.core.base.paths import unescape
 from devs.core.store import log
+from devs.core.store.events import conversation
 from devs.core.store.store import Store
 
 
@@ -33,5 +34,4 @@ def open_calls(store: Store) -> list[OpenCall]:
 
 def interrupt(store: Store, call: OpenCall, at: str | None = None, *, gap: bool = False) -> None:
     """Close a call whose result never came. The event has no key, so the result is still taken if it does come."""
-    facts = {"status": "interrupted", **({"gap": True} if gap else {})}
-    log.append(store, "tool.end", step=call.step_id, session=call.session_id, facts=facts, at=at)
+    log.append(store, conversation.call_end("interrupted", gap=gap), step=call.step_id, session=call.session_id, at=at)

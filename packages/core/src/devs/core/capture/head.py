@@ -2,7 +2,7 @@
 
 from devs.core.git.head import Head, read_head, read_reflog
 from devs.core.store import log
-from devs.core.store.rows import Json
+from devs.core.store.events import files as file_events
 from devs.core.store.store import Store
 
 _MOVES = ("pull", "rebase", "reset", "merge")
@@ -16,10 +16,8 @@ def note_head(store: Store, by_step: int | None) -> None:
     )
     if (head.branch and store.masker.text(head.branch), head.commit) == (branch, commit):
         return
-    facts: Json = {"commit": head.commit, "reflog_size": head.reflog_size}
-    if branch or commit:
-        facts |= {"move": _kind_of_move(store.root, head, branch, reflog_size), "by": by_step}
-    log.append(store, "git", {"branch": head.branch}, facts=facts)
+    move = _kind_of_move(store.root, head, branch, reflog_size) if branch or commit else None
+    log.append(store, file_events.git_head(head.branch, head.commit, head.reflog_size, move=move, by_step=by_step))
 
 
 def _kind_of_move(root: bytes, head: Head, old_branch: str | None, reflog_size: int) -> str:

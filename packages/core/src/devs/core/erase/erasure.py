@@ -18,6 +18,7 @@ from devs.core.maintenance.replay import Replay, sibling
 from devs.core.search import writer as search_index
 from devs.core.store import chain, contents, intents, log
 from devs.core.store.derive import plans
+from devs.core.store.events import upkeep as upkeep_events
 from devs.core.store.rows import Event, Json
 from devs.core.store.store import Store
 from devs.core.work.plans import plan_log, todo
@@ -125,14 +126,13 @@ def _change_record(store: Store, target: Target, edits: _Edits, versions: set[by
             if not (edits.payloads or versions):
                 return None
             bodies = {event_id: _salted(left) for event_id, left in edits.payloads.items()}
-            facts = {
-                "payloads": {n: chain.payload_digest(*body).hex() if body else "" for n, body in bodies.items()},
-                "contents": sorted(digest.hex() for digest in versions),
-            }
+            digests = {event_id: chain.payload_digest(*body) if body else b"" for event_id, body in bodies.items()}
             author = store.author or ""
             is_itself_erased = target.out_of_bytes(os.fsencode(author)) != os.fsencode(author)
-            payload = {"summary": f"erase a {target.word}", "author": None if is_itself_erased else author or None}
-            step = log.append(other, "erase", payload, step=log.NEW_STEP, facts=facts)
+            tombstone = upkeep_events.erase(
+                target.word, None if is_itself_erased else author or None, digests, versions
+            )
+            step = log.append(other, tombstone, step=log.NEW_STEP)
             _replace_payloads(other, bodies, step)
             _drop_versions(other, versions)
             replay.install()

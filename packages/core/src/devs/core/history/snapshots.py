@@ -7,6 +7,7 @@ from devs.core.history.lookup import as_text
 from devs.core.history.models import Snapshot
 from devs.core.history.times import parse_time
 from devs.core.store import log
+from devs.core.store.events import files as file_events
 from devs.core.store.store import Store
 
 _MAX_NAME_LENGTH = 100
@@ -21,9 +22,9 @@ def take_snapshot(store: Store, name: str | None = None, message: str | None = N
         taken = "SELECT step_id FROM snapshot_rows WHERE name = ? AND workspace_id = ?"
         if earlier := store.value(taken, name, store.workspace_id):
             raise DevsError(f"step {earlier} is already the snapshot {name!r}", f"devs snapshot {name}-2")
-        summary = ": ".join(filter(None, (name, message))) or "snapshot"
-        payload = {"name": name, "message": message, "summary": summary, "author": store.author}
-        step = log.append(store, "snapshot", payload, step=log.NEW_STEP, session=store.acting_session)
+        step = log.append(
+            store, file_events.snapshot(name, message, store.author), step=log.NEW_STEP, session=store.acting_session
+        )
     return describe_snapshot(store, step)
 
 

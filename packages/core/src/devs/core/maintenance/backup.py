@@ -9,6 +9,7 @@ from devs.core.maintenance import checks, copies
 from devs.core.maintenance.models import Backup
 from devs.core.maintenance.verify import verify
 from devs.core.store import log
+from devs.core.store.events import upkeep as upkeep_events
 from devs.core.store.store import Store
 from devs.core.store.survivor import is_same_file, noted_heads
 
@@ -27,7 +28,7 @@ def back_up(store: Store, path: str, *, force: bool) -> Backup:
     copies.write_copy(store, path, check)
     result.size = os.path.getsize(path)
     with suppress(BusyError), store.transaction():
-        log.append(store, "backup", {"path": result.path})  # so that an erasure can name it
+        log.append(store, upkeep_events.backup(result.path))  # so that an erasure can name it
     return result
 
 

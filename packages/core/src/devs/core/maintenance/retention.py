@@ -8,6 +8,7 @@ from devs.core.base import clock
 from devs.core.maintenance.replay import sibling
 from devs.core.search import writer as search_index
 from devs.core.store import contents, intents, log
+from devs.core.store.events import upkeep as upkeep_events
 from devs.core.store.store import Store
 from devs.core.work.plans import checkpoints
 from devs.core.workspaces import bases
@@ -123,7 +124,7 @@ def _drop(store: Store, planned: Pruned, seen: int) -> tuple[int, int]:
             _spare(store, "doomed", _used_after(store, seen))
             _spare(store, "doomed", _being_written(store))
             if not is_announced:
-                log.append(store, "prune", facts={"through": planned.through})
+                log.append(store, upkeep_events.prune(planned.through))
             seen, is_announced, stop = log.last_event_id(store), True, time.monotonic() + _LOCK_SECONDS
             while time.monotonic() < stop and (content_id := store.value("SELECT max(id) FROM doomed")):
                 if not contents.is_piece(store, content_id):

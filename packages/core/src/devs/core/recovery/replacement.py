@@ -22,7 +22,7 @@ from devs.core.recovery import salvage
 from devs.core.recovery.salvage import Source
 from devs.core.store import contents, log
 from devs.core.store.connection import connect, create_database
-from devs.core.store.rows import Json
+from devs.core.store.events import upkeep as upkeep_events
 from devs.core.store.store import Progress, Store
 from devs.core.store.survivor import Head, is_same_file, noted_heads
 
@@ -153,7 +153,7 @@ class Replacement:
                 shortfall = _shortfall(store, folder) if folder else 0
                 result.lost_events = len(found.lost) + shortfall
                 result.altered_events = len({*found.doubtful, *found.without_text})
-                facts: Json = {"gap": True} if result.lost_events or found.doubtful else {}
+                facts: upkeep_events.Damage = {"gap": True} if result.lost_events or found.doubtful else {}
                 if not facts and self._cached_at and self._cached_at.is_in(store.db):
                     self._keep_folder_cache(store)
                 links = checks.Chain(store)
@@ -167,7 +167,7 @@ class Replacement:
             for row in self._folder_cache:
                 store.db.execute(f"INSERT INTO folder_cache VALUES ({','.join('?' * len(row))})", row)
 
-    def _make_up_contents(self, store: Store) -> Json:
+    def _make_up_contents(self, store: Store) -> upkeep_events.Damage:
         """Read from the disk the missing versions that are still there, and own up to the rest."""
         missing = {digest: path for digest, path, _ in checks.missing_contents(store)}
         roots = {number: os.fsencode(location.root) for number, location in workspaces.reachable(store)}
@@ -183,17 +183,18 @@ class Replacement:
         self._result.lost_paths = sorted(set(map(paths.escape, lost.values())))[:_MAX_NAMED]
         return {"contents": sorted(digest.hex() for digest in lost)} if lost else {}
 
-    def _install(self, store: Store, facts: Json) -> None:
+    def _install(self, store: Store, facts: upkeep_events.Damage) -> None:
         result, summary = self._result, _SUMMARIES[self._result.action]
         counts = {"lost": result.lost_events, "altered": result.altered_events, "lost_versions": result.lost_versions}
         if not result.is_whole:
             summary += "; {lost} events lost, {altered} altered, {lost_versions} file versions lost".format(**counts)
         with store.transaction():
-            facts = {**facts, **counts, "action": result.action}
-            log.append(store, "recover", {"summary": summary, "author": store.author}, step=log.NEW_STEP, facts=facts)
+            log.append(
+                store, upkeep_events.recover(result.action, summary, store.author, facts, **counts), step=log.NEW_STEP
+            )
             if facts.get("gap"):
                 for other in store.column("SELECT id FROM workspace_rows WHERE removed_at IS NULL AND id > 1"):
-                    log.append(store, "recover.gap", facts={"gap": True}, workspace=other)
+                    log.append(store, upkeep_events.recover_gap(), workspace=other)
         copies.settle(store)
         store.close()
         copies.put_in_place(self._staged, self._location.state_path)

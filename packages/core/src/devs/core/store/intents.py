@@ -18,8 +18,10 @@ class Intent(NamedTuple):
 
 
 def record(store: Store, step_id: int, writes: Iterable[PlannedWrite], notes: Json) -> None:
+    from devs.core.store.events import writes as write_events  # a hook only reads intents
+
     listed = [[paths.escape(path), _to_json(old), _to_json(new)] for path, old, new in writes]
-    log.append(store, "write.plan", {"writes": listed, **notes}, step=step_id, verbatim=True)
+    log.append(store, write_events.plan(listed, notes), step=step_id)
 
 
 def unfinished_step(store: Store, workspace_id: int | None = None) -> int | None:

@@ -10,6 +10,7 @@ from devs.core.history.models import Snapshot, WriteResult
 from devs.core.history.snapshots import take_snapshot
 from devs.core.history.undone import Undone
 from devs.core.store import log
+from devs.core.store.events.writes import WriteKind
 from devs.core.store.store import Store
 from devs.core.undo import operation, rewind, selection, unrecorded
 from devs.core.undo.restore import plan_restore
@@ -132,7 +133,9 @@ class History:
             result.briefing = briefing.text if briefing.found else None
         return result
 
-    def _perform(self, kind: str, request: object, make_plan: Callable[[], WritePlan], dry_run: bool) -> WriteResult:
+    def _perform(
+        self, kind: WriteKind, request: object, make_plan: Callable[[], WritePlan], dry_run: bool
+    ) -> WriteResult:
         store = self._store
         result = operation.perform(store, kind, request, make_plan, dry_run=dry_run)
         if result.step and not any(file.path == todo.NAME and file.action == "modified" for file in result.files):

@@ -12,6 +12,8 @@ from devs.core.files.writeback import Write, write_all
 from devs.core.history import states
 from devs.core.history.models import FileWrite, Omission, WriteResult
 from devs.core.store import chain, contents, intents, log
+from devs.core.store.events import files as file_events
+from devs.core.store.events import writes as write_events
 from devs.core.store.intents import Intent
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
@@ -19,7 +21,7 @@ from devs.core.undo.write_plan import WritePlan
 
 
 def perform(
-    store: Store, kind: str, request: object, make_plan: Callable[[], WritePlan], *, dry_run: bool
+    store: Store, kind: write_events.WriteKind, request: object, make_plan: Callable[[], WritePlan], *, dry_run: bool
 ) -> WriteResult:
     """Plan with `make_plan`, and carry it out as a step of this `kind`.
 
@@ -48,9 +50,8 @@ def perform(
             contents.confirm(store, (s.sha256 for write in plan.writes.values() for s in write[1:] if s))
             if earlier:
                 _end(store, earlier, "interrupted", _still_to_write(store, earlier))
-            payload = {"summary": plan.summary, "author": store.author}
-            facts = {**plan.facts, "status": "running"}
-            step = log.append(store, kind, payload, step=log.NEW_STEP, session=store.acting_session, facts=facts)
+            start = write_events.start(kind, plan.summary, store.author, plan.facts)
+            step = log.append(store, start, step=log.NEW_STEP, session=store.acting_session)
             intents.record(store, step, intent.writes, intent.notes)
         return _carry_out(store, intent._replace(step_id=step))
 
@@ -76,7 +77,7 @@ def _carry_out(store: Store, intent: Intent) -> WriteResult:
         # Restoring an ignore file changes what is in view, and that is this step's doing too.
         changes += observation.take({change.path for change in observation.changes if not change.alters_disk})
         if changes:
-            log.append(store, "files", step=intent.step_id, session=store.acting_session, changes=changes)
+            log.append(store, file_events.changed(), step=intent.step_id, session=store.acting_session, changes=changes)
         if not outcome.failed:
             _end(store, intent, "ok", left)
 
@@ -88,7 +89,7 @@ def _carry_out(store: Store, intent: Intent) -> WriteResult:
     return result
 
 
-def _end(store: Store, intent: Intent, status: str, left: Collection[bytes]) -> None:
+def _end(store: Store, intent: Intent, status: Literal["ok", "interrupted"], left: Collection[bytes]) -> None:
     """Record the end, and what has been taken back."""
     unwritten = {escape(path) for path in left}
     whole, parts = [], {}
@@ -101,10 +102,7 @@ def _end(store: Store, intent: Intent, status: str, left: Collection[bytes]) -> 
         from devs.core.undo import rewind
 
         rewind.finish_write(store, intent.step_id, whole)
-    payload = {"reversed_paths": parts} if parts else None
-    log.append(
-        store, "write.end", payload, step=intent.step_id, facts={"status": status, "reversed": whole}, verbatim=True
-    )
+    log.append(store, write_events.end(status, whole, parts), step=intent.step_id)
 
 
 def _overtaken(store: Store, intent: Intent) -> bool:

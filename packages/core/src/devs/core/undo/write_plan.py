@@ -16,7 +16,8 @@ from devs.core.files.writeback import TEMPORARY_NAME, Write
 from devs.core.history import states
 from devs.core.history.lookup import PathFilter
 from devs.core.store import contents
-from devs.core.store.rows import Json, Version, is_known
+from devs.core.store.events.writes import WriteFacts
+from devs.core.store.rows import Version, is_known
 from devs.core.store.store import Store
 
 _WHY_NOT_HELD = {
@@ -36,7 +37,7 @@ class WritePlan:
         self.paths = paths or PathFilter(store)
         self.for_agent = for_agent
         self.summary = ""
-        self.facts: Json = {}  # for the step's first event
+        self.facts: WriteFacts = {}  # for the step's first event
         self.writes: dict[bytes, Write] = {}
         self.conflicts: dict[bytes, str] = {}
         self.omitted: dict[bytes, str] = {}

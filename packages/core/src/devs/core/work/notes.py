@@ -3,6 +3,7 @@
 from devs.core.base.errors import DevsError
 from devs.core.capture.observe import observing
 from devs.core.store import log
+from devs.core.store.events import work as work_events
 from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.work.briefing.gather import recent_notes
@@ -22,12 +23,10 @@ class Notes:
             raise DevsError(f"{kind!r} is not a kind of note", "use note, decision or handoff")
         if not text.strip():
             raise DevsError("the note is empty", 'devs note "what to remember"')
-        payload = {"text": text.strip(), "author": store.author}
-        if kind != "note":
-            payload["summary"] = f"{kind}: {text.strip()[:1000]}"
+        note = work_events.note(kind, text.strip(), store.author)
         with observing(store) as observation:  # a note is a step, and so a state of the files too
             observation.attribute()
-            log.append(store, "note", payload, step=log.NEW_STEP, session=store.acting_session, facts={"note": kind})
+            log.append(store, note, step=log.NEW_STEP, session=store.acting_session)
             return self.list(limit=1)[0]
 
     def list(self, *, limit: int = 50) -> list[Note]:

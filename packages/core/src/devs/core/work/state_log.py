@@ -1,6 +1,7 @@
 """The values that are saved in the recorder, now or at an earlier event."""
 
 from devs.core.store import chain, log
+from devs.core.store.events import work as work_events
 from devs.core.store.rows import END, Json
 from devs.core.store.store import Store
 
@@ -26,5 +27,8 @@ def slots(store: Store, owner: str) -> list[str]:
 
 def write(store: Store, scope: str, slot: str, payload: Json, *, session: str | None, step: int | None = None) -> None:
     """A payload without a value unsets the key."""
-    kind = "state.set" if "value" in payload else "state.unset"
-    log.append(store, kind, payload, step=step, session=session, facts={"scope": scope, "slot": slot})
+    if "value" in payload:
+        event = work_events.state_set(scope, slot, payload["key"], payload["value"])
+    else:
+        event = work_events.state_unset(scope, slot, payload["key"])
+    log.append(store, event, step=step, session=session)

@@ -15,6 +15,7 @@ from devs.core.files.ignore import is_workspace
 from devs.core.files.writeback import Write, write_all
 from devs.core.history.models import Omission
 from devs.core.store import contents, log
+from devs.core.store.events import workspaces as workspace_events
 from devs.core.store.rows import Version
 from devs.core.store.store import MAIN_WORKSPACE, Store
 from devs.core.workspaces import registry
@@ -158,7 +159,7 @@ def _retire(store: Store, row: WorkspaceRow) -> None:
                 row.id,
             ):
                 sessions.end(store, session, "interrupted")
-            log.append(store, "workspace.remove")
+            log.append(store, workspace_events.remove())
             store.db.execute("DELETE FROM folder_cache WHERE workspace_id = ?", (row.id,))
     finally:
         store.workspace_id = usual

@@ -12,6 +12,7 @@ from devs.core.insight.export.files import replacing
 from devs.core.insight.models import Exported, ExportFormat
 from devs.core.insight.stats import since_bounds
 from devs.core.store import log
+from devs.core.store.events import upkeep as upkeep_events
 from devs.core.store.store import Store
 
 _SUFFIXES: dict[str, ExportFormat] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
@@ -29,7 +30,7 @@ def export(
         os.makedirs(path if format == "parquet" else os.path.dirname(path), exist_ok=True)
         # First, so that a later erasure can name even an export that was cut short.
         with store.transaction():
-            log.append(store, "export", {"path": shown, "author": store.author}, facts={"format": format})
+            log.append(store, upkeep_events.export(shown, format, store.author))
         with store.reading():
             counts = _write(store, path, format, bounds, project)
     except OSError as error:

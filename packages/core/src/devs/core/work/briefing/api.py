@@ -6,6 +6,8 @@ from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.capture.observe import observe, observing
 from devs.core.history import lookup
 from devs.core.store import log
+from devs.core.store.events import sessions as session_events
+from devs.core.store.events import work as work_events
 from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.work import sessions
@@ -71,14 +73,14 @@ class Briefings:
             plan = work.unfinished_plan
             parts = [f"session {work.session[:8]}" if work.session else "", f"plan {plan.id}" if plan else ""]
             what = " and ".join(filter(None, parts)) or "the unfinished work"
-            step = log.append(store, "resume.discard", {"summary": f"discard {what}"}, step=log.NEW_STEP)
+            step = log.append(store, work_events.discard(what), step=log.NEW_STEP)
             if plan:
                 plan = plan._replace(status="discarded")
                 work = work._replace(
                     plan=plan_log.save(store, plan, f"discard plan {plan.id}", session=None, step=step)
                 )
             if work.session:
-                log.append(store, "session.update", session=work.session, facts={"discarded_event_id": step})
+                log.append(store, session_events.discarded(step), session=work.session)
         warnings = todo.refresh(store)
         text = f"Discarded {what}. The history and the files are kept."
         return self._describe(work, depth).model_copy(update={"discarded": True, "text": text, "warnings": warnings})

@@ -4,6 +4,7 @@ from devs.core.agents.events import AgentEvent
 from devs.core.base import paths
 from devs.core.history import lookup, states
 from devs.core.store import log
+from devs.core.store.events import work as work_events
 from devs.core.store.store import Store
 from devs.core.work.briefing import gather, loops, unfinished
 from devs.core.work.briefing.render import briefing_text, one_line, quoted
@@ -86,4 +87,4 @@ def _is_first_to_tell(store: Store, session: str, about: str, unless_since: int,
 
 
 def _record(store: Store, session: str, about: str, step: int) -> None:
-    log.append(store, "notice", session=session, facts={"about": about, "step": step})
+    log.append(store, work_events.notice(about, step), session=session)

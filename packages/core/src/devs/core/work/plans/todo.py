@@ -13,6 +13,8 @@ from devs.core.base.errors import DevsError
 from devs.core.capture.observe import observing
 from devs.core.store import log
 from devs.core.store.derive.plans import PlanRow
+from devs.core.store.events import files as file_events
+from devs.core.store.events import work as work_events
 from devs.core.store.store import Store
 from devs.core.work.plans import plan_log
 
@@ -73,9 +75,9 @@ def _replace(store: Store, present: bytes | None, wanted: bytes) -> bool:
             store.workspace_id,
         )
         if changes and last and last[1] == "plan":
-            log.append(store, "files", step=last[0], changes=changes)
+            log.append(store, file_events.changed(), step=last[0], changes=changes)
         elif changes:
-            log.append(store, "plan.todo", {"summary": f"write {NAME}"}, step=log.NEW_STEP, changes=changes)
+            log.append(store, work_events.todo_written(NAME), step=log.NEW_STEP, changes=changes)
     return True
 
 

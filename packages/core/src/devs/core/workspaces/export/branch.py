@@ -14,6 +14,7 @@ from devs.core.history.lookup import as_text
 from devs.core.history.models import Omission
 from devs.core.store import log
 from devs.core.store.connection import BUSY_SECONDS
+from devs.core.store.events import workspaces as workspace_events
 from devs.core.store.store import Store
 from devs.core.workspaces import registry
 from devs.core.workspaces.export import points
@@ -88,10 +89,11 @@ class _Export:
         commits = git.run("fast-import", "--quiet", "--done", feed=stream).decode().split() if groups else []
         if commits:
             # Recorded before the branch moves: after a kill in between, the next export moves it.
-            made = [[step.id, step.end_event_id, commit] for (step, _), commit in zip(self._made, commits, strict=True)]
+            made = [(step.id, step.end_event_id, commit) for (step, _), commit in zip(self._made, commits, strict=True)]
             with store.transaction(durable=True):
-                payload, facts = {"branch": self._branch}, {"afresh": afresh, "commits": made}
-                log.append(store, "workspace.export", payload, facts=facts, workspace=self._workspace.id, verbatim=True)
+                log.append(
+                    store, workspace_events.export(self._branch, made, afresh=afresh), workspace=self._workspace.id
+                )
         head = commits[-1] if commits else None if afresh else parent
         if head and head != tip:
             git.run("update-ref", "--no-deref", "-m", "devs git export", ref, head, tip or "")
