@@ -4,6 +4,7 @@ import time
 
 from devs.core.capture import calls, sessions, spool
 from devs.core.capture.observe import observing
+from devs.core.store import queries
 from devs.core.store.store import Store
 
 QUIET_SECONDS = 2.0  # changes have settled once there has been none for this long
@@ -55,6 +56,4 @@ def _is_a_call_writing(store: Store) -> bool:
     writers = {call.session_id for call in calls.open_calls(store) if call.effect in ("edit", "any")}
     if not writers:
         return False
-    return bool(
-        writers - {member for one in sessions.departed(store) for member in sessions.with_subagents(store, one)}
-    )
+    return bool(writers - {member for one in sessions.departed(store) for member in queries.with_subagents(store, one)})

@@ -11,7 +11,7 @@ from devs.core.base import clock, paths
 from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.observe import Observation, observing
-from devs.core.store import chain, log
+from devs.core.store import chain, log, queries
 from devs.core.store.rows import Change, Json
 from devs.core.store.store import Store
 
@@ -184,7 +184,7 @@ class _Intake:
     def _turn_boundary(self) -> None:
         """No call of a session outlives its turn. A subagent may, since it can run in the background."""
         store, event = self.store, self.event
-        ending = sessions.with_subagents(store, self.session) if event.kind == "session_end" else [self.session]
+        ending = queries.with_subagents(store, self.session) if event.kind == "session_end" else [self.session]
         if self.imported or (event.kind == "session_start" and self.details.get("source") != "resume"):
             ending = []
         lost = [call for call in calls.open_calls(store) if call.session_id in ending] if ending else []

@@ -10,7 +10,7 @@ from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
 from devs.core.files.scan import Scan, Written, scan
-from devs.core.store import contents, intents, log
+from devs.core.store import contents, intents, log, queries
 from devs.core.store.rows import Change, Version
 from devs.core.store.store import Store
 
@@ -49,7 +49,7 @@ class Observation:
         self._attributed = True
         store, changes = self.store, self.changes
         departed = sessions.departed(store, sparing=session)
-        gone = {member for one in departed for member in sessions.with_subagents(store, one)}
+        gone = {member for one in departed for member in queries.with_subagents(store, one)}
         orphans = [call for call in self.calls if call.session_id in gone]
         if doubted is None:
             doubted = [call.step_id for call in self.calls]

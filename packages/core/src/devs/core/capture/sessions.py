@@ -4,15 +4,11 @@ import os
 
 from devs.core.base import clock
 from devs.core.platform import processes
-from devs.core.store import chain, log
+from devs.core.store import chain, log, queries
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
 
 Process = tuple[int, int]
-
-# The steps of session ?1 that say how far it has got. What a transcript adds to a live session is numbered after
-# steps that it came before.
-FIRST_HAND = "session_id = ?1 AND (NOT imported OR (SELECT origin FROM session_rows WHERE id = ?1) = 'import')"
 
 
 def session_id(agent: str, external_id: str, subagent: str | None = None) -> str:
@@ -50,7 +46,7 @@ def process_facts(process: Process | None) -> Json:
 
 def end(store: Store, session: str, status: str, payload: Json | None = None, at: str | None = None) -> None:
     """End a session and the subagents that it left running."""
-    for member in reversed(with_subagents(store, session)):
+    for member in reversed(queries.with_subagents(store, session)):
         was, plan = store.row("SELECT status, plan_id FROM session_rows WHERE id = ?", member) or (None, None)
         if was == "active" or (was == "interrupted" and status == "completed" and member == session):
             details = payload if member == session else None
@@ -71,31 +67,6 @@ def _interrupt_plan(store: Store, session: str, plan: int) -> None:
         log.append(store, "plan.update", facts={"plan": plan, "status_now": "interrupted"})
 
 
-def status_of(store: Store, session: str | None) -> str | None:
-    status: str | None = store.value("SELECT status FROM session_rows WHERE id = ?", session)
-    return status
-
-
-def agent_of(store: Store, session: str | None) -> str | None:
-    agent: str | None = store.value("SELECT agent FROM session_rows WHERE id = ?", session)
-    return agent
-
-
-def active(store: Store) -> list[str]:
-    """This workspace's sessions that have not ended, without their subagents."""
-    select = "SELECT id FROM session_rows WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent"
-    return store.column(select, store.workspace_id)
-
-
-def among(family: list[str]) -> str:
-    """The SQL test for steps of these sessions, which are its arguments."""
-    return f"session_id IN ({','.join('?' * len(family))})"
-
-
-def with_subagents(store: Store, session: str) -> list[str]:
-    return [session, *store.column("SELECT id FROM session_rows WHERE parent_id = ? AND is_subagent", session)]
-
-
 def departed(store: Store, sparing: str | None = None) -> list[str]:
     """This workspace's active sessions whose process is gone or, where that is unknown, that have long been silent."""
     host, found = os.uname().nodename, []
@@ -108,23 +79,18 @@ def departed(store: Store, sparing: str | None = None) -> list[str]:
         if pid and session_host == host:
             gone = not processes.is_alive(pid, started)
         else:
-            gone = last_heard(store, session) < clock.ago(store.settings.session_silence_minutes * 60)
+            gone = queries.last_heard(store, session) < clock.ago(store.settings.session_silence_minutes * 60)
         if gone:
             found.append(session)
     return found
 
 
-def last_step(store: Store, session: str) -> tuple[str, int]:
-    """Its time and number; empty and 0 if there is none."""
-    newest = f"SELECT at, id FROM step_rows WHERE {FIRST_HAND} ORDER BY seq DESC LIMIT 1"
-    at, step = store.row(newest, session) or ("", 0)
-    return at, step
-
-
-def last_heard(store: Store, session: str) -> str:
-    """When a session, or one of its subagents, last did anything."""
-    latest = (
-        "SELECT at FROM event_log WHERE id = (SELECT max(event_id, coalesce((SELECT end_event_id FROM step_rows"
-        f" WHERE {FIRST_HAND} ORDER BY seq DESC LIMIT 1), 0)) FROM session_rows WHERE id = ?1)"
-    )
-    return str(max(store.value(latest, member) for member in with_subagents(store, session)))
+# Their home is store.queries.
+status_of = queries.session_status
+agent_of = queries.session_agent
+active = queries.active_sessions
+among = queries.among
+with_subagents = queries.with_subagents
+last_step = queries.last_step
+last_heard = queries.last_heard
+FIRST_HAND = queries.FIRST_HAND

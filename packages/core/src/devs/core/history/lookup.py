@@ -3,12 +3,13 @@
 import os
 import shlex
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.history.times import parse_time
-from devs.core.store import log
+from devs.core.store import log, queries
+from devs.core.store.queries import STEP_ROWS as STEP_ROWS
+from devs.core.store.queries import StepRow as StepRow
 from devs.core.store.rows import END
 from devs.core.store.store import Store
 
@@ -16,29 +17,12 @@ StepRef = int | str  # a number, a snapshot's name or a time
 PathRef = str | bytes | os.PathLike[str]  # absolute, or relative to the workspace's root
 
 
-class StepRow(NamedTuple):
-    id: int
-    end_event_id: int
-    workspace_id: int
-    session_id: str | None
-    kind: str
-    summary: str
-    status: str | None
-    imported: bool
-    changed: bool
-    gap: bool
-    at: str
-
-
-STEP_ROWS = f"SELECT {', '.join(StepRow._fields)} FROM step_rows"
-
-
 def find_step(store: Store, ref: StepRef) -> StepRow:
     text = str(ref).strip()
     if text.isascii() and text.isdecimal():
         number = min(int(text[:30]), END)
-        if row := store.row(f"{STEP_ROWS} WHERE id = ?", number):
-            return StepRow._make(row)
+        if found := queries.step(store, number):
+            return found
         if following := store.value("SELECT min(id) FROM step_rows WHERE id > ?", number):
             raise NotFoundError(f"there is no step {text}: numbers skip, and the next is {following}", "devs log")
         raise NotFoundError(f"there is no step {text}", "devs log")

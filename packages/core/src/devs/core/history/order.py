@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from devs.core.history.lookup import STEP_ROWS, StepRow
+from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.store import Store
 
 Test = tuple[Any, ...]  # a condition on step_rows, then its arguments

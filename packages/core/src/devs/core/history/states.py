@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from devs.core.base import paths
-from devs.core.history.lookup import StepRow
+from devs.core.store.queries import StepRow
 from devs.core.store.rows import CHANGE_COLUMNS, END, Change, Version, change_from_row
 from devs.core.store.store import Store
 

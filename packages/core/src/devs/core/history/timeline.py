@@ -8,14 +8,14 @@ from typing import Any
 from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
-from devs.core.capture import sessions
 from devs.core.history import lookup, order, states
 from devs.core.history.diffs import Describer
-from devs.core.history.lookup import PathFilter, PathRef, StepRef, StepRow
+from devs.core.history.lookup import PathFilter, PathRef, StepRef
 from devs.core.history.models import Diff, Manifest, ManifestEntry, Step, StepDetail
 from devs.core.history.times import parse_time
 from devs.core.history.undone import Undone
-from devs.core.store import contents, log
+from devs.core.store import contents, log, queries
+from devs.core.store.queries import StepRow
 from devs.core.store.rows import END, Change
 from devs.core.store.store import Store
 
@@ -55,8 +55,8 @@ class Timeline:
         if workspace_id:
             tests.append(("+workspace_id = ?", workspace_id))
         if session:
-            family = sessions.with_subagents(store, lookup.find_session(store, session))
-            tests.append((sessions.among(family), *family))
+            family = queries.with_subagents(store, lookup.find_session(store, session))
+            tests.append((queries.among(family), *family))
         if agent:
             tests.append(("agent = ?", lookup.as_text(agent)))
         if kind:

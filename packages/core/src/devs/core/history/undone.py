@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from devs.core.base import paths
 from devs.core.history import states
-from devs.core.history.lookup import StepRow
 from devs.core.history.states import Observed
 from devs.core.store import log
+from devs.core.store.queries import StepRow
 from devs.core.store.store import Store
 
 _WHOLE = b""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake, sessions
 from devs.core.privacy.payloads import clean
-from devs.core.store import chain, log
+from devs.core.store import chain, log, queries
 from devs.core.store.store import Store
 
 # Gemini CLI's hooks give calls no ids, fold subagents into their parent, and join all the replies of a turn.
@@ -38,7 +38,8 @@ class HookedSession:
     @staticmethod
     def exists(store: Store, session: str) -> bool:
         # An import cannot know the host, and a hook always does.
-        return store.value("SELECT host FROM session_rows WHERE id = ?", session) is not None
+        found = queries.session(store, session)
+        return found is not None and found.host is not None
 
     def is_mid_turn(self) -> bool:
         """Whether hooks are still to report things that the transcript may hold already."""

@@ -11,7 +11,7 @@ from devs.core.imports import scripts, subagents
 from devs.core.imports.hooked import AGENTS_WITH_BARE_HOOKS, HookedSession
 from devs.core.imports.prepared_events import PreparedEvent
 from devs.core.imports.reading import Batch, Ending, file_key, read_batches
-from devs.core.store import chain, log
+from devs.core.store import chain, log, queries
 from devs.core.store.store import Store
 
 CACHE_KILOBYTES = 48_000  # keys are random, so a batch touches pages all over their index
@@ -185,7 +185,7 @@ class TranscriptImport:
             row = store.row("SELECT status, ended_at FROM session_rows WHERE id = ? AND host IS NULL", session)
             if row is None or (row[0] != "active" and self.last_times.get(session, "") <= row[1]):
                 continue
-            at = self.last_times.get(session) or sessions.last_heard(store, session)
+            at = self.last_times.get(session) or queries.last_heard(store, session)
             facts = {"status": "interrupted" if session in unfinished else "completed"}
             log.append(store, "session.end", session=session, facts=facts, at=at)
 

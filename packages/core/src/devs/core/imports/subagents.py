@@ -2,7 +2,7 @@
 
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import sessions
-from devs.core.store import chain, log
+from devs.core.store import chain, log, queries
 from devs.core.store.store import Store
 
 
@@ -26,7 +26,7 @@ def claim(store: Store, call: AgentEvent, subagent: str) -> None:
 
 def parent_of(store: Store, agent: str, subagent: str, presumed: str | None) -> str | None:
     """The agent's id for the session under which to file a subagent. One that is stored already stays where it is."""
-    if sessions.status_of(store, sessions.session_id(agent, subagent)):
+    if queries.session_status(store, sessions.session_id(agent, subagent)):
         return None
     parent = store.value(
         "SELECT parent_id FROM session_rows WHERE is_subagent AND agent = ? AND external_id = ?", agent, subagent

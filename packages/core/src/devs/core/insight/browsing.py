@@ -2,12 +2,11 @@
 
 from devs.core.base.errors import DevsError
 from devs.core.base.models import Result
-from devs.core.capture import sessions
 from devs.core.history import lookup, order
 from devs.core.history.models import Step
 from devs.core.history.timeline import Timeline
 from devs.core.insight.stats import session_title
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.store import Store
 from devs.core.workspaces import registry
 
@@ -90,8 +89,8 @@ class Browsing:
         with store.reading():
             tests: list[order.Test] = [(_ONLY[only],)]
             if session:
-                family = sessions.with_subagents(store, lookup.find_session(store, session))
-                tests.append((sessions.among(family), *family))
+                family = queries.with_subagents(store, lookup.find_session(store, session))
+                tests.append((queries.among(family), *family))
             if grown_since is not None:
                 tests.append(("id IN (SELECT step_id FROM event_log WHERE id > ?)", grown_since))
             rows = order.earliest(store, tests, limit, start) if start else order.latest(store, tests, limit, before)

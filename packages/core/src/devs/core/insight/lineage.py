@@ -10,7 +10,7 @@ from typing import NamedTuple
 from devs.core.diff.lines import split_lines
 from devs.core.insight.git_moves import UNATTENDED, GitMoves, Move
 from devs.core.insight.versions import Versions
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.store import Store
 
 _REVERSALS = ("undo", "redo", "restore")
@@ -152,7 +152,7 @@ class Lineage:
         """What git may be bringing in: versions that it replaced earlier, and those of the other workspaces."""
         found = 0
         for change in self.history(node.workspace_id, node.path, node.event_id - 1):
-            kind = self._store.value("SELECT kind FROM step_rows WHERE id = ?", change.step_id)
+            kind = queries.kind_of(self._store, change.step_id) or ""
             if self.git_moves(change, kind) or self._replays(change):
                 yield self.previous(change)
                 if (found := found + 1) == _MAX_BRANCH_TIPS:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from typing import Any
 
 from devs.core.base.errors import DevsError
-from devs.core.capture import sessions
 from devs.core.history import lookup
 from devs.core.history.lookup import StepRef
 from devs.core.history.times import parse_time
 from devs.core.insight.models import Grouping, StatsRow
+from devs.core.store import queries
 from devs.core.store.store import Store
 
 # A subagent's work counts for the session that started it. `s` is a step or a response, and `x` its session.
@@ -91,7 +91,7 @@ def count(
         rows = [StatsRow(key=name, **values) for name, values in found.items()]
         if by == "session":
             for row in rows:
-                row.agent = sessions.agent_of(store, row.key)
+                row.agent = queries.session_agent(store, row.key)
                 row.title = session_title(store, row.key)
             return rows
     return sorted(rows, key=lambda row: (0 if by == "day" else -row.calls, row.key))

@@ -14,7 +14,7 @@ from devs.core.insight.blame import Blame, move_claims
 from devs.core.insight.lineage import Lineage, Node
 from devs.core.insight.models import Line, Origin, Source, Why
 from devs.core.insight.versions import Versions
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.rows import END
 from devs.core.store.store import Store
 
@@ -113,7 +113,7 @@ def _numbers(line: LineRef | None, count: int, shown: str) -> range:
 
 def _from_git(store: Store, lineage: Lineage, node: Node, lines: dict[int, bytes]) -> list[int]:
     """One command can both move HEAD and edit, and so can a person between two scans."""
-    kind = store.value("SELECT kind FROM step_rows WHERE id = ?", node.step_id)
+    kind = queries.kind_of(store, node.step_id) or ""
     if node.change == "revealed" or not (moves := lineage.git_moves(node, kind)):
         return []
     brought = lineage.git.lines_brought(moves, node.path)

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import apsw
 
 from devs.core.maintenance import tables
-from devs.core.store import derive, log
+from devs.core.store import derive, log, queries
 from devs.core.store.rows import Event
 from devs.core.store.store import MAIN_WORKSPACE, Store
 
@@ -86,7 +86,7 @@ class Replay:
             payload = {"name": "main"} if workspace == MAIN_WORKSPACE else {}
             made = blank._replace(kind="workspace.create", facts={"uid": f"lost{workspace}"}, payload=payload)
             derive.apply(store.db, made)
-        if event.session_id and not store.value("SELECT 1 FROM session_rows WHERE id = ?", event.session_id):
+        if event.session_id and not queries.session(store, event.session_id):
             derive.apply(store.db, blank._replace(kind="session.start"))
         if event.changes and not event.facts.get("first"):
             store.db.execute(

@@ -8,7 +8,7 @@ from devs.core.capture import sessions
 from devs.core.history import lookup
 from devs.core.mcp_calls.models import Caller, Identity, ServedCall, ServedRequest
 from devs.core.privacy.payloads import clean
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
 from devs.core.work.sessions import client_session
@@ -79,7 +79,7 @@ def _session_of_client(store: Store, caller: Caller, request: ServedRequest) -> 
     with caller.lock:
         if caller.own_session is None:
             caller.own_session = client_session(store, agent) or sessions.new_id()  # a reconnect finds it again
-        elif sessions.status_of(store, caller.own_session) == "completed":
+        elif queries.session_status(store, caller.own_session) == "completed":
             caller.own_session = sessions.new_id()
         return Identity(caller.own_session, agent)
 

@@ -18,7 +18,7 @@ from devs.core.insight.models import Why
 from devs.core.mcp_calls import clients
 from devs.core.mcp_calls.models import Caller, Identity, ServedCall, ServedRequest
 from devs.core.privacy.secrets import Masker
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.connection import explain
 from devs.core.store.store import MAIN_WORKSPACE, Store
 from devs.core.work import state_log
@@ -76,7 +76,7 @@ class Served:
             store.forget_masker()  # the env files may have changed since this store last wrote
             if call.step is None:
                 self._record(caller, call)
-        elif sessions.status_of(self._store, call.session_id) is None:
+        elif queries.session_status(self._store, call.session_id) is None:
             self._if_free(call, lambda: self._ensure(caller, call.session))
 
     def end(self, caller: Caller, call: ServedCall, error: str | None = None) -> None:
@@ -94,7 +94,7 @@ class Served:
         if caller.unrecorded:
             self._record(caller)
         session = caller.own_session
-        if session and in_good_order and sessions.status_of(self._store, session) == "active":
+        if session and in_good_order and queries.session_status(self._store, session) == "active":
             plan = plan_log.of_session(store, session)
             if not (state_log.slots(store, session) or (plan and plan.status not in plan_log.FINISHED)):
                 with store.transaction():
@@ -113,14 +113,14 @@ class Served:
         store.act_as(fresh.id)
 
     def refuse_if_hooked(self, call: ServedCall) -> None:
-        external_id = self._store.value("SELECT external_id FROM session_rows WHERE id = ?", call.session_id)
-        if external_id or call.hooked_in:
+        session = queries.session(self._store, call.session_id)
+        if (session and session.external_id) or call.hooked_in:
             raise DevsError("this session starts and ends with its agent", "use action=update to name it")
 
     def refuse_draft_as_a_person(self, plan: int) -> None:
         """A person's session may begin any draft, so to borrow one would be a way to approve a plan."""
         store = self._store
-        agent = sessions.agent_of(store, store.acting_session)
+        agent = queries.session_agent(store, store.acting_session)
         if agent in ("cli", "api") and plan_log.find(store, plan).status == "draft":
             raise tasks.unapproved(plan)
 
@@ -160,14 +160,15 @@ class Served:
         ):
             return []
         wanted, undone = lookup.PathFilter(store, paths), Undone(store)
-        rows = store.rows(
-            f"{lookup.STEP_ROWS} WHERE kind = 'outside' AND +workspace_id = ? AND id > ? ORDER BY id DESC LIMIT ?",
+        rows = queries.steps_where(
+            store,
+            "kind = 'outside' AND +workspace_id = ? AND id > ? ORDER BY id DESC LIMIT ?",
             store.workspace_id,
             0 if since is None else lookup.find_moment(store, since),
             _MAX_EDITS if since is None else -1,
         )
         found = []
-        for step in map(lookup.StepRow._make, rows):
+        for step in rows:
             if any(wanted.takes(observed.change.path) for observed in undone.standing(step)):
                 found.append(step.id)
                 if since is None:
@@ -184,9 +185,9 @@ class Served:
 
     def steps_of_others(self, session: str, steps: list[int]) -> list[int]:
         """Those that are tool calls of neither this session nor its subagents."""
-        family = sessions.with_subagents(self._store, session)
-        owner = "SELECT session_id FROM step_rows WHERE id = ? AND kind = 'tool'"
-        return [step for step in steps if self._store.value(owner, step) not in (None, *family)]
+        family = queries.with_subagents(self._store, session)
+        rows = (queries.step(self._store, step) for step in steps)
+        return [row.id for row in rows if row and row.kind == "tool" and row.session_id not in (None, *family)]
 
     def report(self, error: BaseException, tool: str) -> None:
         diagnostics.report(self._store.location.recorder_dir, "mcp_failed", error=error, tool=tool)
@@ -217,7 +218,7 @@ class Served:
         """Add what the record lacks of a call. The keys are those of hooks, so a late hook or import adds nothing."""
         store, request, session = self._store, call.request, call.session
         call_id, step = clients.call_id_of(request), call.step
-        session_id = session.id if step is None else store.value("SELECT session_id FROM step_rows WHERE id = ?", step)
+        session_id = session.id if step is None else queries.session_of(store, step) or session.id
         start_key, end_key = (
             intake.call_key(session_id, kind, call_id) if call_id else None for kind in ("call_start", "call_end")
         )

@@ -4,8 +4,8 @@ from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.base.paths import ancestors, escape
 from devs.core.history import lookup, states
-from devs.core.history.lookup import StepRow
 from devs.core.history.timeline import compare
+from devs.core.store.queries import StepRow
 from devs.core.store.rows import END, Change, is_known
 from devs.core.undo import unrecorded
 from devs.core.undo.write_plan import WritePlan

@@ -6,10 +6,10 @@ from collections import defaultdict
 from devs.core.base.errors import ConflictError, DamagedError, DevsError
 from devs.core.base.paths import escape, unescape
 from devs.core.history import states
-from devs.core.history.lookup import StepRow
 from devs.core.history.states import Observed
 from devs.core.history.undone import Undone
 from devs.core.store import log
+from devs.core.store.queries import StepRow
 from devs.core.store.rows import Version
 from devs.core.store.store import Store
 from devs.core.undo import unrecorded

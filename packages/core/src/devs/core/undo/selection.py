@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from devs.core.base import clock
 from devs.core.base.errors import DevsError
-from devs.core.capture import sessions
 from devs.core.history import lookup
-from devs.core.history.lookup import STEP_ROWS, PathFilter, StepRef, StepRow
+from devs.core.history.lookup import PathFilter, StepRef
 from devs.core.history.undone import Undone
-from devs.core.store import log
+from devs.core.store import log, queries
+from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.store import Store
 from devs.core.undo.unrecorded import describe_losses, describe_passed_over
 
@@ -31,9 +31,9 @@ def named_steps(store: Store, undone: Undone, refs: Iterable[StepRef]) -> list[S
 
 def agent_steps(store: Store, *, after: int = 0, session: str | None = None) -> list[StepRow]:
     """The tool calls that ended after an event, and the gaps among them."""
-    family = sessions.with_subagents(store, session) if session else []
+    family = queries.with_subagents(store, session) if session else []
     if family:
-        among = sessions.among(family)
+        among = queries.among(family)
         first, last = store.row(f"SELECT min(id), max(end_event_id) FROM step_rows WHERE {among}", *family)
         # A gap is recorded at the first good scan, which can come after the session's last step.
         closing = store.value("SELECT min(id) FROM step_rows WHERE kind = 'gap' AND id > ?", last)
@@ -42,8 +42,8 @@ def agent_steps(store: Store, *, after: int = 0, session: str | None = None) -> 
         test, arguments = f"(kind = 'tool' AND {among} OR kind = 'gap' AND id BETWEEN ? AND ?)", [*family, first, until]
     else:
         test, arguments = "kind IN ('tool', 'gap')", []
-    select = f"{STEP_ROWS} WHERE workspace_id = ? AND NOT imported AND end_event_id > ? AND {test} ORDER BY id"
-    return [StepRow._make(row) for row in store.rows(select, store.workspace_id, after, *arguments)]
+    test = f"workspace_id = ? AND NOT imported AND end_event_id > ? AND {test} ORDER BY id"
+    return queries.steps_where(store, test, store.workspace_id, after, *arguments)
 
 
 def last_prompt(store: Store, session: str | None) -> StepRow:
@@ -60,7 +60,7 @@ def last_prompt(store: Store, session: str | None) -> StepRow:
 
 def last_agent_step(store: Store, undone: Undone, paths: PathFilter, session: str | None, force: bool) -> StepRow:
     """What a bare undo takes back. A merge counts: it is the work of an agent elsewhere."""
-    family = sessions.with_subagents(store, session) if session else None
+    family = queries.with_subagents(store, session) if session else None
     standing = (step for step in _newest_first(store, ("tool", "merge", "gap")) if _stands(undone, step, paths))
     for step in standing:
         if step.kind == "gap" and not force:
@@ -108,10 +108,10 @@ def _refuse_if_shared(store: Store, undone: Undone, step: StepRow) -> None:
     """With two agents at work, the last step is as likely to be the other one's."""
     recently = clock.ago(store.settings.session_silence_minutes * 60)
     working = []
-    for session in sessions.active(store):
-        family = sessions.with_subagents(store, session)
+    for session in queries.active_sessions(store):
+        family = queries.with_subagents(store, session)
         rows = store.rows(
-            f"{STEP_ROWS} WHERE {sessions.among(family)} AND changed AND kind = 'tool' AND at >= ?",
+            f"{STEP_ROWS} WHERE {queries.among(family)} AND changed AND kind = 'tool' AND at >= ?",
             *family,
             recently,
         )

@@ -10,9 +10,9 @@ from datetime import datetime
 
 from devs.core.base import paths
 from devs.core.history import states
-from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.history.states import Observed
 from devs.core.store import log
+from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.store import Store
 from devs.core.undo.write_plan import WritePlan
 

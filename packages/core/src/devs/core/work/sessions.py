@@ -10,7 +10,7 @@ from devs.core.capture import calls, sessions
 from devs.core.capture.observe import observe, observing
 from devs.core.history import lookup
 from devs.core.platform import processes
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.rows import END, Json
 from devs.core.store.store import Store
 from devs.core.work.models import Message, Session
@@ -31,7 +31,7 @@ def describe(store: Store, session: str) -> Session:
     names = _COLUMNS.split()
     fields = dict(zip(names, store.row(f"SELECT {', '.join(names)} FROM sessions WHERE id = ?", session), strict=True))
     plan_id, is_subagent = store.row("SELECT plan_id, is_subagent FROM session_rows WHERE id = ?", session)
-    return Session(**fields, last_heard=sessions.last_heard(store, session), plan_id=plan_id, is_subagent=is_subagent)
+    return Session(**fields, last_heard=queries.last_heard(store, session), plan_id=plan_id, is_subagent=is_subagent)
 
 
 def client_session(store: Store, client: str, process: sessions.Process | None = None) -> str | None:
@@ -73,7 +73,7 @@ class Sessions:
         store, client = self._store, lookup.as_text(client)
         process = processes.identify(pid) if pid else None
         session = self._known(client, external_id, process)
-        if sessions.status_of(store, session) != "active":
+        if queries.session_status(store, session) != "active":
             with store.transaction():
                 if session := self._known(client, external_id, process):
                     sessions.begin(store, session, {"agent": client, "external_id": external_id}, process=process)
@@ -93,7 +93,7 @@ class Sessions:
         """Act as the agent whose shell command is running devs, or else as the client's session. Makes none."""
         store = self._store
         asking = {call.session_id for call in calls.open_calls(store) if re.search(_RUNS_DEVS, call.command)}
-        asking -= {member for one in sessions.departed(store) for member in sessions.with_subagents(store, one)}
+        asking -= {member for one in sessions.departed(store) for member in queries.with_subagents(store, one)}
         store.act_as(asking.pop() if len(asking) == 1 else client_session(store, client))
         return store.acting_session
 
@@ -124,9 +124,9 @@ class Sessions:
         """Mark a session as completed, which clears its saved state."""
         store = self._store
         chosen = self._chosen(session)
-        if sessions.status_of(store, chosen) == "completed":
+        if queries.session_status(store, chosen) == "completed":
             raise DevsError(f"session {chosen[:8]} has already ended", "devs session list")
-        family = sessions.with_subagents(store, chosen)
+        family = queries.with_subagents(store, chosen)
         with observing(store) as observation:
             observation.attribute()
             for call in calls.open_calls(store):
@@ -206,7 +206,7 @@ class Sessions:
         if store.acting_session:
             return store.acting_session
         settle(store)
-        found = sessions.active(store)
+        found = queries.active_sessions(store)
         if len(found) > 1:
             raise DevsError(f"{len(found)} sessions are active, so name one", "devs session list")
         if not found:

@@ -7,8 +7,8 @@ from typing import Any
 from devs.core.base.atomic import locked, set_aside, write_atomically
 from devs.core.base.errors import DevsError, NoRecorderError, NotFoundError
 from devs.core.base.text import decode
-from devs.core.capture import sessions
 from devs.core.platform.userdirs import config_dir
+from devs.core.store import queries
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
 from devs.core.work import state_log
@@ -87,7 +87,7 @@ class State:
             if scope == "session" and store.acting_session is None:
                 Sessions(store).current(store.origin)
             with store.transaction():
-                status = sessions.status_of(store, store.acting_session)
+                status = queries.session_status(store, store.acting_session)
                 if scope == "session" and status == "completed":
                     raise DevsError("that session has ended, and keeps no state", "devs session start")
                 state_log.write(

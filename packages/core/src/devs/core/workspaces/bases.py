@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from devs.core.base import paths
 from devs.core.history import states
-from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.history.undone import Undone
 from devs.core.store import log
+from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.store import Store
 
 

@@ -15,9 +15,10 @@ from devs.core.connect import Connection, Connections
 from devs.core.files.scan import Written
 from devs.core.files.writeback import fill
 from devs.core.history import lookup, states
-from devs.core.history.lookup import StepRef, StepRow
+from devs.core.history.lookup import StepRef
 from devs.core.history.models import Omission
 from devs.core.store import log
+from devs.core.store.queries import StepRow
 from devs.core.store.rows import Version
 from devs.core.store.store import Store
 from devs.core.workspaces import registry

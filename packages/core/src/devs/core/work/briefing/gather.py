@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import paths
-from devs.core.capture import sessions
 from devs.core.history import order, states
-from devs.core.history.lookup import STEP_ROWS, StepRow
 from devs.core.history.undone import Undone
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow
+from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.work import state_log
@@ -104,12 +103,12 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
 
 def first_step(store: Store, session: str | None) -> int:
     """0 if there is none."""
-    return int(store.value("SELECT id FROM step_rows WHERE session_id = ? AND seq = 1", session) or 0)
+    return queries.first_step(store, session) or 0
 
 
 def last_steps(store: Store, session: str, limit: int) -> list[StepRow]:
     """The newest first, without calls to devs itself, or the steps that a transcript added to a live session."""
-    newest = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE {sessions.FIRST_HAND} ORDER BY seq DESC LIMIT ?2 + ?3"
+    newest = f"{STEP_ROWS} INDEXED BY steps_by_session WHERE {queries.FIRST_HAND} ORDER BY seq DESC LIMIT ?2 + ?3"
     select = f"SELECT * FROM ({newest}) WHERE NOT {IS_OWN_CALL} LIMIT ?2"
     return [StepRow._make(row) for row in store.rows(select, session, limit, MAX_OWN_CALLS)]
 
@@ -179,7 +178,7 @@ def _last_reply(store: Store, own: list[StepRow]) -> str | None:
 def _requests(store: Store, own: list[StepRow]) -> list[str]:
     prompts = [step.id for step in own if step.kind == "prompt"][:_MAX_REQUESTS]
     if own:  # a long turn leaves its prompt further back than the steps that were read
-        prompts.append(store.value("SELECT prompt_id FROM step_rows WHERE id = ?", own[-1].id))
+        prompts.append(own[-1].prompt_id or 0)
     return list(dict.fromkeys(filter(None, (_request(store, prompt) for prompt in prompts))))
 
 
@@ -220,7 +219,7 @@ def _heading(store: Store, session: str | None, until: int) -> str:
     if until != END:
         return heading
     heading += {"active": ", still open", "completed": ", ended", "interrupted": ", interrupted"}[status]
-    if at := sessions.last_step(store, session)[0]:
+    if at := queries.last_step(store, session)[0]:
         heading += f"; last step at {at[:16].replace('T', ' ')} UTC"
     error = turn_error(store, session)
     return heading + (f"; it stopped on an error: {error[:120]}" if error else "")
@@ -317,8 +316,7 @@ def _changed_since(store: Store, since: int, family: list[str]) -> list[FileRow]
     for step in map(StepRow._make, store.rows(f"{select} LIMIT 100", store.workspace_id, since)):
         if step.kind == "plan" or (step.kind == "tool" and step.session_id in family):
             continue
-        agent = store.value("SELECT agent FROM step_rows WHERE id = ?", step.id)
-        who = {"tool": agent, "outside": "outside any agent"}.get(step.kind, step.kind)
+        who = {"tool": step.agent, "outside": "outside any agent"}.get(step.kind, step.kind)
         for file in _files(store, [step], None):
             found.setdefault(file.path, file._replace(by=f"{who}, step {step.id}"))
     return list(found.values())

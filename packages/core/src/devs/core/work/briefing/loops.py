@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from devs.core.history.lookup import StepRow
 from devs.core.store import log
+from devs.core.store.queries import StepRow
 from devs.core.store.store import Store
 from devs.core.work.briefing import gather
 

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from devs.core.agents.own_tools import IS_OWN_CALL
-from devs.core.capture import sessions
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
@@ -73,7 +72,7 @@ def interrupted(store: Store, live: Collection[str]) -> str | None:
 def for_newcomer(store: Store, newcomer: str) -> Work | None:
     """What a new session should hear of unasked: less than `latest` finds, since old work would only distract it."""
     last = next(iter(recent_sessions(store, but=newcomer)), None)
-    status = sessions.status_of(store, last)
+    status = queries.session_status(store, last)
     if last and _is_dropped(store, last, but=newcomer):
         last = None
     if plan := plan_log.unfinished(store, last):
@@ -120,27 +119,26 @@ def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
         " SELECT id FROM line",
         work.session,
     )
-    is_subagent = store.value("SELECT is_subagent FROM session_rows WHERE id = ?", session)
-    if work.session and session not in ancestors and not is_subagent:
+    if work.session and session not in ancestors and not queries.is_subagent(store, session):
         facts |= {"parent_id": work.session, "continues": on_purpose}
     if facts:
         log.append(store, "session.update", session=session, facts=facts)
 
 
 def _is_completed(store: Store, session: str) -> bool:
-    return sessions.status_of(store, session) == "completed"
+    return queries.session_status(store, session) == "completed"
 
 
 def _has_worked(store: Store, session: str) -> bool:
     """A person's own session only keeps notes and plans, and must not hide the agent's session before it."""
-    is_a_persons = sessions.agent_of(store, session) == "cli"
+    is_a_persons = queries.session_agent(store, session) == "cli"
     return not is_a_persons and bool(_last_work(store, session)[1])
 
 
 def _last_work(store: Store, session: str) -> tuple[str, int]:
     """The time and number of its last step that did more than look at the record; empty and 0 if there is none."""
     at, step = store.row(
-        f"SELECT at, id FROM (SELECT at, id, kind, changed, summary FROM step_rows WHERE {sessions.FIRST_HAND}"
+        f"SELECT at, id FROM (SELECT at, id, kind, changed, summary FROM step_rows WHERE {queries.FIRST_HAND}"
         " ORDER BY seq DESC LIMIT ?2) WHERE kind IN ('prompt', 'tool', 'message', 'note', 'plan', 'snapshot')"
         f" AND NOT {IS_OWN_CALL} LIMIT 1",
         session,
@@ -169,7 +167,7 @@ def _is_dropped(store: Store, session: str, *, but: str | None) -> bool:
     successors = "SELECT id, continues FROM session_rows WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?"
     # One that was only briefed while this session was still at work ran beside it, and took nothing over.
     return any(
-        sessions.last_heard(store, one) >= sessions.last_heard(store, session)
+        queries.last_heard(store, one) >= queries.last_heard(store, session)
         if on_purpose
         else gather.first_step(store, one) > last
         for one, on_purpose in store.rows(successors, session, but)

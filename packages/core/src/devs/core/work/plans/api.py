@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from devs.core.base.errors import DevsError
 from devs.core.capture.observe import observing
 from devs.core.history import lookup
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.store.rows import END, Json
 from devs.core.store.store import Store
@@ -213,9 +213,9 @@ class Plans:
 
 def require_approval(store: Store, plan: PlanRow) -> None:
     """A person may simply begin a draft. An agent may begin only its own, and not while it is held in plan mode."""
-    row = store.row("SELECT agent, mode FROM session_rows WHERE id = ?", store.acting_session)
-    if plan.status != "draft" or row is None or row[0] in ("cli", "api"):
+    row = queries.session(store, store.acting_session)
+    if plan.status != "draft" or row is None or row.agent in ("cli", "api"):
         return
     author = store.value("SELECT session_id FROM event_log WHERE id = ?", plan.first_event_id)
-    if author != store.acting_session or row[1] == "plan":
+    if author != store.acting_session or row.mode == "plan":
         raise tasks.unapproved(plan.id)

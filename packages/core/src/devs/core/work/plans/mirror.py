@@ -9,7 +9,7 @@ from typing import Any
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import identifier, items, member, string
 from devs.core.base import diagnostics
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.store.store import Store
 from devs.core.work.plans import parsing, plan_log, tasks
@@ -189,8 +189,8 @@ class _Mirror:
         return tasks.moved_to(plan, task, status, event=event, step=self.step, session=self.session)
 
     def _request(self) -> str:
-        summary = "SELECT summary FROM step_rows WHERE id = (SELECT prompt_id FROM step_rows WHERE id = ?)"
-        text = self.store.value(summary, self.step) or ""
+        prompt = queries.prompt_of(self.store, self.step)
+        text = prompt.summary if prompt else ""
         text = f"Tasks of {self.event.agent}" if not text or text.startswith("Briefing from devs") else text
         return text if len(text) <= _MAX_TITLE_LENGTH else text[: _MAX_TITLE_LENGTH - 1] + "…"
 

@@ -1,7 +1,7 @@
 """Reading a plan from the record, now or at an earlier event, and writing a change to it."""
 
 from devs.core.base.errors import NotFoundError
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.derive import plans
 from devs.core.store.derive.plans import TASK_FACTS, TASK_TEXTS, PlanRow, TaskRow
 from devs.core.store.rows import END, Event, Json
@@ -17,8 +17,8 @@ def load(store: Store, plan_id: int | None) -> PlanRow | None:
 
 def id_of_session(store: Store, session: str | None) -> int | None:
     """The plan that the session follows, in whichever workspace."""
-    plan_id: int | None = store.value("SELECT plan_id FROM session_rows WHERE id = ?", session)
-    return plan_id
+    found = queries.session(store, session)
+    return found.plan_id if found else None
 
 
 def of_session(store: Store, session: str | None) -> PlanRow | None:
