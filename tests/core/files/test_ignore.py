@@ -106,8 +106,10 @@ def test_nested_repositories_are_in_view_but_linked_worktrees_are_not(repo, git)
     git("worktree", "add", "linked")
     git("init", "nested")
     write(repo, {".gitignore": b"*.log", "linked/a": b"", "nested/a": b"", "nested/a.log": b"", "nested/b.log": b""})
-    git("add", "a.log", cwd=repo / "nested")
-    assert set(walk(bytes(repo), Rules(bytes(repo)))) == {b".gitignore", b"nested/a", b"nested/a.log"}
+    (repo / "nested/.git/info/exclude").write_text("a.log\nc.log\n")
+    write(repo, {"nested/c.log": b""})
+    git("add", "-f", "a.log", cwd=repo / "nested")
+    assert set(walk(bytes(repo), Rules(bytes(repo)))) == {b".gitignore", b"nested/a", b"nested/a.log", b"nested/b.log"}
 
 
 def test_a_symlinked_gitignore_is_not_followed(repo, git_home):

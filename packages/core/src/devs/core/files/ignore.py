@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from devs.core.base.locate import read_link
 from devs.core.files.globs import PatternList, pattern_list
-from devs.core.git.config import is_true, read_settings, user_git_folder
-from devs.core.git.dirs import git_dirs, read_quietly
+from devs.core.git.config import read_config
+from devs.core.git.dirs import exclude_file, git_dirs, read_quietly
 from devs.core.git.index import Tracked
 from devs.core.privacy.private_names import is_private_name
 
@@ -59,6 +59,20 @@ class _Folder(NamedTuple):
     pattern_lists: tuple[tuple[int, PatternList], ...]  # strongest first
     indexes: tuple[tuple[int, Tracked], ...]
     verdict: Verdict  # of the folder itself
+    ignore_case: bool
+
+
+class _SharedRules(NamedTuple):
+    """The rules of a repository that are in no .gitignore."""
+
+    ignore_case: bool
+    contents: tuple[bytes, bytes]
+
+    @classmethod
+    def read(cls, checkout: bytes, workspace: bytes) -> "_SharedRules":
+        directories, config = git_dirs(checkout), read_config(checkout, workspace)
+        own = read_quietly(exclude_file(directories[1])) if directories else b""
+        return cls(config.ignore_case, (own, read_quietly(os.path.join(checkout, config.excludes_path))))
 
 
 class Rules:
@@ -68,18 +82,10 @@ class Rules:
         """`checkout` lends its index and excludes to a `root` that is not one."""
         self._root = root
         self.tracked = Tracked(checkout or root)
-        directories = git_dirs(checkout or root)
-        settings = read_settings(directories)
-        self._ignore_case = is_true(settings.get(b"core.ignorecase"))
-        excludes_file = os.path.expanduser(settings.get(b"core.excludesfile", user_git_folder() + b"/ignore"))
-        self._shared_contents = (
-            read_quietly(directories[1] + b"/info/exclude") if directories else b"",
-            read_quietly(os.path.join(root, excludes_file)),
-        )
+        self._shared = _SharedRules.read(checkout or root, checkout or root)
         devsignore = b"" if gitignore_only else read_quietly(root + b"/.devsignore")
-        self._devsignore = pattern_list(devsignore, self._ignore_case) if devsignore else None
-        parts = (_BUILT_INS, bytes([self._ignore_case]), devsignore, *self._shared_contents)
-        self.stamp = hashlib.sha256(b"".join(b"%d:%s" % (len(part), part) for part in parts)).digest()[:8]
+        self._devsignore = pattern_list(devsignore, self._shared.ignore_case) if devsignore else None
+        self.stamp = _digest(_BUILT_INS, bytes([self._shared.ignore_case]), devsignore, *self._shared.contents)
         """A digest of every rule that is not in a folder's own .gitignore."""
         self._folders: dict[bytes, _Folder] = {}
 
@@ -117,6 +123,15 @@ class Rules:
             return True
         return _is_tracked(self._load(parent), path, False)
 
+    def nested_stamp(self, folder: bytes) -> bytes:
+        """Like `stamp`, for the repository nested at `folder`; empty if there is none."""
+        shared = self._nested_rules(folder)
+        return _digest(bytes([shared.ignore_case]), *shared.contents) if shared else b""
+
+    def _nested_rules(self, folder: bytes) -> _SharedRules | None:
+        absolute = self._root + b"/" + folder
+        return _SharedRules.read(absolute, self._root) if git_dirs(absolute) else None
+
     def _is_set_apart(self, path: bytes, name: bytes) -> bool:
         return name in _VERSION_CONTROL_FOLDERS or is_workspace(self._root + b"/" + path)
 
@@ -137,8 +152,9 @@ class Rules:
         return self._folders[path]
 
     def _read_root(self) -> _Folder:
-        lists = self._pattern_lists(0, _read_gitignore(self._root), *self._shared_contents)
-        return _Folder(lists, ((0, self.tracked),), Verdict.RECORD)
+        ignore_case, contents = self._shared
+        lists = _pattern_lists(0, ignore_case, _read_gitignore(self._root), *contents)
+        return _Folder(lists, ((0, self.tracked),), Verdict.RECORD, ignore_case)
 
     def _read_folder(self, path: bytes) -> _Folder:
         parent = self._folders[path.rpartition(b"/")[0]]
@@ -146,14 +162,23 @@ class Rules:
             return parent
         absolute = self._root + b"/" + path
         cut = len(path) + 1
-        indexes = parent.indexes
-        if os.access(absolute + b"/.git", os.F_OK):
-            indexes = ((cut, Tracked(absolute)), *indexes)
-        lists = self._pattern_lists(cut, _read_gitignore(absolute)) + parent.pattern_lists
-        return _Folder(lists, indexes, self.verdict(path, True))
+        verdict = self.verdict(path, True)
+        nested = self._nested_rules(path) if verdict.in_view else None
+        if nested is None:
+            lists = _pattern_lists(cut, parent.ignore_case, _read_gitignore(absolute)) + parent.pattern_lists
+            return _Folder(lists, parent.indexes, verdict, parent.ignore_case)
+        # As in git, the rules from above stop here, also for a submodule in an ignored folder.
+        lists = _pattern_lists(cut, nested.ignore_case, _read_gitignore(absolute), *nested.contents)
+        indexes = ((cut, Tracked(absolute, self._root)), *parent.indexes)
+        return _Folder(lists, indexes, Verdict.RECORD, nested.ignore_case)
 
-    def _pattern_lists(self, cut: int, *contents: bytes) -> tuple[tuple[int, PatternList], ...]:
-        return tuple((cut, pattern_list(content, self._ignore_case)) for content in contents if content)
+
+def _pattern_lists(cut: int, ignore_case: bool, *contents: bytes) -> tuple[tuple[int, PatternList], ...]:
+    return tuple((cut, pattern_list(content, ignore_case)) for content in contents if content)
+
+
+def _digest(*parts: bytes) -> bytes:
+    return hashlib.sha256(b"".join(b"%d:%s" % (len(part), part) for part in parts)).digest()[:8]
 
 
 def is_workspace(folder: bytes) -> bool:

@@ -66,6 +66,10 @@ class Listing(NamedTuple):
     def signature(self) -> bytes:
         return sha256(self.names + self.stats).digest()[:16]
 
+    @property
+    def has_git(self) -> bool:
+        return self.names.rpartition(b"\0")[2] == b".git"
+
     def entries(self) -> list[tuple[bytes, bytes]]:
         stats = self.stats
         return [(name, stats[i * STAT_SIZE : (i + 1) * STAT_SIZE]) for i, name in enumerate(split(self.names))]
@@ -80,6 +84,7 @@ def list_folder(path: bytes) -> Listing:
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         names = os.listdir(descriptor)
+        has_git = ".git" in names
         for name in _UNLISTED:
             if name in names:
                 names.remove(name)
@@ -94,6 +99,9 @@ def list_folder(path: bytes) -> Listing:
             names, stats = list(found), list(map(pack, found.values()))
     finally:
         os.close(descriptor)
+    if has_git:  # last, and with a stat that never changes: only its being there bears on the rules
+        names.append(".git")
+        stats.append(bytes(STAT_SIZE))
     return Listing(os.fsencode("\0".join(names)), b"".join(stats))
 
 

@@ -111,6 +111,8 @@ class Walk:
             and cached.rules_above == visit.rules_above
             and cached.tracked_stamp in (None, self.rules.tracked.stamp)
         )
+        if cached and folder and listed.has_git:  # a nested repository has rules in files that no listing shows
+            same_rules = same_rules and cached.rules_below == self._rules_below(visit, listing.split(listed.names))
         if cached and same_rules and cached.signature == listed.signature():
             children = listing.split(cached.children) if visit.deep else ()
             return [_Visit(paths.join(folder, name), cached.rules_below, True) for name in children]
@@ -173,6 +175,8 @@ class Walk:
         if b".gitignore" in listed:
             own = read_quietly(self.store.root + b"/" + paths.join(visit.folder, b".gitignore"), follow_symlinks=False)
             rules = sha256(rules + own).digest()[:8]
+        if visit.folder and b".git" in listed:
+            rules = sha256(rules + self.rules.nested_stamp(visit.folder)).digest()[:8]
         if b"pyvenv.cfg" in listed:  # such a folder is in view only for what git tracks in it
             rules = sha256(b"pyvenv.cfg" + rules).digest()[:8]
         return rules

@@ -41,3 +41,18 @@ def git_dirs(root: bytes) -> tuple[bytes, bytes] | None:
         return git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else git_dir
     except (OSError, ValueError):
         return None
+
+
+def linked_worktrees(common_dir: bytes) -> dict[bytes, bytes]:
+    """The folder of each linked worktree, by the name under which git keeps it. The folder may be gone."""
+    linked = common_dir + b"/worktrees"
+    found = {}
+    for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else ():
+        if pointer := read_quietly(b"%s/%s/gitdir" % (linked, name)).rstrip(b"\r\n"):
+            found[name] = os.path.dirname(os.path.normpath(os.path.join(linked, name, pointer)))
+    return found
+
+
+def exclude_file(common_dir: bytes) -> bytes:
+    """The repository's own ignore rules, which are not committed."""
+    return common_dir + b"/info/exclude"

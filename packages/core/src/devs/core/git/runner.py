@@ -1,12 +1,10 @@
-"""Running git on a project's repository, without touching its HEAD, index or working tree."""
+"""The one place that starts git."""
 
 import os
-import subprocess
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from tempfile import TemporaryFile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
-from devs.core.base.errors import DevsError
+from devs.core.base.errors import BusyError, DevsError
 
 LINK = 0o120000
 SUBMODULE = 0o160000
@@ -24,11 +22,32 @@ REDIRECTING = (
     "GIT_PREFIX",
 )
 _QUIET = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+# An optional lock could make the user's own git fail.
+_ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_DROPPED = (*REDIRECTING, "GIT_CONFIG")  # the last turns `git config` to one file alone
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # or a partial clone would fetch what it lacks
+_MAX_READ_SECONDS = 5
 
 
 class Git:
-    def __init__(self, root: str) -> None:
+    """Runs git in `root`, with none of the repository's hooks."""
+
+    def __init__(
+        self, root: str, *, environment: Mapping[str, str] | None = None, timeout: float | None = None
+    ) -> None:
         self.root = root
+        self._environment = _ALWAYS | dict(environment or {})
+        self._timeout = timeout
+
+    @classmethod
+    def reading(cls, root: bytes, git_dir: bytes | None) -> "Git":
+        """For questions that run nothing which a repository configures.
+
+        Naming the directory keeps git from taking a repository further up, and from refusing one that another user
+        owns, as in a container.
+        """
+        environment = OFFLINE | {"GIT_DIR": os.fsdecode(git_dir or os.devnull)}
+        return cls(os.fsdecode(root), environment=environment, timeout=_MAX_READ_SECONDS)
 
     def run(self, *arguments: str, feed: Iterable[bytes] = (), environment: Mapping[str, str] | None = None) -> bytes:
         status, output, errors = self._run(arguments, feed, environment or {})
@@ -62,25 +81,34 @@ class Git:
     def _run(
         self, arguments: Iterable[str], feed: Iterable[bytes], extra: Mapping[str, str]
     ) -> tuple[int, bytes, bytes]:
-        environment = {name: value for name, value in os.environ.items() if name not in REDIRECTING} | dict(extra)
-        # Into files, so that git never waits for a reader while it is being fed.
-        with TemporaryFile() as output, TemporaryFile() as errors:
+        # Here, because a hook that finds git's answers in the cache must not pay for the import.
+        import subprocess
+
+        inherited = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+        environment = inherited | self._environment | dict(extra)
+        with _as_file(feed) as source:
+            command = ["git", "-C", self.root, *_QUIET, *arguments]
             try:
-                process = subprocess.Popen(
-                    ["git", "-C", self.root, *_QUIET, *arguments],
-                    env=environment,
-                    stdin=subprocess.PIPE,
-                    stdout=output,
-                    stderr=errors,
+                done = subprocess.run(
+                    command, env=environment, stdin=source, capture_output=True, timeout=self._timeout, check=False
                 )
-            except FileNotFoundError as error:
+            except subprocess.TimeoutExpired as error:
+                raise BusyError(f"git took over {self._timeout:g} s in {self.root}", "try again in a moment") from error
+            except (FileNotFoundError, PermissionError) as error:
                 raise DevsError("this needs git, which is not on the PATH", "install git") from error
-            assert process.stdin
-            try:
-                with suppress(BrokenPipeError), process.stdin:  # git gave up, and says why
-                    process.stdin.writelines(feed)
-            finally:
-                process.wait()
-            output.seek(0)
-            errors.seek(0)
-            return process.returncode, output.read(), errors.read()
+        return done.returncode, done.stdout, done.stderr
+
+
+@contextmanager
+def _as_file(feed: Iterable[bytes]) -> Iterator[int]:
+    """A descriptor to read `feed` from, so that a long one is never held in memory."""
+    if not feed:
+        with open(os.devnull, "rb") as nothing:
+            yield nothing.fileno()
+        return
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as file:
+        file.writelines(feed)
+        file.seek(0)
+        yield file.fileno()

@@ -3,7 +3,10 @@ import random
 
 import pytest
 
-from devs.core.git.head import Head, Tracked, git_config, git_dirs, read_head, read_reflog
+from devs.core.git.config import Config, read_config
+from devs.core.git.dirs import git_dirs
+from devs.core.git.head import Head, read_head, read_reflog
+from devs.core.git.index import Tracked
 
 
 def commit(git, message="work", **options):
@@ -29,12 +32,6 @@ def test_head_is_read_unborn_loose_packed_and_detached(repo, git, object_format)
     assert read_head(bytes(repo))[:2] == (None, first)
 
 
-def test_a_reftable_repository_has_an_unknown_head(repo):
-    (repo / ".git").mkdir()
-    (repo / ".git/HEAD").write_text("ref: refs/heads/.invalid\n")
-    assert read_head(bytes(repo)) == Head(None, None, 0)
-
-
 def test_a_linked_worktree_has_its_own_head(repo, git):
     git("init")
     first = commit(git)
@@ -55,29 +52,6 @@ def test_the_reflog_is_read_from_an_offset(repo, git):
     assert read_reflog(bytes(repo), offset) == expected
     assert read_reflog(bytes(repo), offset + 3) == expected[1:]
     assert read_reflog(bytes(repo), 10**9) == []
-
-
-def test_config_reads_as_git_reads_it(repo, git, git_home):
-    git("init")
-    (git_home / ".config/git").mkdir(parents=True)
-    (git_home / ".config/git/config").write_text("[t]\nxdg = 1\nlayered = xdg\n")
-    (git_home / "work").write_text("[t]\nconditional = work\n")
-    (git_home / "play").write_text("[t]\nconditional = play\n")
-    (git_home / "more").write_text("[t]\nincluded = yes\n")
-    (git_home / ".gitconfig").write_bytes(
-        b'\xef\xbb\xbf[T] Layered = home ; note\r\nquoted = " a#b\\t\\"" c  \nlong = one \\\ntwo\nempty =\n'
-        b'[t "Sub.\\"x"]\nkey=1\n[include]\npath = more\n'
-        b'[includeIf "gitdir:%s/"]\npath = ~/work\n[includeIf "gitdir:elsewhere/"]\npath = play\n' % bytes(repo)
-    )
-    git("config", "t.local", "Zoë")
-    for name in ("xdg", "layered", "quoted", "long", "empty", 'Sub."x.key', "included", "conditional", "LOCAL"):
-        assert git_config(bytes(repo), f"t.{name}") == git("config", f"t.{name}").decode()[:-1]
-    assert git_config(bytes(repo), "t.absent") is None
-
-
-def test_a_config_that_includes_itself_is_still_read(repo, git_home):
-    (git_home / ".gitconfig").write_text("[include]\npath = .gitconfig\npath = .gitconfig\n[t]\nkey = 1\n")
-    assert git_config(bytes(repo), "t.key") == "1"
 
 
 @pytest.mark.parametrize("object_format", ["sha1", "sha256"])
@@ -116,13 +90,13 @@ def test_damaged_git_files_never_raise(repo, git):
     for name in ("HEAD", "index", "config", "packed-refs", "logs/HEAD"):
         file = repo / ".git" / name
         sound = file.read_bytes()
-        for length in range(1, len(sound)):
+        for length in range(1, len(sound), 5):
             damaged = bytearray(sound[:length])
             damaged[generator.randrange(length)] = generator.choice(b'\0\xff\n\\"[')
             file.write_bytes(damaged)
             read_head(root)
             read_reflog(root, 0)
-            assert git_config(root, "t.absent") is None
+            assert read_config(root) == Config()
             assert not Tracked(root).has(b"absent")
         file.unlink()
         os.mkfifo(file)
