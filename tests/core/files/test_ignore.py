@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from devs.core.files.globs import glob_matches
+from devs.core.files.globs import pattern_list
 from devs.core.files.ignore import Rules, Verdict
 from devs.core.privacy.private_names import is_env_name, is_private_name
 
@@ -136,6 +136,9 @@ def test_the_stamp_follows_the_content_of_the_shared_rules(repo, git, git_home):
 
 
 def test_many_wildcards_do_not_backtrack_for_ever():
+    def glob_matches(pattern, path):
+        return pattern_list(pattern, False).ignores(path, path.rpartition(b"/")[2], False)
+
     assert not glob_matches(b"*a" * 40 + b"b", b"a" * 250)
     assert not glob_matches(b"**/a/" * 40 + b"b", b"a/" * 250 + b"c")
     assert glob_matches(b"**/a/" * 40 + b"b", b"a/" * 250 + b"b")

@@ -26,7 +26,7 @@ def test_git_config_global_is_obeyed(both_ways, bare, home, monkeypatch):
     (home / "patterns").write_text("*.scratch\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "other"))
     bare.git("init", "-q")
-    bare.init().agent().bash("touch kept a.scratch")
+    bare.init().agent().shell("touch kept a.scratch")
     assert recorded(bare) == {"kept"}
 
 
@@ -74,9 +74,9 @@ def test_hooks_do_not_run_git_while_its_files_stay_the_same(bare, tmp_path, monk
     bare.commit()
     settle()
     agent = bare.init().agent()
-    agent.bash("echo 2 > a.gen")
+    agent.shell("echo 2 > a.gen")
     runs = count_git_runs(monkeypatch, tmp_path / "bin")
-    agent.bash("echo 3 > a.gen; touch b b.gen")
+    agent.shell("echo 3 > a.gen; touch b b.gen")
     assert runs() == []
     assert recorded(bare) == {".gitignore", "a.gen", "b"}
     cache = list((bare / ".devs/git-cache").iterdir())
@@ -84,9 +84,9 @@ def test_hooks_do_not_run_git_while_its_files_stay_the_same(bare, tmp_path, monk
 
     for file in cache:
         file.write_bytes(file.read_bytes().replace(b"a.gen", b"c.gen"))
-    agent.bash("echo 4 > a.gen; touch c.gen")
+    agent.shell("echo 4 > a.gen; touch c.gen")
     assert recorded(bare) == {".gitignore", "a.gen", "b"}
-    agent.bash("git add -f b.gen")
+    agent.shell("git add -f b.gen")
     assert "b.gen" in recorded(bare)
 
 
@@ -109,7 +109,7 @@ def test_head_and_its_log_are_read_under_reftable(repo, git, monkeypatch):
 def test_undo_leaves_another_branch_alone(bare, tmp_path, monkeypatch, kind, has_git):
     init_repository(bare, monkeypatch, kind)
     bare.commit()
-    QuickAgent(bare.init()).bash("echo 1 > new")
+    QuickAgent(bare.init()).shell("echo 1 > new")
     bare.git("switch", "-qc", "other")
     bare.commit()
     if not has_git:
@@ -127,7 +127,7 @@ def test_recording_and_undo_work_without_git(bare, tmp_path, monkeypatch, had_gi
         bare.init()
     bare.git("add", "-f", "--chmod=+x", "a.gen")
     hide_git(monkeypatch, tmp_path / "bin")
-    bare.init().agent().bash("echo 2 > a; echo 2 > b.gen")
+    bare.init().agent().shell("echo 2 > a; echo 2 > b.gen")
     assert recorded(bare) == {".gitignore", "a", *(["a.gen"] if had_git else [])}
     bare.devs("undo")
     assert bare.read("a") == "1"
@@ -137,11 +137,11 @@ def test_the_rules_from_above_stop_at_a_nested_repository(both_ways, bare):
     bare.write({".gitignore": "lib/\n", "sub/a": "1", "later/lib/old.py": "1"})
     bare.sh("git init -q; git init -q sub")
     agent = bare.init().agent()
-    agent.bash("mkdir lib sub/lib; touch lib/new.py sub/lib/new.py")
+    agent.shell("mkdir lib sub/lib; touch lib/new.py sub/lib/new.py")
     assert bare.sql("SELECT private FROM file_changes WHERE path LIKE '%/new.py'") == [(0,)]
-    agent.bash("git init -q later")
+    agent.shell("git init -q later")
     assert "later/lib/old.py" in recorded(bare)
-    agent.bash("rm -rf later/.git; touch later/lib/newer.py")
+    agent.shell("rm -rf later/.git; touch later/lib/newer.py")
     assert "later/lib/newer.py" not in recorded(bare)
 
 
@@ -149,7 +149,7 @@ def test_a_nested_repository_has_excludes_of_its_own(bare):
     bare.write({"sub/deep/a": "1"})
     bare.sh("git init -q; git init -q sub; echo deep/ > sub/.git/info/exclude")
     agent = QuickAgent(bare.init())
-    agent.bash("true")
+    agent.shell("true")
     assert recorded(bare) == set()
-    agent.bash(": > sub/.git/info/exclude")
+    agent.shell(": > sub/.git/info/exclude")
     assert recorded(bare) == {"sub/deep/a"}

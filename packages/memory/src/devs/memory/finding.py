@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,8 +13,6 @@ from devs.memory.text.decoding import decode
 _TODO = r"\b(?:TODO|FIXME|HACK|FIX|XXX)\b"
 _MAX_LINE_LENGTH = 500
 _TYPO_SCORE = 80
-_GIT_SECONDS = 60
-_GIT_WORDS = {"?": "untracked", "U": "conflicted", "D": "deleted", "R": "renamed", "A": "added", "C": "added"}
 
 
 def find_files(index: TextIndex, query: str) -> list[FoundLine]:
@@ -128,31 +125,8 @@ def _lines(
 def find_changed(index: TextIndex, query: str) -> list[FoundLine]:
     """What `git status` lists; without git, what has changed since the last snapshot."""
     try:
-        changed = _git_status(index.root)
-    except (OSError, subprocess.SubprocessError):
+        changed = index.sources.changed_in_git()
+    except DevsError:
         changed = index.sources.changed_since_snapshot()
     words = {escape(path): word for path, word in sorted(changed.items())}
     return [FoundLine(path=path, line=1, text=words[path], highlights=[]) for path in fuzzy_filter(list(words), query)]
-
-
-def _git_status(root: str) -> dict[bytes, str]:
-    elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-    environment = {name: value for name, value in os.environ.items() if name not in elsewhere}
-
-    def git(*arguments: str) -> bytes:
-        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
-        quiet = subprocess.DEVNULL
-        return subprocess.check_output(
-            command, cwd=root, env=environment, stdin=quiet, stderr=quiet, timeout=_GIT_SECONDS
-        )
-
-    prefix = git("rev-parse", "--show-prefix").removesuffix(b"\n")
-    fields = iter(git("status", "--porcelain", "-z", "--untracked-files=all", ".").split(b"\0")[:-1])
-    changed = {}
-    for field in fields:
-        letters, path = field[:2].decode().replace("AA", "U").replace("DD", "U"), field[3:].removeprefix(prefix)
-        if "R" in letters or "C" in letters:
-            next(fields)  # the old name
-        if not path.startswith(b".devs/"):
-            changed[path] = next((word for letter, word in _GIT_WORDS.items() if letter in letters), "modified")
-    return changed

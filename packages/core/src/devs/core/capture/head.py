@@ -11,6 +11,8 @@ _MOVES = ("pull", "rebase", "reset", "merge")
 def note_head(store: Store, by_step: int | None) -> None:
     """`by_step` is the call that is running, if just one could have moved HEAD."""
     head = read_head(store.root) or Head(None, None, 0)
+    if not head.is_known:
+        return
     branch, commit, reflog_size = store.row(
         "SELECT git_branch, git_commit, reflog_size FROM workspace_rows WHERE id = ?", store.workspace_id
     )

@@ -6,8 +6,8 @@ import re
 from devs.core.base import paths
 from devs.core.connect.jsonc import line_break
 from devs.core.connect.staged_edits import StagedEdits
-from devs.core.git.dirs import git_dirs, read_quietly
-from devs.core.git.head import Tracked
+from devs.core.git.dirs import exclude_file, git_dirs, linked_worktrees
+from devs.core.git.index import Tracked
 
 
 class Checkout:
@@ -59,16 +59,13 @@ class Checkout:
         if self._top is None:
             return []
         tops = [os.path.dirname(self._common_dir)] if os.path.basename(self._common_dir) == ".git" else []
-        linked = os.path.join(self._common_dir, "worktrees")
-        for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else ():
-            if pointer := read_quietly(os.fsencode(os.path.join(linked, name, "gitdir"))).rstrip(b"\r\n"):
-                tops.append(os.path.dirname(os.path.join(linked, name, os.fsdecode(pointer))))
+        tops += map(os.fsdecode, linked_worktrees(os.fsencode(self._common_dir)).values())
         inside = os.path.relpath(self._root, self._top)
         return [os.path.realpath(root) for top in tops if os.path.isdir(root := os.path.join(top, inside))]
 
     @property
     def _exclude_file(self) -> str:
-        return os.path.join(self._common_dir, "info", "exclude")
+        return os.fsdecode(exclude_file(os.fsencode(self._common_dir)))
 
     @property
     def _mark(self) -> str:

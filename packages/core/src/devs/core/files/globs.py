@@ -56,13 +56,6 @@ def pattern_list(content: bytes, ignore_case: bool = False) -> PatternList:
     return PatternList(content, ignore_case)
 
 
-def glob_matches(pattern: bytes, path: bytes, *, ignore_case: bool = False) -> bool:
-    """Whether `pattern` matches all of `path`."""
-    expression = _translate(pattern)
-    flags = re.IGNORECASE if ignore_case else re.NOFLAG
-    return expression is not None and re.fullmatch(expression, path + b"/", flags) is not None
-
-
 class _Matcher:
     """Patterns sorted by how cheaply they can be tested. A rank is twice the line number, plus one for a `!`."""
 

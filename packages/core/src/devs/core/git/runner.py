@@ -46,7 +46,8 @@ class Git:
         Naming the directory keeps git from taking a repository further up, and from refusing one that another user
         owns, as in a container.
         """
-        environment = OFFLINE | {"GIT_DIR": os.fsdecode(git_dir or os.devnull)}
+        is_repository = git_dir and os.path.isfile(git_dir + b"/HEAD")  # git would wait on a pipe there
+        environment = OFFLINE | {"GIT_DIR": os.fsdecode(git_dir) if git_dir and is_repository else os.devnull}
         return cls(os.fsdecode(root), environment=environment, timeout=_MAX_READ_SECONDS)
 
     def run(self, *arguments: str, feed: Iterable[bytes] = (), environment: Mapping[str, str] | None = None) -> bytes:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from devs.core.base.errors import DevsError
 from devs.core.git.head import ReflogEntry, read_reflog
-from devs.core.git.runner import Git
+from devs.core.git.runner import OFFLINE, Git
 from devs.core.store import log
 from devs.core.store.store import Store
 from devs.core.workspaces import registry
@@ -86,13 +86,13 @@ class GitMoves:
             return None
         asked = [b"%s^{tree}\n" % commit.encode(), b"%s:./%s\n" % (commit.encode(), path)]
         with suppress(DevsError):
-            git, offline = Git(self._store.location.project), {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-            tree, blob = git.run("cat-file", "--batch-check", feed=asked, environment=offline).splitlines()
+            git = Git(self._store.location.project, environment=OFFLINE)
+            tree, blob = git.run("cat-file", "--batch-check", feed=asked).splitlines()
             if tree.endswith(b" missing"):
                 return None
             if blob.endswith(b" missing"):
                 return set()
-            return set(git.run("cat-file", "blob", blob.split()[0].decode(), environment=offline).splitlines())
+            return set(git.run("cat-file", "blob", blob.split()[0].decode()).splitlines())
         return None
 
 

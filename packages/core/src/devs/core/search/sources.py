@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from devs.core.base import paths
 from devs.core.git.dirs import read_quietly
+from devs.core.git.status import changed_paths
 from devs.core.history.lookup import find_session, find_workspace
 from devs.core.store import contents, log
 from devs.core.store.rows import Json
@@ -101,6 +102,10 @@ class Sources:
             self._store.workspace_id,
         )
         return [PastVersion(*row[:3]) for row in rows]
+
+    def changed_in_git(self) -> dict[bytes, str]:
+        """A word for each file that `git status` lists. Raises DevsError outside a repository, or without git."""
+        return changed_paths(self._store.location.root)
 
     def changed_since_snapshot(self) -> dict[bytes, str]:
         """Each file that is `added`, `modified` or `deleted` since the workspace's last snapshot."""

@@ -193,10 +193,11 @@ class Store:
     @property
     def author(self) -> str | None:
         """`Name <e-mail>`, each from the settings or else from git."""
-        from devs.core.git.head import git_config
+        from devs.core.git.config import read_config
 
-        name = self.settings.author_name or git_config(self.root, "user.name")
-        email = self.settings.author_email or git_config(self.root, "user.email")
+        config = read_config(self.root)
+        name = self.settings.author_name or config.user_name
+        email = self.settings.author_email or config.user_email
         return " ".join(part for part in (name, email and f"<{email}>") if part) or None
 
     @property
