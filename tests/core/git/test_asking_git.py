@@ -11,7 +11,8 @@ from support.quick import QuickAgent
 
 
 def recorded(project):
-    return {path for (path,) in project.sql("SELECT path FROM files")}
+    query = "SELECT CAST(path AS TEXT) FROM current_files WHERE length(sha256) AND reason IS NULL"
+    return {path for (path,) in project.sql(query)}
 
 
 def settle():
