@@ -1,6 +1,9 @@
+import random
+import string
+
 import pytest
 
-from devs.core.privacy import shapes
+from devs.core.privacy import providers
 from devs.core.privacy.secrets import Masker, env_values
 
 BODY = "a1B2c3D4e5F6" * 3
@@ -10,6 +13,14 @@ KEYS = [
     *(prefix + BODY * 2 for prefix in ("xapp-1-", "xai-", "GOCSPX-", "AGE-SECRET-KEY-", "whsec_", "gsk_")),
     *(prefix + "a1" * 20 for prefix in ("shpat_", "dop_v1_")),
     *(prefix + "A1B2" * 4 for prefix in ("AKIA", "ASIA", "rk_test_", "sk_live_", "xoxe.")),
+    *(prefix + "A1B2" * 4 for prefix in ("ABIA", "ACCA", "LTAI")),
+    *(prefix + BODY * 2 for prefix in ("ABSK", "1//0", "AKCp", "cmVmd", "AQVN", "ATATT", "EAAM", "EZAK", "GR1348941")),
+    *(prefix + "a1" * 16 for prefix in ("AKID", "dapi", "key-", "SK")),
+    *(prefix + (BODY * 2)[:43].lower() for prefix in ("oy2", "secret_")),
+    *("eyJrIjoi" + BODY * 2, "A3-A1B2C3-D4E5F6-G7H8J-K9L1M-N2P3Q-R4S5T", "API-" + "A1" * 13),
+    *("pat" + BODY[:14] + "." + "a1" * 32, "123456789:AA" + BODY, "abc8Q~" + BODY[:34], "a1" * 16 + "-us12"),
+    *(BODY[:14] + ".atlasv1." + BODY * 2, BODY[:6] + "_" + BODY[:29] + "_mmk", (BODY * 2)[:52] + "JQQJ99" + BODY),
+    "M" + BODY[:25] + ".G" + BODY[:5] + "." + BODY,
     "github_pat_" + "a1_" * 8,
     "SG." + BODY[:22] + "." + BODY,
     "eyJ" + BODY + ".eyJ" + BODY + "." + BODY,
@@ -23,10 +34,82 @@ def test_a_provider_key_is_masked_wherever_it_stands(key):
         assert Masker().text(context.format(key)) == context.format("[masked]")
 
 
-def test_every_shape_of_key_has_an_example_above():
-    """Or a long text, which is searched for signs first, could hide it."""
-    literals = [literal for keys in shapes._KEYS.values() for literal, _ in keys]
-    assert [literal for literal in literals if not any(key.startswith(literal) for key in KEYS)] == []
+def test_every_layout_of_key_has_an_example_above():
+    assert [literal for literal, _ in providers.LAYOUTS if not any(key.startswith(literal) for key in KEYS)] == []
+
+
+@pytest.mark.parametrize("alphabet", ["0123456789abcdef", string.ascii_letters + string.digits + "_-"])
+def test_every_prefix_is_masked_before_a_generated_body(alphabet):
+    generator = random.Random(1)
+    keys = [prefix + "k" + "".join(generator.choices(alphabet, k=40)) for prefix in providers.PREFIXES]
+    assert [key for key in keys if Masker().text(f"try {key}.") != "try [masked]."] == []
+
+
+NAMED = """\
+var shopToken string = "§"
+shopToken := `§`
+const API_TOKEN: &'static str = "§";
+token: Optional[str] = "§"
+static char apiToken[] = "§";
+#define API_TOKEN "§"
+string secret = @"§";
+TOKEN = \'\'\'§\'\'\'
+token <- "§"
+API_TOKEN ?= §
+@token ||= "§"
+<password>§</password>
+<ns:apiKey scope="all">§</ns:apiKey>
+<add key="ApiKey" value="§"/>
+<string name="api_key">§</string>
+- name: DB_PASSWORD\\n  value: §
+{"name": "DB_PASSWORD", "value": "§"}
+props.put("SHOP_TOKEN", "§")
+define('DB_PASSWORD', '§');
+client.setPassword("§")
+ENV API_TOKEN §
+set -gx API_TOKEN §
+machine example.com login me password §
+aws configure set aws_secret_access_key §
+npm config set //example.com/:_authToken §
+psql -c "CREATE USER shop WITH PASSWORD '§'"
+CREATE USER shop IDENTIFIED BY '§';
+printf %s '§' | gh secret set DEPLOY
+echo "§" | docker login -u me --password-stdin
+echo § | sudo -S true
+gh auth login --with-token <<< §
+gh secret set DEPLOY --body "§"
+docker login -u me -p § example.com
+sshpass -p § ssh host
+redis-cli -h cache -a § ping
+htpasswd -bc users me §
+openssl pkcs12 -export -passout pass:§
+keytool -list -storepass § -v
+rabbitmqctl add_user me §
+tool -password § -v""".splitlines()
+HINTED = """\
+STRIPE_KEY=§
+tokenValue = "§"
+my API key is §, thanks
+**Token:** §
+| secret | § |
+token: >-\\n  §
+const token =\\n  "§";
+{:api-token "§"}
+mapOf("token" to "§")
+https://example.com/maps?key=§&zoom=2""".splitlines()
+
+
+@pytest.mark.parametrize(
+    ("context", "secret"),
+    [(context, secret) for context in NAMED for secret in (BODY, "quiet-orange-badger")]
+    + [(context, BODY) for context in HINTED]
+    + [("MAILER_KEY=§", "a1" * 16)],
+)
+def test_a_secret_is_masked_in_each_way_of_passing_it(context, secret):
+    context = context.replace("\\n", "\n")
+    masked = context.replace("§", "[masked]")
+    assert Masker().text(context.replace("§", secret)) == masked
+    assert Masker().text(masked) == masked
 
 
 @pytest.mark.parametrize(
@@ -101,6 +184,19 @@ def test_a_secret_is_masked_and_its_context_kept(context, secret):
         "task-0123456789abcdefghijklmnop sk-learn-is-a-library-for-models",
         f'if line == "{BEGIN}":',
         "PASSWORD=\nNEXT=1",
+        "needs io.jsonwebtoken:jjwt-api-0.12.5",
+        "MAX_TOKEN=200000 OPENAI_API_KEY=sk-proj-... SECRET=your-secret-here GH_TOKEN=ghp_" + "x" * 36,
+        '"jsonwebtoken": "^9.0.2", "next-auth": "4.24.5"',
+        "fix the token in 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "idempotency_key=123e4567-e89b-12d3-a456-426614174000 CACHE_KEY=9fceb02d0ae598e95dc970b74767f193",
+        "PUBLIC_KEY=" + BODY,
+        "isinstance(key, Ed25519PrivateKey); private_key: Ed25519PrivateKey",
+        "re_compile_every_pattern_once hf_hub_download_with_retries npm_config_registry_scope",
+        'fields = ["username", "password", "email"]; getPassword("Enter"); t("password", "Password")',
+        "echo $TOKEN | docker login --password-stdin; echo done | tee log",
+        "<password>${env.PASSWORD}</password> <label>Password</label>",
+        "the password is wrong, so set password rules first",
+        "key: src/components/Button2/index.test.tsx",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -112,7 +208,24 @@ def test_known_values_are_masked_whole_even_when_they_overlap():
     assert masker.text('1 abcdefghijkl 2 "say \\"hello\\"" [masked]') == '1 [masked] 2 "[masked]" [masked]'
 
 
-@pytest.mark.parametrize("unit", ["eyJ", "-eyJ", "sk-", "token=(", "://a:", "key", 'password="', BEGIN, "auth:"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "eyJ",
+        "-eyJ",
+        "sk-",
+        "token=(",
+        "://a:",
+        "key",
+        'password="',
+        BEGIN,
+        "auth:",
+        "re_",
+        "echo a|",
+        "key a",
+        " login ",
+    ],
+)
 def test_long_near_misses_finish_and_hide_no_later_key(unit):
     assert KEYS[0] not in Masker().text(unit * (100_000 // len(unit)) + "\n" + KEYS[0])
 

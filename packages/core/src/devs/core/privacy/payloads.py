@@ -3,8 +3,8 @@
 from typing import Any
 
 from devs.core.privacy.assignments import NameKind, is_secret_literal, name_kind
+from devs.core.privacy.patterns import pattern
 from devs.core.privacy.secrets import MARK, Masker, covered
-from devs.core.privacy.shapes import pattern
 
 MAX_DEPTH = 64
 TEXTS_PER_PAYLOAD = 8  # a payload may take this many times `max_text`

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from devs.core.base.text import decode
 from devs.core.privacy.assignments import assigned_secrets
-from devs.core.privacy.shapes import Span, pattern, shaped_secrets
+from devs.core.privacy.commands import command_secrets
+from devs.core.privacy.patterns import Span, pattern
+from devs.core.privacy.shapes import shaped_secrets
 
 MARK = "[masked]"
 _MIN_SECRET_TEXT_LENGTH = 7
@@ -54,7 +56,7 @@ class Masker:
         spans: list[Span] = []
         # Every shape but a few long keys has punctuation in it.
         if len(text) >= _MIN_SECRET_TEXT_LENGTH and not (len(text) < 20 and text.isalnum()):
-            spans = shaped_secrets(text) + assigned_secrets(text)
+            spans = shaped_secrets(text) + assigned_secrets(text) + command_secrets(text)
         for value in self._values:
             start = text.find(value)
             while start >= 0:
