@@ -22,7 +22,7 @@ from devs.core.client import control, protocol
 from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle_alone
 from devs.core.platform import processes
-from devs.core.resident import server
+from devs.core.resident import launch, server
 from support import DEVS, Project
 from support.locks import write_lock
 from support.resident import DirectAgent, eventually, watching
@@ -71,7 +71,7 @@ def test_none_starts_when_turned_off_or_on_a_shared_mount(project, agent, monkey
     monkeypatch.delenv("DEVS_WATCH")
     monkeypatch.setattr(control, "shared_file_system", lambda path: "nfs4")
     with Recorder.open(project.root) as recorder:
-        assert not control.start(recorder._store)
+        assert not launch.start(recorder._store)
     assert "shared mount (nfs4)" in project.devs("watch", status=1).err
 
 

@@ -2,10 +2,10 @@
 
 import os
 import sys
-from importlib import import_module
 
 import click
 
+from devs.cli import commands
 from devs.cli.context import Context, directory_option, json_option
 from devs.cli.text import hints
 from devs.cli.text.terminal import safe
@@ -34,11 +34,7 @@ class _Commands(click.Group):
         return _NAMES
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        attribute = "import_" if cmd_name == "import" else cmd_name
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        found: click.Command = getattr(import_module(f"devs.cli.commands.{attribute}"), attribute)
-        return found
+        return commands.load(cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -103,8 +103,9 @@ class Recorder:
     def run(self, command: Sequence[str], *, cwd: str | None = None) -> Ran:
         """Run a command, and record it as a step."""
         from devs.core.capture.run import run_command
+        from devs.core.resident import launch
 
-        return run_command(self._store, command, cwd)
+        return run_command(self._store, command, cwd, launch.start)
 
     def follow(
         self,

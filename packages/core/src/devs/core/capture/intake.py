@@ -3,16 +3,19 @@
 import json
 from collections.abc import Collection
 from contextlib import AbstractContextManager
+from typing import cast
 
 from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.plan_tools import PLAN_TOOLS
-from devs.core.base import clock, paths
+from devs.core.base import clock
 from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.observe import Observation, observing
 from devs.core.store import chain, log, queries
-from devs.core.store.rows import Change, Json
+from devs.core.store.events import NewEvent, conversation, present
+from devs.core.store.events import sessions as session_events
+from devs.core.store.rows import Change
 from devs.core.store.store import Store
 
 _MAX_LOST = 10
@@ -54,7 +57,7 @@ class _Intake:
         self.session = sessions.session_id(event.agent, event.session, event.subagent) if event.subagent else self.top
         self.key = event_key(event, self.session, delivery)
         self.observation: Observation | None = None
-        self.gap: Json = {}
+        self.gap = False
 
     def run(self) -> int | None:
         store, event = self.store, self.event
@@ -92,7 +95,7 @@ class _Intake:
         if wants_scan and not self.spooled:
             # A watcher can miss a write through mmap or a hard link. The end of a turn can afford to look everywhere.
             return observing(self.store, named=named, full=self.event.kind == "turn_end")
-        self.gap = {"gap": True} if wants_scan else {}
+        self.gap = bool(wants_scan)
         return self.store.transaction()
 
     def _attribute(self, closing: int | None = None, doubted: Collection[int] = ()) -> list[Change]:
@@ -110,32 +113,21 @@ class _Intake:
             if row is None or (revived and (session == self.session or row[0] == "interrupted")):
                 is_top = session == self.top
                 payload = {"agent": event.agent, "external_id": event.session if is_top else event.subagent}
-                payload |= _present(**self.details, model=event.model) if starting else {}
+                payload |= present(**self.details, model=event.model) if starting else {}
                 parent, key = None if is_top else self.top, self.key if starting else None
-                sessions.begin(store, session, payload, parent=parent, process=self.process, at=event.at, key=key)
+                details = cast(session_events.SessionDetails, payload)
+                sessions.begin(store, session, details, parent=parent, process=self.process, at=event.at, key=key)
             elif self.process and session == self.top and self.process != row[1:] and row[0] == "active":
-                log.append(store, "session.update", session=session, facts=sessions.process_facts(self.process))
+                log.append(store, session_events.new_process(self.process), session=session)
 
-    def _append(self, kind: str, payload: Json | None, facts: Json | None = None, *, step: int | None = None) -> int:
-        facts = {**(facts or {}), **self.gap}
+    def _append(self, new: NewEvent, *, step: int | None = None) -> int:
         return log.append(
-            self.store, kind, payload, step=step, session=self.session, facts=facts, key=self.key, at=self.event.at
+            self.store, new.with_gap(self.gap), step=step, session=self.session, key=self.key, at=self.event.at
         )
 
     def _start_call(self, places: privacy.Places, key: bytes | None, pair: str | None) -> int:
-        event = self.event
-        payload, facts = start_entry(event, places, pair)
-        facts |= self.gap
-        return log.append(
-            self.store,
-            "tool.start",
-            payload,
-            step=log.NEW_STEP,
-            session=self.session,
-            facts=facts,
-            key=key,
-            at=event.at,
-        )
+        new = start_event(self.event, places, pair).with_gap(self.gap)
+        return log.append(self.store, new, step=log.NEW_STEP, session=self.session, key=key, at=self.event.at)
 
     def _started(self, pair: str | None = None) -> int | None:
         """The step of the call that this event ends."""
@@ -163,17 +155,15 @@ class _Intake:
         is_sure = was_open and not event.late and not (event.effect == "edit" and event.status == "error")
         changes = self._attribute(step, () if is_sure else (step,))
 
-        facts: Json = {"status": event.status, **self.gap}
-        payload = _present(output=own_tools.kept_output(event.tool, event.status, event.output))
-        if observation and observation.lost and ran and event.effect == "any":
-            payload["lost"] = [paths.escape(path) for path in observation.lost[:_MAX_LOST]]
-        if event.effect == "edit" and event.status == "ok" and places.elsewhere and not self.imported:
-            facts["elsewhere"] = True
-            payload["elsewhere"] = [paths.escape(path) for path in places.elsewhere]
-        log.append(
-            store, "tool.end", payload, step=step, session=self.session, facts=facts, changes=changes, key=self.key,
-            at=event.at,
-        )  # fmt: skip
+        is_edit = event.effect == "edit" and event.status == "ok" and not self.imported
+        end = conversation.call_end(
+            event.status,
+            own_tools.kept_output(event.tool, event.status, event.output),
+            gap=self.gap,
+            lost=observation.lost[:_MAX_LOST] if observation and ran and event.effect == "any" else (),
+            elsewhere=places.elsewhere if is_edit else (),
+        )
+        log.append(store, end, step=step, session=self.session, changes=changes, key=self.key, at=event.at)
         # A transcript's lists are history. As plans, they would push aside the work that is going on now.
         if event.tool in PLAN_TOOLS and event.status == "ok" and not self.imported:
             from devs.core.work.plans import mirror
@@ -190,30 +180,30 @@ class _Intake:
         lost = [call for call in calls.open_calls(store) if call.session_id in ending] if ending else []
         self._attribute(doubted=[call.step_id for call in lost])
         for call in lost:
-            calls.interrupt(store, call, event.at, gap=bool(self.gap) and call.effect != "read")
+            calls.interrupt(store, call, event.at, gap=self.gap and call.effect != "read")
 
     def _other(self) -> int | None:
         event, details = self.event, self.details
         match event.kind:
             case "prompt":
-                return self._text("prompt", None)
+                return self._text("user")
             case "message":
-                return self._text("message", event.role)
+                return self._text(event.role)
             case "compaction":
                 self.event = event._replace(text=event.text or "The conversation was compacted.")
-                return self._text("message", "system", compaction=True)
+                return self._text("system", "compaction")
             case "turn_end" if event.text and not details.get("error"):
-                return self._text("message", "assistant", turn_end=True)
+                return self._text("assistant", "turn_end")
             case "turn_end":
-                self._append("turn.end", _present(error=details.get("error"), text=event.text))
+                self._append(conversation.turn_end(details.get("error"), event.text))
             case "session_end":
-                step = self._text("message", "assistant") if event.text else None
-                sessions.end(self.store, self.session, "completed", _present(reason=details.get("reason")), event.at)
+                step = self._text("assistant") if event.text else None
+                sessions.end(self.store, self.session, "completed", details.get("reason"), event.at)
                 return step
             case "session_title":
-                self._append("session.update", {"name": event.text})
+                self._append(session_events.update(name=event.text))
             case "usage":
-                self._append("usage", *usage_entry(event, self.session))
+                self._append(usage_event(event, self.session))
         return None
 
     def _repeated_text(self, kind: str) -> int | None:
@@ -227,14 +217,11 @@ class _Intake:
             return None
         return last[0] if log.payload_of(store, last[0]).get("text") == store.masker.text(event.text or "") else None
 
-    def _text(self, kind: str, role: str | None, **facts: bool) -> int:
-        event = self.event
-        if repeated := self._repeated_text(kind):
+    def _text(self, role: conversation.Role, marks: conversation.Mark | None = None) -> int:
+        if repeated := self._repeated_text("prompt" if role == "user" else "message"):
             return repeated
-        payload = text_payload(event)
-        if kind == "prompt" and not self.imported:
-            payload |= _present(author=self.store.author)
-        return self._append(kind, payload, _present(role=role, **facts), step=log.NEW_STEP)
+        author = self.store.author if role == "user" and not self.imported else None
+        return self._append(text_event(self.event, role, author, marks), step=log.NEW_STEP)
 
 
 def event_key(event: AgentEvent, session: str, delivery: str | None = None) -> bytes | None:
@@ -252,14 +239,14 @@ def event_key(event: AgentEvent, session: str, delivery: str | None = None) -> b
     return chain.key_of(event.kind, session, delivery) if delivery else None
 
 
-def start_entry(event: AgentEvent, places: privacy.Places, pair: str | None = None) -> tuple[Json, Json]:
-    """The payload and facts of a call's start."""
+def start_event(event: AgentEvent, places: privacy.Places, pair: str | None = None) -> NewEvent:
     details = event.details or {}
-    payload = _present(
-        tool=event.tool or "unknown",
+    return conversation.call_start(
+        event.tool or "unknown",
+        details.get("effect", event.effect),
         call_id=event.id,
         pairing=pair,
-        paths=[paths.escape(path) for path in places.inside + places.elsewhere] or None,
+        paths=places.inside + places.elsewhere,
         command=event.command,
         cwd=event.cwd,
         permission_mode=event.permission_mode,
@@ -268,25 +255,27 @@ def start_entry(event: AgentEvent, places: privacy.Places, pair: str | None = No
         author=details.get("author"),
         input=event.input,
     )
-    facts = {"status": "running", "effect": details.get("effect", event.effect)}
-    return payload, facts
 
 
-def usage_entry(event: AgentEvent, session: str) -> tuple[Json, Json]:
+def usage_event(event: AgentEvent, session: str) -> NewEvent:
     details = event.details or {}
     tokens = [int(details.get(name) or 0) for name in ("input_tokens", "cached_tokens", "output_tokens")]
     response = chain.key_of(event.agent, event.id or f"{session} {event.at} {tokens}").hex()
-    return (_present(model=event.model), {"response": response, "tokens": tokens})
+    return conversation.usage(event.model, response, tokens)
 
 
-def text_payload(event: AgentEvent) -> Json:
-    details = event.details or {}
-    return _present(
-        text=event.text or "",
+def text_event(
+    event: AgentEvent, role: conversation.Role, author: str | None = None, marks: conversation.Mark | None = None
+) -> NewEvent:
+    return conversation.text(
+        role,
+        event.text or "",
         turn=event.turn,
         permission_mode=event.permission_mode,
         model=event.model,
-        git_branch=details.get("git_branch"),
+        git_branch=(event.details or {}).get("git_branch"),
+        author=author,
+        marks=marks,
     )
 
 
@@ -297,7 +286,3 @@ def pairing(event: AgentEvent) -> str | None:
     if event.details and "pairing" in event.details:
         return str(event.details["pairing"])
     return chain.key_of(event.tool, json.dumps(event.input, sort_keys=True, default=str)).hex()[:8]
-
-
-def _present(**fields: object) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}

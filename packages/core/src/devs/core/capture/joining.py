@@ -8,25 +8,22 @@ from devs.core.base import locate, paths
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.capture.links import drop_spare_link, is_linked, write_link
 from devs.core.store import log
-from devs.core.store.rows import Json
+from devs.core.store.events import workspaces as workspace_events
 from devs.core.store.store import MAIN_WORKSPACE, Store
 
 
-def register(store: Store, name: str, root: str, facts: Json) -> int:
-    """Add a workspace to the record, and return its id. `facts` may give its random id."""
+def register(store: Store, name: str, root: str, origin: workspace_events.Origin) -> int:
+    """Add a workspace to the record, and return its id. `origin` may give its random id."""
     with store.transaction():
         workspace = (store.value("SELECT max(id) FROM workspace_rows") or 0) + 1
-        payload, facts = {"name": name, "path": paths.escape_absolute(root)}, {"uid": os.urandom(16).hex(), **facts}
-        log.append(store, "workspace.create", payload, facts=facts, workspace=workspace, verbatim=True)
+        log.append(store, workspace_events.create(name, root, os.urandom(16).hex(), origin), workspace=workspace)
     return workspace
 
 
 def note_move(store: Store, workspace: int, root: str) -> None:
     stamp = worktree_stamp(root, store.location.project)
     with store.transaction():
-        facts = {"worktree": stamp} if stamp is not None else None
-        payload = {"path": paths.escape_absolute(root)}
-        log.append(store, "workspace.move", payload, facts=facts, workspace=workspace, verbatim=True)
+        log.append(store, workspace_events.move(root, stamp), workspace=workspace)
 
 
 def worktree_stamp(root: str, project: str) -> int | None:
@@ -76,15 +73,19 @@ def join(store: Store) -> tuple[int, str]:
                 note_move(store, workspace, root)
                 return workspace, uid
         if stamp is not None:
-            facts: Json = {"parent": MAIN_WORKSPACE, "worktree": stamp, "base_commit": _checked_out_from(root)}
+            facts: workspace_events.Origin = {
+                "parent": MAIN_WORKSPACE,
+                "worktree": stamp,
+                "base_commit": _checked_out_from(root),
+            }
         elif known:
             # Nothing says when the copy was made, so it can only be taken to begin where its original began.
-            origin = store.row(
+            parent, event, step, commit = store.row(
                 "SELECT parent_id, base_event_id, base_step_id, base_commit FROM workspace_rows"
                 " LEFT JOIN workspace_origins ON workspace_id = id WHERE id = ?",
                 known[0][0],
             )
-            facts = dict(zip(("parent", "base_event", "base_step", "base_commit"), origin, strict=True))
+            facts = {"parent": parent, "base_event": event, "base_step": step, "base_commit": commit}
         else:
             drop_spare_link(root)
             raise NotFoundError(
@@ -109,7 +110,7 @@ def _retire_others(store: Store, root: str) -> None:
         " WHERE path = ? AND removed_at IS NULL AND stamp IS NOT NULL",
         paths.escape_absolute(root),
     ):
-        log.append(store, "workspace.remove", workspace=workspace)
+        log.append(store, workspace_events.remove(), workspace=workspace)
 
 
 def _checked_out_from(root: str) -> str | None:

@@ -11,6 +11,7 @@ from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
 from devs.core.files.scan import Scan, Written, scan
 from devs.core.store import contents, intents, log, queries
+from devs.core.store.events import files as file_events
 from devs.core.store.rows import Change, Version
 from devs.core.store.store import Store
 
@@ -58,13 +59,12 @@ class Observation:
 
         kept: list[Change] = []
         if self.first:
-            payload = {"message": "first snapshot", "summary": "first snapshot", "author": store.author}
-            log.append(store, "snapshot", payload, step=log.NEW_STEP, facts={"first": True}, changes=changes)
+            log.append(store, file_events.first_snapshot(store.author), step=log.NEW_STEP, changes=changes)
         else:
             changes = self._without_unfinished_write(changes)
             if store.value("SELECT in_gap FROM workspace_rows WHERE id = ?", store.workspace_id):
                 changes = [change._replace(certain=False) for change in changes]
-                log.append(store, "gap", step=log.NEW_STEP if changes else None, changes=changes)
+                log.append(store, file_events.gap(), step=log.NEW_STEP if changes else None, changes=changes)
             else:
                 kept = self._share_out(changes, closing, {*doubted, *(call.step_id for call in orphans)})
 
@@ -82,7 +82,7 @@ class Observation:
         targets = {path: new for path, _, new in intent.writes}
         own = {c.path: c for c in changes if c.path in targets and _is_on_its_way(c, targets)}
         if own:
-            log.append(self.store, "files", step=intent.step_id, changes=list(own.values()))
+            log.append(self.store, file_events.changed(), step=intent.step_id, changes=list(own.values()))
         return [change for change in changes if change.path not in own]
 
     def _share_out(self, changes: list[Change], closing: int | None, doubted: set[int]) -> list[Change]:
@@ -99,13 +99,12 @@ class Observation:
         kept = []
         for (owner, rivals), share in shares.items():
             if owner is None:
-                log.append(self.store, "outside", {"author": self.store.author}, step=log.NEW_STEP, changes=share)
+                log.append(self.store, file_events.outside(self.store.author), step=log.NEW_STEP, changes=share)
             elif owner.step_id == closing and not rivals:
                 kept = share
             else:
-                facts = {"rivals": rivals} if rivals else None
                 log.append(
-                    self.store, "files", step=owner.step_id, session=owner.session_id, facts=facts, changes=share
+                    self.store, file_events.changed(rivals), step=owner.step_id, session=owner.session_id, changes=share
                 )
         return kept
 

@@ -1,12 +1,13 @@
 """Opening a recorder for a workspace."""
 
 import os
+import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from devs.core.base import paths
 from devs.core.base.errors import BusyError, DevsError
-from devs.core.base.locate import Location, require_project
+from devs.core.base.locate import Location, require_project, require_recorder
 from devs.core.platform.spawn import start_detached
 from devs.core.store import log
 from devs.core.store.store import MAIN_WORKSPACE, Progress, Store
@@ -90,11 +91,13 @@ def _take_first_snapshot(store: Store) -> None:
             observe(store, full=True)
         except (DevsError, OSError) as error:
             if isinstance(error, BusyError) and store.context.is_scan_overdue():
-                _finish_in_background(store.location)
+                start_detached("-m", __name__, store.location.root)
                 raise
             # Anything else stops the next scan too, which reports it. Looking at the record must still work.
 
 
-def _finish_in_background(location: Location) -> None:
-    program = "import sys; from devs.core import Recorder; Recorder.open(sys.argv[1], origin='hook').close()"
-    start_detached("-c", program, location.root)
+if __name__ == "__main__":  # finishes a first snapshot that took too long for a hook
+    from devs.core.capture import spool
+
+    with closing(open_store(require_recorder(sys.argv[1]), origin="hook")) as opened:
+        spool.drain(opened)

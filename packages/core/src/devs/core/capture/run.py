@@ -5,7 +5,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from devs.core.base.models import Result
@@ -21,7 +21,7 @@ class Ran(Result):
     error: str | None = None  # why it could not be started
 
 
-def run_command(store: Store, command: Sequence[str], cwd: str | None = None) -> Ran:
+def run_command(store: Store, command: Sequence[str], cwd: str | None, start_resident: Callable[[Store], bool]) -> Ran:
     """The command inherits this process's terminal, so its output is not recorded."""
     text, cwd = shlex.join(command), cwd or store.location.root
     details = {"effect": "wrap", "author": store.author}
@@ -37,14 +37,14 @@ def run_command(store: Store, command: Sequence[str], cwd: str | None = None) ->
             ran.error = f"cannot run {command[0]}: {error.strerror}"
         else:
             with _passing_signals(child):
-                code = _wait(store, child)
+                code = _wait(store, child, start_resident)
             ran.exit_status = code if code >= 0 else 128 - code
         call.output = ran.model_dump(exclude={"step"}, exclude_none=True)
         call.status = "ok" if ran.exit_status == 0 else "error"
     return ran
 
 
-def _wait(store: Store, child: "subprocess.Popen[bytes]") -> int:
+def _wait(store: Store, child: "subprocess.Popen[bytes]", start_resident: Callable[[Store], bool]) -> int:
     """Record a long command as it goes: by the resident if there can be one, or else by scanning now and then."""
     # A thread, because `wait` with a timeout polls, and would add up to 50 ms to every command.
     waiter = threading.Thread(target=child.wait, daemon=True)
@@ -56,7 +56,7 @@ def _wait(store: Store, child: "subprocess.Popen[bytes]") -> int:
             if not waiter.is_alive():
                 return child.wait()
             began = time.monotonic()
-            if began >= pace.earliest() and control.running(store.location) is None and not control.start(store):
+            if began >= pace.earliest() and control.running(store.location) is None and not start_resident(store):
                 # The command must not be abandoned. What stops this scan stops the last one too, which reports it.
                 with suppress(Exception):
                     debounce.settle(store, pace)

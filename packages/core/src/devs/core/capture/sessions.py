@@ -5,10 +5,10 @@ import os
 from devs.core.base import clock
 from devs.core.platform import processes
 from devs.core.store import chain, log, queries
-from devs.core.store.rows import Json
+from devs.core.store.events import sessions as session_events
 from devs.core.store.store import Store
 
-Process = tuple[int, int]
+Process = session_events.Process
 
 
 def session_id(agent: str, external_id: str, subagent: str | None = None) -> str:
@@ -24,7 +24,7 @@ def new_id() -> str:
 def begin(
     store: Store,
     session: str,
-    payload: Json,
+    details: session_events.SessionDetails,
     *,
     parent: str | None = None,
     process: Process | None = None,
@@ -32,25 +32,19 @@ def begin(
     key: bytes | None = None,
 ) -> None:
     """Make a session, or reopen it. `parent` makes it a subagent's."""
-    facts: Json = {"subagent": True, "parent_id": parent} if parent else {}
-    if store.origin != "import":
-        payload = {**payload, "host": os.uname().nodename}
-        facts |= process_facts(process)
-    log.append(store, "session.start", payload, session=session, facts=facts, at=at, key=key)
+    host = None if store.origin == "import" else os.uname().nodename
+    start = session_events.start(details, parent=parent, host=host, process=process)
+    log.append(store, start, session=session, at=at, key=key)
 
 
-def process_facts(process: Process | None) -> Json:
-    pid, started = process or (None, None)
-    return {"pid": pid, "process_started": started}
-
-
-def end(store: Store, session: str, status: str, payload: Json | None = None, at: str | None = None) -> None:
+def end(
+    store: Store, session: str, status: session_events.EndStatus, reason: str | None = None, at: str | None = None
+) -> None:
     """End a session and the subagents that it left running."""
     for member in reversed(queries.with_subagents(store, session)):
         was, plan = store.row("SELECT status, plan_id FROM session_rows WHERE id = ?", member) or (None, None)
         if was == "active" or (was == "interrupted" and status == "completed" and member == session):
-            details = payload if member == session else None
-            log.append(store, "session.end", details, session=member, facts={"status": status}, at=at)
+            log.append(store, session_events.end(status, reason if member == session else None), session=member, at=at)
             if plan and status == "interrupted":
                 _interrupt_plan(store, member, plan)
 
@@ -64,7 +58,9 @@ def _interrupt_plan(store: Store, session: str, plan: int) -> None:
         session,
     )
     if running:
-        log.append(store, "plan.update", facts={"plan": plan, "status_now": "interrupted"})
+        from devs.core.store.events import work as work_events
+
+        log.append(store, work_events.plan_interrupted(plan))
 
 
 def departed(store: Store, sparing: str | None = None) -> list[str]:

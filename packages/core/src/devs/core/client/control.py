@@ -1,4 +1,4 @@
-"""Starting, finding and stopping a workspace's resident. Whoever holds the lock file is the resident."""
+"""Finding and stopping a workspace's resident. Whoever holds the lock file is the resident."""
 
 import os
 import time
@@ -10,12 +10,8 @@ from devs.core.client import protocol
 from devs.core.platform import processes
 from devs.core.platform.locks import try_lock
 from devs.core.platform.mounts import shared_file_system
-from devs.core.platform.spawn import start_detached
 from devs.core.store.store import Dirty, Store
 
-_RESTART_SECONDS = 3  # after a start that did not end well, so that a broken resident is not started by every hook
-_SYSTEM_VARIABLES = (b"LANG", b"LC_ALL", b"LC_CTYPE", b"TZ", b"TMPDIR", b"LD_LIBRARY_PATH")
-_PYTHON_VARIABLES = (b"PYTHONPATH", b"PYTHONHOME", b"PYTHONUTF8", b"PYTHONUSERBASE", b"PYTHONPYCACHEPREFIX")
 _SIGKILL, _SIGTERM = 9, 15  # importing `signal` would slow a hook
 
 
@@ -80,28 +76,6 @@ def obstacle(store: Store) -> str | None:
     return None if store.db.pragma("journal_mode") == "wal" else "this file system does not support SQLite's WAL"
 
 
-def start(store: Store) -> bool:
-    """Start a resident in the background if one is wanted and there is none. It does not wait, and never raises."""
-    if not store.settings.watch:
-        return False
-    try:
-        descriptor = claim(store.location)
-        if descriptor is None:
-            return False
-        try:
-            status = os.fstat(descriptor)
-            if (status.st_size and 0 <= time.time() - status.st_mtime < _RESTART_SECONDS) or obstacle(store):
-                return False
-            make_socket_folder(store.location)
-            _note(descriptor, b"starting\n")
-            _spawn(store.location, descriptor)
-        finally:
-            os.close(descriptor)
-    except Exception:
-        return False
-    return True
-
-
 def claim(location: Location) -> int | None:
     """The locked descriptor that makes its holder the resident, or None if it is taken."""
     descriptor = os.open(_lock_path(location), os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
@@ -123,6 +97,10 @@ def holds(location: Location, descriptor: int) -> bool:
         return False
 
 
+def announce_start(descriptor: int) -> None:
+    _note(descriptor, b"starting\n")
+
+
 def announce(descriptor: int) -> None:
     _note(descriptor, _identity(os.getpid()))
 
@@ -138,13 +116,6 @@ def make_socket_folder(location: Location) -> str:
     with suppress(FileExistsError):
         os.mkdir(protocol.socket_folder(), 0o700)
     return protocol.socket_path(location)
-
-
-def _spawn(location: Location, lock: int) -> None:
-    """The lock is handed over, so that many hooks at once start one resident, and `stop` cannot miss it."""
-    names = _SYSTEM_VARIABLES + _PYTHON_VARIABLES
-    environment = protocol.shared_variables() | {name: os.environb[name] for name in names if name in os.environb}
-    start_detached("-m", "devs.core.resident", location.root, environment=environment, hand_over=lock)
 
 
 def _lock_path(location: Location) -> str:

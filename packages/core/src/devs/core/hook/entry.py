@@ -11,6 +11,10 @@ from devs.core.client.delivery import Delivery
 from devs.core.hook.payload import parse, read_input
 from devs.core.platform import processes
 
+TYPE_CHECKING = False  # `typing` is slow to import
+if TYPE_CHECKING:
+    from devs.core.store.store import Store
+
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
 
@@ -55,7 +59,14 @@ def _record(location: Location, delivery: Delivery, payload: dict[str, object] |
     gc.disable()  # the process is about to end, so collections would only make the agent wait
     from devs.core.hook.handle import handle_alone
 
-    return handle_alone(location, delivery, payload)
+    return handle_alone(location, delivery, payload, _start_resident)
+
+
+def _start_resident(store: "Store") -> None:
+    if store.settings.watch:
+        from devs.core.resident import launch
+
+        launch.start(store)
 
 
 def _starts(payload: dict[str, object]) -> list[str]:

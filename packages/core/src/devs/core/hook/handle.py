@@ -29,8 +29,13 @@ LOCK_SECONDS = 1.5  # from the hook's start; past this, the event is spooled
 SCAN_SECONDS = 20.0  # likewise; agents are told to allow a hook 30
 
 
-def handle_alone(location: Location, delivery: Delivery, payload: dict[str, Any] | None) -> str:
-    """With a store of its own, for a hook that found no resident. It leaves one running for the next."""
+def handle_alone(
+    location: Location,
+    delivery: Delivery,
+    payload: dict[str, Any] | None,
+    afterwards: Callable[[Store], object] | None = None,
+) -> str:
+    """With a store of its own, for a hook that found no resident. `afterwards` is given the store, if it opened."""
     opened = []
 
     def store() -> Store:
@@ -39,10 +44,8 @@ def handle_alone(location: Location, delivery: Delivery, payload: dict[str, Any]
 
     try:
         reply = handle(location, delivery, payload, store)
-        if opened and opened[0].settings.watch:
-            from devs.core.client import control
-
-            control.start(opened[0])
+        if opened and afterwards:
+            afterwards(opened[0])
         return reply
     finally:
         for one in opened:

@@ -1,6 +1,7 @@
 """Starting the read of a transcript when a turn ends. The hook imports this, and does not wait for the read."""
 
 import os
+import sys
 
 from devs.core.agents.events import AgentEvent
 from devs.core.platform.spawn import start_detached
@@ -20,4 +21,10 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> None
 
             read_if_short(store, path)
         else:
-            start_detached("-m", "devs.core.imports.catch_up", store.location.root, os.path.abspath(path))
+            start_detached("-m", __name__, store.location.root, os.path.abspath(path))
+
+
+if __name__ == "__main__":
+    from devs.core.imports.catch_up import main
+
+    main(*sys.argv[1:])

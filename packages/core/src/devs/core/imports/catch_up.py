@@ -1,7 +1,6 @@
 """The background process that takes from a transcript what the hooks of a turn could not report."""
 
 import os
-import sys
 import time
 from contextlib import closing, suppress
 
@@ -47,7 +46,3 @@ def main(root: str, path: str) -> None:
     except Exception as error:
         if os.path.isdir(location.recorder_dir):
             diagnostics.report(location.recorder_dir, "transcript_read_failed", error=error)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -12,6 +12,8 @@ from devs.core.imports.hooked import AGENTS_WITH_BARE_HOOKS, HookedSession
 from devs.core.imports.prepared_events import PreparedEvent
 from devs.core.imports.reading import Batch, Ending, file_key, read_batches
 from devs.core.store import chain, log, queries
+from devs.core.store.events import conversation
+from devs.core.store.events import sessions as session_events
 from devs.core.store.store import Store
 
 CACHE_KILOBYTES = 48_000  # keys are random, so a batch touches pages all over their index
@@ -64,15 +66,15 @@ class TranscriptImport:
 
     def _append(self, draft: PreparedEvent) -> None:
         store = self._store
-        kind, session, key, at, payload, body, facts, start_key = draft
+        new, session, key, at, body, start_key = draft
         if key and log.find_key(store, key):
             return
-        step = None if kind == "usage" else self._fresh_starts.get(start_key, log.NEW_STEP)
+        step = None if new.kind == "usage" else self._fresh_starts.get(start_key, log.NEW_STEP)
         if start_key and step == log.NEW_STEP and (start := log.find_key(store, start_key)):
             step = start[1]
             body = None if self._is_erased(start[0]) else body
-        added = log.append(store, kind, payload, step=step, session=session, facts=facts, key=key, at=at, body=body)
-        if key and kind == "tool.start":
+        added = log.append(store, new, step=step, session=session, key=key, at=at, body=body)
+        if key and new.kind == "tool.start":
             self._fresh_starts[key] = added
 
     def _is_erased(self, event_id: int) -> bool:
@@ -151,15 +153,14 @@ class TranscriptImport:
         stored = log.payload_of(store, result)
         if status == "interrupted" and event.status != "interrupted" and "output" not in stored:
             output = privacy.without_private_bodies(store.root, event, store).output
-            payload = {"output": own_tools.kept_output(event.tool, event.status, output)}
+            end = conversation.imported_call_end(event.status, own_tools.kept_output(event.tool, event.status, output))
         elif status == "ok" and event.status == "error" and (code := (event.details or {}).get("exit_code")):
-            payload = {**stored, "output": _after_exit_code(code, stored.get("output"))}
+            end = conversation.imported_call_end(event.status, _after_exit_code(code, stored.get("output")), stored)
         else:
             return
         if not log.find_key(store, key):
-            facts = {"status": event.status}
-            payload = {} if is_erased else payload
-            log.append(store, "tool.end", payload, step=step, session=session, facts=facts, key=key, at=event.at)
+            end = conversation.call_end(event.status) if is_erased else end
+            log.append(store, end, step=step, session=session, key=key, at=event.at)
 
     def _finish(self, ending: Ending) -> None:
         """Close what no hook will close, and note how far the file was read."""
@@ -171,8 +172,7 @@ class TranscriptImport:
             if found and store.value(is_open, found[1]):
                 unfinished.add(session)
                 # With no key, so that the result is still taken if the file grows.
-                facts = {"status": "interrupted"}
-                log.append(store, "tool.end", step=found[1], session=session, facts=facts, at=start.at)
+                log.append(store, conversation.call_end("interrupted"), step=found[1], session=session, at=start.at)
         # A subagent's events make its parent too; and a read that was stopped left its sessions open.
         self._end_sessions({*ending.sessions, *self.last_times}, unfinished)
         if ending.bookmark and self._is_complete:
@@ -186,8 +186,8 @@ class TranscriptImport:
             if row is None or (row[0] != "active" and self.last_times.get(session, "") <= row[1]):
                 continue
             at = self.last_times.get(session) or queries.last_heard(store, session)
-            facts = {"status": "interrupted" if session in unfinished else "completed"}
-            log.append(store, "session.end", session=session, facts=facts, at=at)
+            end = session_events.end("interrupted" if session in unfinished else "completed")
+            log.append(store, end, session=session, at=at)
 
 
 @contextmanager

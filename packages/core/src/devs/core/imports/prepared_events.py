@@ -9,18 +9,17 @@ from devs.core.agents.events import AgentEvent, Effect
 from devs.core.capture import intake, privacy
 from devs.core.imports import subagents
 from devs.core.privacy.payloads import clean
+from devs.core.store.events import NewEvent, conversation
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
 
 
 class PreparedEvent(NamedTuple):
-    kind: str
+    event: NewEvent  # its payload serves the derived tables, which take nothing from a call's result
     session: str
     key: bytes | None
     at: str | None
-    payload: Json | None  # for the derived tables, which take nothing from a call's result
     body: str | None  # the payload as it is stored
-    facts: Json
     start_key: bytes | None = None  # of the call that it ends
 
 
@@ -45,19 +44,18 @@ class EventPreparer:
     def draft(self, event: AgentEvent, session: str) -> PreparedEvent | None:
         store, key = self._store, intake.event_key(event, session)
         start_key = None
-        facts: Json
         match event.kind:
             case "prompt":
-                kind, payload, facts = "prompt", intake.text_payload(event), {}
+                new = intake.text_event(event, "user")
             case "message":
-                kind, payload, facts = "message", intake.text_payload(event), {"role": event.role}
+                new = intake.text_event(event, event.role)
             case "usage":
-                kind, (payload, facts) = "usage", intake.usage_entry(event, session)
+                new = intake.usage_event(event, session)
             case "call_start":
                 places, is_private = self._look_at(event.cwd, event.paths, event.command, event.effect)
                 self._open_calls[session, event.id] = (key, is_private)
                 screened = privacy.without_private_bodies(store.root, event, store) if is_private else event
-                kind, (payload, facts) = "tool.start", intake.start_entry(screened, places)
+                new = intake.start_event(screened, places)
             case "call_end":
                 start_key, is_private = self._open_calls.pop((session, event.id), (None, True))
                 if is_private or event.status != "ok" or event.output is None or subagents.started_by(event):
@@ -65,9 +63,11 @@ class EventPreparer:
                 output = own_tools.kept_output(event.tool, event.status, event.output)
                 if self._private_files:
                     output = privacy.without_matches(output, self._private_files)
-                kind, payload, facts = "tool.end", {"output": output}, {"status": "ok"}
+                new = conversation.imported_call_end("ok", output)
             case _:
                 return None
-        payload = clean(payload, store.masker, store.settings.max_text_size)
+        payload = clean(new.payload or {}, store.masker, store.settings.max_text_size)
         body = self._dumps(payload) if payload else None
-        return PreparedEvent(kind, session, key, event.at, None if start_key else payload, body, facts, start_key)
+        return PreparedEvent(
+            new._replace(payload=None if start_key else payload), session, key, event.at, body, start_key
+        )

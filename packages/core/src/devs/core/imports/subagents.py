@@ -3,6 +3,7 @@
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import sessions
 from devs.core.store import chain, log, queries
+from devs.core.store.events import sessions as session_events
 from devs.core.store.store import Store
 
 
@@ -18,10 +19,10 @@ def claim(store: Store, call: AgentEvent, subagent: str) -> None:
     is_top = store.value("SELECT NOT is_subagent FROM session_rows WHERE id = ?", parent)
     if not is_top or parent == orphan or log.find_key(store, key):
         return
-    log.append(store, "session.update", session=parent, key=key, at=call.at)
+    log.append(store, session_events.update(), session=parent, key=key, at=call.at)
     for child in (orphan, sessions.session_id(call.agent, call.session, subagent)):
         if began := store.value("SELECT started_at FROM session_rows WHERE id = ? AND origin = 'import'", child):
-            log.append(store, "session.update", session=child, facts={"subagent": True, "parent_id": parent}, at=began)
+            log.append(store, session_events.became_subagent(parent), session=child, at=began)
 
 
 def parent_of(store: Store, agent: str, subagent: str, presumed: str | None) -> str | None:

@@ -20,6 +20,8 @@ from devs.core.mcp_calls.models import Caller, Identity, ServedCall, ServedReque
 from devs.core.privacy.secrets import Masker
 from devs.core.store import log, queries
 from devs.core.store.connection import explain
+from devs.core.store.events import conversation
+from devs.core.store.events import sessions as session_events
 from devs.core.store.store import MAIN_WORKSPACE, Store
 from devs.core.work import state_log
 from devs.core.work.plans import plan_log, tasks
@@ -226,16 +228,11 @@ class Served:
             step = found[1]
         if step is None:
             self._ensure(caller, session)
-            payload = {"tool": own_tools.spellings(request.tool)[0], "call_id": call_id, "input": request.arguments}
-            facts = {"status": "running", "effect": "read"}
-            step = log.append(
-                store, "tool.start", payload, step=log.NEW_STEP, session=session.id, facts=facts, key=start_key,
-                at=call.at,
-            )  # fmt: skip
+            start = conversation.mcp_call_start(own_tools.spellings(request.tool)[0], call_id, request.arguments)
+            step = log.append(store, start, step=log.NEW_STEP, session=session.id, key=start_key, at=call.at)
         if call.ending and not (end_key and log.find_key(store, end_key)):
             status, error = call.ending
-            output = {"output": error} if error else None
-            log.append(store, "tool.end", output, step=step, session=session_id, facts={"status": status}, key=end_key)
+            log.append(store, conversation.call_end(status, error or None), step=step, session=session_id, key=end_key)
         return step, store.value("SELECT seq FROM step_rows WHERE id = ?", step)
 
     def _ensure(self, caller: Caller, session: Identity) -> None:
@@ -246,6 +243,6 @@ class Served:
         process = caller.process if session.external_id else caller.server_process
         is_taken_over = not session.external_id and process is not None and tuple(holder) != process
         if session.agent and (status != "active" or is_taken_over):
-            payload = {"agent": session.agent, "external_id": session.external_id}
+            details: session_events.SessionDetails = {"agent": session.agent, "external_id": session.external_id}
             with self._store.transaction():
-                sessions.begin(self._store, session.id, payload, process=process)
+                sessions.begin(self._store, session.id, details, process=process)

@@ -19,6 +19,7 @@ from devs.core.maintenance.policy import write_policy
 from devs.core.recovery.replacement import Replacement
 from devs.core.store import intents, log
 from devs.core.store.connection import explain
+from devs.core.store.events import conversation
 from devs.core.store.store import Progress, Store
 from devs.core.store.survivor import is_same_file, noted_heads
 from devs.core.undo.operation import finish_interrupted
@@ -165,10 +166,11 @@ def record_deletion(store: Store) -> int | None:
         if taken:
             session = sessions.session_id("recover", os.urandom(8).hex())
             sessions.begin(store, session, {"agent": "recover"})
-            payload = {"tool": "Deletion", "input": "of files along with the recorder, by no recorded call"}
-            facts = {"status": "running", "effect": "any"}
-            step = log.append(store, "tool.start", payload, step=log.NEW_STEP, session=session, facts=facts)
-            log.append(store, "tool.end", step=step, session=session, facts={"status": "ok"}, changes=taken)
+            start = conversation.call_start(
+                "Deletion", "any", input="of files along with the recorder, by no recorded call"
+            )
+            step = log.append(store, start, step=log.NEW_STEP, session=session)
+            log.append(store, conversation.call_end("ok"), step=step, session=session, changes=taken)
             sessions.end(store, session, "completed")
         found: int | None = store.value(
             "SELECT max(step_id) FROM change_log WHERE event_id > ? AND change = 'deleted'", before

@@ -11,7 +11,8 @@ from devs.core.capture.observe import observe, observing
 from devs.core.history import lookup
 from devs.core.platform import processes
 from devs.core.store import log, queries
-from devs.core.store.rows import END, Json
+from devs.core.store.events import sessions as session_events
+from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.work.models import Message, Session
 
@@ -49,9 +50,9 @@ def client_session(store: Store, client: str, process: sessions.Process | None =
     return None
 
 
-def make(store: Store, client: str, texts: Json | None = None, process: sessions.Process | None = None) -> str:
+def make(store: Store, details: session_events.SessionDetails, process: sessions.Process | None = None) -> str:
     session = sessions.new_id()
-    sessions.begin(store, session, {"agent": client, **(texts or {})}, process=process)
+    sessions.begin(store, session, details, process=process)
     return session
 
 
@@ -78,7 +79,7 @@ class Sessions:
                 if session := self._known(client, external_id, process):
                     sessions.begin(store, session, {"agent": client, "external_id": external_id}, process=process)
                 else:
-                    session = make(store, client, process=process)
+                    session = make(store, {"agent": client}, process)
         assert session
         store.act_as(session)
         return describe(store, session)
@@ -109,14 +110,15 @@ class Sessions:
     ) -> Session:
         """Begin a new session for the client, and end the one that it had."""
         store, client = self._store, lookup.as_text(client)
-        facts = _mode_facts(mode) | ({"parent_id": lookup.find_session(store, parent)} if parent else {})
+        _check_mode(mode)
+        parent = lookup.find_session(store, parent) if parent else None
         process = processes.identify(pid) if pid else None
         with store.transaction():
             if earlier := client_session(store, client, process):
                 sessions.end(store, earlier, "completed")
-            session = make(store, client, {"name": name, "description": description}, process)
-            if facts:
-                log.append(store, "session.update", session=session, facts=facts)
+            session = make(store, {"agent": client, "name": name, "description": description}, process)
+            if mode or parent:
+                log.append(store, session_events.update(mode=mode, parent=parent), session=session)
         store.act_as(session)
         return describe(store, session)
 
@@ -146,12 +148,12 @@ class Sessions:
         mode: str | None = None,
     ) -> Session:
         """`mode` is chat, plan or act; or auto, to follow the plan and the agent's permission mode again."""
-        store, facts = self._store, _mode_facts(mode)
+        store = self._store
+        _check_mode(mode)
         chosen = self._chosen(session)
-        texts = {field: text for field, text in (("name", name), ("description", description)) if text is not None}
-        if facts or texts:
+        if (name, description, mode) != (None, None, None):
             with store.transaction():
-                log.append(store, "session.update", texts, session=chosen, facts=facts)
+                log.append(store, session_events.update(name=name, description=description, mode=mode), session=chosen)
         return describe(store, chosen)
 
     def show(self, session: str | None = None, *, messages: int = 20) -> Session:
@@ -214,7 +216,6 @@ class Sessions:
         return found[0]
 
 
-def _mode_facts(mode: str | None) -> Json:
+def _check_mode(mode: str | None) -> None:
     if mode is not None and mode not in (*MODES, "auto"):
         raise DevsError(f"{mode!r} is not a mode", "use chat, plan, act or auto")
-    return {} if mode is None else {"mode": None if mode == "auto" else mode}

@@ -18,6 +18,7 @@ from devs.core.history import lookup, states
 from devs.core.history.lookup import StepRef
 from devs.core.history.models import Omission
 from devs.core.store import log
+from devs.core.store.events import workspaces as workspace_events
 from devs.core.store.queries import StepRow
 from devs.core.store.rows import Version
 from devs.core.store.store import Store
@@ -75,7 +76,12 @@ def create(
         links.write_link(root, uid, project)
         written = _write_files(store, child.root, versions, step)
         result.connections = _connect_agents(store, root, result.notes) if connect else []
-        facts = {"uid": uid, "parent": step.workspace_id, "base_event": event, "base_step": step.id}
+        facts: workspace_events.Origin = {
+            "uid": uid,
+            "parent": step.workspace_id,
+            "base_event": event,
+            "base_step": step.id,
+        }
         facts["base_commit"] = commit
         with store.transaction():
             _check_name(store, name)
@@ -85,7 +91,7 @@ def create(
                 pass
         except BaseException:
             with suppress(Exception), child.transaction():
-                log.append(child, "workspace.remove")
+                log.append(child, workspace_events.remove())
             raise
     return result
 

@@ -7,11 +7,13 @@ from devs.core.base.paths import escape
 from devs.core.store.events import NewEvent, present
 from devs.core.store.rows import Json
 
+Role = Literal["user", "assistant", "system"]
+Mark = Literal["compaction", "turn_end"]
 CallStatus = Literal["ok", "error", "denied", "interrupted"]
 
 
 def text(
-    role: Literal["user", "assistant", "system"],
+    role: Role,
     words: str,
     *,
     turn: str | None = None,
@@ -19,7 +21,7 @@ def text(
     model: str | None = None,
     git_branch: str | None = None,
     author: str | None = None,
-    marks: Literal["compaction", "turn_end"] | None = None,
+    marks: Mark | None = None,
 ) -> NewEvent:
     """A `prompt` if the user typed it, or else a `message`."""
     payload = present(
@@ -94,6 +96,6 @@ def call_end(
     return NewEvent("tool.end", payload, present(status=status, gap=gap or None, elsewhere=bool(elsewhere) or None))
 
 
-def corrected_call_end(status: CallStatus, output: object, earlier: Json) -> NewEvent:
-    """Replaces a call's result with what its transcript says, and keeps the rest of the `earlier` payload."""
-    return NewEvent("tool.end", {**earlier, "output": output}, {"status": status})
+def imported_call_end(status: CallStatus, output: object, earlier: Json | None = None) -> NewEvent:
+    """A call's result as its transcript gives it. It keeps the rest of the `earlier` result's payload."""
+    return NewEvent("tool.end", {**(earlier or {}), "output": output}, {"status": status})

@@ -50,7 +50,7 @@ class Briefings:
             plan = work.unfinished_plan
             if plan:
                 require_approval(store, plan)
-            successor = store.acting_session or sessions.make(store, store.origin)
+            successor = store.acting_session or sessions.make(store, {"agent": store.origin})
             unfinished.link(store, successor, work, on_purpose=True)
             if plan and (task := tasks.upcoming(plan)):
                 event = log.last_event_id(store) + 1

@@ -4,9 +4,9 @@ import os
 
 from devs.core.base import clock
 from devs.core.base.errors import DevsError, NotFoundError
-from devs.core.capture import sessions
 from devs.core.platform import processes
 from devs.core.store import log
+from devs.core.store.events import work as work_events
 from devs.core.store.store import Store
 
 # Each starts an interactive session whose first prompt is the next argument.
@@ -35,10 +35,7 @@ def command(agent: str | None) -> list[str]:
 
 def record(store: Store, agent: str, session: str | None, plan: int | None) -> None:
     """This process is about to become the agent, or to start it."""
-    facts = {"launched": agent, "from_session": session, "from_plan": plan}
-    facts |= sessions.process_facts(processes.identify(os.getpid()))
-    summary = f"launch {agent}" + (f" to carry on from session {session[:8]}" if session else "")
-    log.append(store, "resume.launch", {"summary": summary}, step=log.NEW_STEP, facts=facts)
+    log.append(store, work_events.launch(agent, session, plan, processes.identify(os.getpid())), step=log.NEW_STEP)
 
 
 def claim(store: Store, session: str, agent: str) -> bool:
@@ -71,6 +68,6 @@ def claim(store: Store, session: str, agent: str) -> bool:
                 return bool(claimant == session)
             work = unfinished.Work(facts["from_session"], plan_log.load(store, facts["from_plan"]))
             unfinished.link(store, session, work, on_purpose=True)
-            log.append(store, "notice", session=session, facts={"about": "launch", "step": step})
+            log.append(store, work_events.notice("launch", step), session=session)
         return True
     return False

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow
-from devs.core.store.rows import Json
+from devs.core.store.events import sessions as session_events
 from devs.core.store.store import Store
 from devs.core.work.briefing import gather
 from devs.core.work.plans import plan_log
@@ -113,16 +113,15 @@ def was_cut_short(store: Store, session: str) -> bool:
 
 def link(store: Store, session: str, work: Work, *, on_purpose: bool) -> None:
     """Record that `session` carries on from `work`."""
-    facts: Json = {"plan_id": work.unfinished_plan.id} if work.unfinished_plan else {}
+    plan = work.unfinished_plan.id if work.unfinished_plan else None
     ancestors = store.column(
         "WITH RECURSIVE line(id) AS (VALUES (?) UNION SELECT parent_id FROM session_rows JOIN line USING (id))"
         " SELECT id FROM line",
         work.session,
     )
-    if work.session and session not in ancestors and not queries.is_subagent(store, session):
-        facts |= {"parent_id": work.session, "continues": on_purpose}
-    if facts:
-        log.append(store, "session.update", session=session, facts=facts)
+    parent = work.session if session not in ancestors and not queries.is_subagent(store, session) else None
+    if plan or parent:
+        log.append(store, session_events.continues(plan, parent, on_purpose=on_purpose), session=session)
 
 
 def _is_completed(store: Store, session: str) -> bool:

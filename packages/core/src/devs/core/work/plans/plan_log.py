@@ -4,6 +4,7 @@ from devs.core.base.errors import NotFoundError
 from devs.core.store import log, queries
 from devs.core.store.derive import plans
 from devs.core.store.derive.plans import TASK_FACTS, TASK_TEXTS, PlanRow, TaskRow
+from devs.core.store.events import work as work_events
 from devs.core.store.rows import END, Event, Json
 from devs.core.store.store import Store
 
@@ -77,10 +78,7 @@ def save(
     payload |= {
         name: getattr(plan, name) for name in ("title", "overview") if getattr(plan, name) != getattr(old, name)
     }
-    # Not `status`: in an event's facts, that is the status of its step.
-    facts: Json = {"plan": plan_id, "status_now": plan.status, "count": len(plan.tasks)}
-    if plan.mirrored:
-        facts["mirrored"] = True
+    facts: Json = {"mirrored": True} if plan.mirrored else {}
     for index, task in enumerate(plan.tasks):
         was = old.tasks[index] if index < len(old.tasks) else TaskRow(task.number, "")
         if fields := {name: getattr(task, name) for name in TASK_FACTS if getattr(task, name) != getattr(was, name)}:
@@ -90,8 +88,8 @@ def save(
             payload.setdefault("tasks", {})[str(task.number)] = {name: getattr(task, name) for name in TASK_TEXTS}
     if step == log.NEW_STEP and session is None:
         payload["author"] = store.author
-    payload = _cleaned(store, payload)
-    log.append(store, "plan.update", payload, step=step, session=session, facts=facts, at=at, verbatim=True)
+    update = work_events.plan_update(plan_id, plan.status, len(plan.tasks), _cleaned(store, payload), facts)
+    log.append(store, update, step=step, session=session, at=at)
     saved = load(store, plan_id)
     assert saved
     return saved
