@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import structlog
 
-from devs.core.base import clock, diagnostics
-from devs.core.base.diagnostics import recent, report
+from devs.core import diagnostics
+from devs.core.base import clock
+from devs.core.diagnostics import recent, report
 
 
 def test_a_report_is_a_masked_line_in_a_private_file(devs_dir, capfd):

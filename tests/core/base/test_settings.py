@@ -147,7 +147,8 @@ def test_what_a_hook_uses_imports_nothing_heavy_and_compiles_no_pattern(devs_dir
     program = """
 import sys
 before = set(sys.modules)
-from devs.core.base import atomic, diagnostics, settings
+from devs.core import diagnostics
+from devs.core.base import atomic, settings
 from devs.core.guard import recorder_guard
 from devs.core.privacy import patterns, payloads, secrets
 settings.load_settings(sys.argv[1])

@@ -8,8 +8,7 @@ from urllib.parse import quote_plus
 
 import pytest
 
-from devs.core import Recorder
-from devs.core.base import diagnostics
+from devs.core import Recorder, diagnostics
 from devs.core.erase import scrub
 from devs.core.store import contents
 from support import Project

@@ -10,9 +10,8 @@ from random import Random
 
 import pytest
 
-from devs.core import DevsError, Recorder, recover
+from devs.core import DevsError, Recorder, diagnostics, recover
 from devs.core.agents import NAMES
-from devs.core.base import diagnostics
 from devs.core.capture import spool
 from devs.core.client.delivery import Delivery
 from devs.core.files.ignore import Rules

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from devs.core.base import clock, diagnostics, paths
+from devs.core import diagnostics
+from devs.core.base import clock, paths
 from devs.core.base.errors import DevsError
 from devs.core.base.locate import project_id
 from devs.core.base.models import Result

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from devs.core.agents.events import AgentEvent
 from devs.core.base.errors import DamagedError
 from devs.core.privacy.env_files import MAX_ENV_FILE_SIZE
+from devs.core.privacy.never_recorded import is_never_recorded
 from devs.core.privacy.private_names import is_env_name, is_private_name
 from devs.core.privacy.secrets import MARK, env_values
 from devs.core.store import contents
@@ -16,7 +17,6 @@ from devs.core.store.rows import Change
 from devs.core.store.store import Store
 
 DROPPED = "[dropped: the call names a private file]"
-_NEVER_RECORDED = frozenset((b".devs", b".git", b".hg", b".jj", b".svn"))
 _MAX_WORDS = 2000
 _MAX_FOLDERS = 4
 _MAX_GLOBS = 16
@@ -33,7 +33,7 @@ def place(root: bytes, event: AgentEvent) -> Places:
     for given in event.paths:
         absolute = _resolved(root, event.cwd, given)
         relative = absolute.removeprefix(root + b"/")
-        if relative != absolute and _NEVER_RECORDED.isdisjoint(relative.split(b"/")):
+        if relative != absolute and not is_never_recorded(relative):
             inside.append(relative)
         elif absolute != root:
             elsewhere.append(absolute)

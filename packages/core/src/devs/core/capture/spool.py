@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from devs.core import diagnostics
 from devs.core.agents.events import AgentEvent
-from devs.core.base import diagnostics
 from devs.core.base.atomic import set_aside
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import apsw
 
-from devs.core.base import diagnostics, paths, survivors
+from devs.core import diagnostics
+from devs.core.base import paths, survivors
 from devs.core.base.atomic import locked, write_atomically
 from devs.core.base.errors import DevsError
 from devs.core.client import control

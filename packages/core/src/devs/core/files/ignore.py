@@ -10,10 +10,9 @@ from devs.core.files.globs import PatternList, pattern_list
 from devs.core.git.config import read_config
 from devs.core.git.dirs import exclude_file, git_dirs, read_quietly
 from devs.core.git.index import Tracked
+from devs.core.privacy import never_recorded
 from devs.core.privacy.private_names import is_private_name
 
-_NEVER_RECORDED = frozenset((b".devs", b".devs-writing", b".git"))
-_VERSION_CONTROL_FOLDERS = frozenset((b".bzr", b".hg", b".jj", b".pijul", b".sl", b".svn", b"_darcs"))
 # A plain `venv` or `env` may be source code; such a folder counts only when it holds pyvenv.cfg.
 _REBUILDABLE_FOLDERS = frozenset(
     (
@@ -38,7 +37,7 @@ _REBUILDABLE_FOLDERS = frozenset(
         b"node_modules",
     )
 )
-_BUILT_INS = b"/".join(sorted(_NEVER_RECORDED | _VERSION_CONTROL_FOLDERS | _REBUILDABLE_FOLDERS))
+_BUILT_INS = b"/".join(sorted(never_recorded.NAMES | never_recorded.FOLDER_NAMES | _REBUILDABLE_FOLDERS))
 
 
 class Verdict(IntEnum):
@@ -92,7 +91,7 @@ class Rules:
     def verdict(self, path: bytes, is_dir: bool) -> Verdict:
         """What to do with an entry whose parent folder is in view. A symlink is never a folder."""
         parent, _, name = path.rpartition(b"/")
-        if name in _NEVER_RECORDED or (is_dir and self._is_set_apart(path, name)):
+        if name in never_recorded.NAMES or (is_dir and self._is_set_apart(path, name)):
             return Verdict.EXCLUDED
         if self._devsignore is not None:
             excluded = self._devsignore.ignores(path, name, is_dir)
@@ -133,7 +132,7 @@ class Rules:
         return _SharedRules.read(absolute, self._root) if git_dirs(absolute) else None
 
     def _is_set_apart(self, path: bytes, name: bytes) -> bool:
-        return name in _VERSION_CONTROL_FOLDERS or is_workspace(self._root + b"/" + path)
+        return name in never_recorded.FOLDER_NAMES or is_workspace(self._root + b"/" + path)
 
     def _is_rebuildable(self, path: bytes, name: bytes) -> bool:
         return name in _REBUILDABLE_FOLDERS or os.access(self._root + b"/" + path + b"/pyvenv.cfg", os.F_OK)

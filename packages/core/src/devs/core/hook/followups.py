@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from devs.core import diagnostics
 from devs.core.agents.events import AgentEvent, EventKind
-from devs.core.base import diagnostics
 from devs.core.store.store import Store
 
 # It may return text for the agent to read, if the agent can be given any. It must leave slow work to another process.

@@ -7,11 +7,11 @@ from typing import Any
 
 import apsw
 
-from devs.core import agents
+from devs.core import agents, diagnostics
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.protocol import Adapter
 from devs.core.agents.replies import neutral_reply
-from devs.core.base import clock, diagnostics
+from devs.core.base import clock
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings

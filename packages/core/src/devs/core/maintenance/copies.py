@@ -7,10 +7,12 @@ from contextlib import closing, contextmanager, suppress
 
 import apsw
 
-from devs.core.base import diagnostics, survivors
+from devs.core import diagnostics
+from devs.core.base import survivors
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.locate import Location
 from devs.core.maintenance import checks
+from devs.core.platform.syncing import sync_file
 from devs.core.store.store import Store
 from devs.core.store.survivor import Head, is_same_file, noted_heads
 
@@ -55,8 +57,7 @@ def settle(staged: Store) -> None:
 
 def put_in_place(staged: str, path: str) -> None:
     """Rename a closed database, having made sure that a power cut cannot leave the name without the bytes."""
-    with open(staged, "rb") as file:
-        os.fsync(file.fileno())
+    sync_file(staged)
     for suffix in SIDE_FILES:
         with suppress(FileNotFoundError):
             os.unlink(path + suffix)

@@ -3,7 +3,8 @@
 import os
 from contextlib import suppress
 
-from devs.core.base import clock, diagnostics, survivors
+from devs.core import diagnostics
+from devs.core.base import clock, survivors
 from devs.core.store.store import Store
 
 _RECENT_SECONDS = 7 * 86400

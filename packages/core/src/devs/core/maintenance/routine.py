@@ -7,8 +7,9 @@ from contextlib import closing, suppress
 
 import apsw
 
+from devs.core import diagnostics
 from devs.core.agents.events import AgentEvent
-from devs.core.base import clock, diagnostics, survivors
+from devs.core.base import clock, survivors
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.platform.spawn import start_detached

@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from devs.core import diagnostics
 from devs.core.agents import own_tools
-from devs.core.base import diagnostics, paths
+from devs.core.base import paths
 from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.base.locate import find_recorder
 from devs.core.capture import intake, sessions

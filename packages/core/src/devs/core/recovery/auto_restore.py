@@ -3,7 +3,8 @@
 import os
 from contextlib import closing, suppress
 
-from devs.core.base import diagnostics, survivors
+from devs.core import diagnostics
+from devs.core.base import survivors
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.maintenance.locks import upkeep_lock

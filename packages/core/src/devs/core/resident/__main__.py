@@ -3,7 +3,7 @@
 import os
 import sys
 
-from devs.core.base import diagnostics
+from devs.core import diagnostics
 from devs.core.base.locate import find_recorder
 from devs.core.client import control
 from devs.core.platform.spawn import HANDED_DESCRIPTOR

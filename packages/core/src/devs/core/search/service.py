@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from devs.core.base import diagnostics
+from devs.core import diagnostics
 from devs.core.privacy.secrets import Masker
 from devs.core.search import writer
 from devs.core.search.reader import IndexReader

@@ -6,9 +6,9 @@ This runs in the transaction that records the call, so it happens once and in or
 import re
 from typing import Any
 
+from devs.core import diagnostics
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import identifier, items, member, string
-from devs.core.base import diagnostics
 from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.store.store import Store
