@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from devs.core import Recorder
-from devs.core.agents.transcripts.stream import zstd
 from devs.core.imports import reading
+from devs.core.imports.stream import zstd
 from support.agent import DEVS
 from support.transcripts import ClaudeLines, CodexLines, GeminiLines, needs_shared_data, published_counts
 

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from devs.core.agents.transcripts.stream import Transcript
+from devs.core.imports.stream import Transcript
 from support.project import SHARED_DATA
 
 needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="../shared/data is absent")

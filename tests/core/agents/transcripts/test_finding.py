@@ -1,7 +1,7 @@
 import hashlib
 import re
 
-from devs.core.agents.transcripts.discovery import project_transcripts
+from devs.core.imports.discovery import project_transcripts
 from support.transcripts import ClaudeLines, CodexLines, GeminiLines
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from devs.core.agents.transcripts.stream import Transcript
+from devs.core.imports.stream import Transcript
 from support.transcripts import ClaudeLines, CodexLines, GeminiLines, read_events
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from devs.core.agents.transcripts.stream import NotATranscriptError, Transcript, zstd
+from devs.core.imports.stream import NotATranscriptError, Transcript, zstd
 from support.transcripts import ClaudeLines, CodexLines, GeminiLines, read_events
 
 SAMPLES = {

@@ -92,6 +92,11 @@ from devs.core.workspaces.service import Workspaces as Workspaces
 
 # isort: split
 # For the other packages of devs alone. These are not in `__all__`, and are free to change.
+from devs.core.agents import CONNECTABLE as CONNECTABLE
+from devs.core.agents import IMPORTABLE as IMPORTABLE
+from devs.core.agents import LAUNCHABLE as LAUNCHABLE
+from devs.core.agents import NAMES as NAMES
+from devs.core.agents import in_words as in_words
 from devs.core.base.atomic import locked as locked
 from devs.core.base.atomic import set_aside as set_aside
 from devs.core.base.atomic import write_atomically as write_atomically

@@ -2,10 +2,16 @@ import click
 
 from devs.cli.context import PARTIAL, Context, command, dry_run_option
 from devs.cli.text.connections import connection_lines
-from devs.core import open_connections
+from devs.core import CONNECTABLE, open_connections
+
+_HELP = f"""Add the hooks and the MCP server to an agent's settings.
+
+NAME is one of {", ".join(CONNECTABLE)}. `local` stays out of commits; `shared` is for committing, and harmless to a
+teammate without devs; `user` covers every project that has a recorder.
+"""
 
 
-@command("devs connect claude", "devs connect codex gemini --scope user")
+@command("devs connect claude", "devs connect codex gemini --scope user", help=_HELP)
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @click.option(
     "--scope",
@@ -16,11 +22,6 @@ from devs.core import open_connections
 )
 @dry_run_option
 def connect(context: Context, names: tuple[str, ...], scope: str, dry_run: bool) -> None:
-    """Add the hooks and the MCP server to an agent's settings.
-
-    NAME is claude, codex, gemini, cursor or vscode (MCP only). `local` stays out of commits; `shared` is for
-    committing, and harmless to a teammate without devs; `user` covers every project that has a recorder.
-    """
     connections = open_connections(context.cwd, scope=scope).connect(names, scope=scope, dry_run=dry_run)
     context.render(connections, lambda found: connection_lines(found, "Would connect" if dry_run else "Connected"))
     if any(connection.skipped for connection in connections):

@@ -4,16 +4,18 @@ import click
 
 from devs.cli.context import PARTIAL, Context, command
 from devs.cli.text.imports import import_lines, omissions
+from devs.core import IMPORTABLE, in_words
+
+_HELP = f"""Take in the agents' past transcripts.
+
+It reads those of {in_words(IMPORTABLE, "and")}. A PATH is a file or a folder. With none, this project's transcripts
+are found where the agents keep them. It is safe to repeat: only what is new is added.
+"""
 
 
-@command("devs import", "devs import ~/.codex/sessions old-session.jsonl", name="import")
+@command("devs import", "devs import ~/.codex/sessions old-session.jsonl", name="import", help=_HELP)
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 def import_(context: Context, paths: tuple[str, ...]) -> None:
-    """Take in past transcripts of Claude Code, Codex and Gemini CLI.
-
-    A PATH is a file or a folder. With none, this project's transcripts are found where the agents keep them.
-    It is safe to repeat: only what is new is added.
-    """
     run_import(context, context.paths(paths) or None)
 
 

@@ -6,6 +6,7 @@ import click
 
 from devs.cli.context import Context, command
 from devs.cli.text.terminal import safe_lines
+from devs.core import LAUNCHABLE
 
 
 @command("devs resume", "devs resume --continue --launch codex", "devs resume 3fa9 --depth comprehensive")
@@ -23,7 +24,7 @@ from devs.cli.text.terminal import safe_lines
     metavar="[AGENT]",
     is_flag=False,
     flag_value="",
-    help="Start claude, codex, gemini or cursor with the briefing; by default the preferred_agent setting.",
+    help=f"Start an agent with the briefing: {', '.join(LAUNCHABLE)}. By default the preferred_agent setting.",
 )
 def resume(
     context: Context, session: str | None, depth: str, carry_on: bool, discard: bool, launch: str | None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from devs.cli.text.terminal import plural, safe
-from devs.core import Import
+from devs.core import IMPORTABLE, Import, in_words
 
 _MAX_LINES_NAMED = 20
 
@@ -12,7 +12,7 @@ _MAX_LINES_NAMED = 20
 def import_lines(result: Import) -> Iterator[str]:
     files = plural(len(result.files), "transcript")
     if not result.files:
-        yield "Found no transcript of Claude Code, Codex or Gemini CLI for this project. Name one: `devs import PATH`."
+        yield f"Found no transcript of {in_words(IMPORTABLE)} for this project. Name one: `devs import PATH`."
     elif result.steps:
         yield f"Imported {plural(result.steps, 'step')} of {plural(result.sessions, 'session')} from {files}."
     else:

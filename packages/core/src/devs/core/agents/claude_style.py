@@ -1,11 +1,24 @@
-"""Claude Code's hook format, which Codex shares: the common fields, the session events and the replies."""
+"""Claude Code's hook format, which others share: the common fields, the session events and the replies."""
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import Description, Payload, fitted, identifier, present, session_id, string
+
+EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "Stop",
+    "Interrupt",
+    "SubagentStart",
+    "SubagentStop",
+    "PostCompact",
+    "SessionEnd",
+)
 
 # The clients also send these through the prompt hook, although no person typed them.
 _INJECTED_OPENINGS = (
@@ -78,9 +91,10 @@ def session_events(event: AgentEvent, payload: Payload) -> list[AgentEvent]:
     return []
 
 
-def denial(reason: str) -> str:
-    decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
-    return json.dumps({"hookSpecificOutput": decision})
+def decision(verdict: Literal["deny", "ask"], reason: str) -> str:
+    """Never "allow", which would skip the user's own approval."""
+    fields = {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": reason}
+    return json.dumps({"hookSpecificOutput": fields})
 
 
 def context(payload: Payload, text: str, limit: int) -> str | None:

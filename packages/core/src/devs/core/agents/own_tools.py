@@ -2,30 +2,31 @@
 
 from typing import Any
 
+from devs.core.agents import AGENTS
+
 TOOLS = frozenset(
     {"status", "resume", "session", "log", "show", "diff", "why", "search"}
     | {"snapshot", "undo", "restore", "plan", "note", "state", "sql"}
 )
 REPLY_NOT_KEPT = "[a reply from devs, not kept]"
 
-_PREFIXES = ("mcp__devs__", "mcp_devs_")
+_PREFIXES = tuple(dict.fromkeys(spec.mcp_prefix for spec in AGENTS.values() if spec.mcp_prefix))
+# Cursor leaves out the server's name, and most of these tools' names could be any server's.
+_NAMES = frozenset(prefix + tool for prefix in _PREFIXES if "devs" in prefix for tool in TOOLS)
+_PATTERNS = (prefix + ("*" if "devs" in prefix else "resume") for prefix in _PREFIXES)
 
 # A test on `step_rows`. Such a call is no work in itself: a note, a plan or an undo that it makes is another step.
-# Cursor leaves out the server's name, and most of these tools' names could be any server's.
-IS_OWN_CALL = (
-    "(kind = 'tool' AND NOT changed"
-    " AND (summary GLOB 'mcp__devs__*' OR summary GLOB 'mcp_devs_*' OR summary = 'MCP:resume'))"
-)
+IS_OWN_CALL = "(kind = 'tool' AND NOT changed AND (" + " OR ".join(f"summary GLOB '{one}'" for one in _PATTERNS) + "))"
 
 
 def is_own(tool: str) -> bool:
     """Such a call needs no scan: the tools that write files scan for themselves, and record a step of their own."""
-    return tool.startswith(_PREFIXES) and tool.partition("devs_")[2].lstrip("_") in TOOLS
+    return tool in _NAMES
 
 
 def spellings(tool: str) -> tuple[str, ...]:
-    """What hooks may call one of the server's tools. Cursor leaves out the server's name."""
-    return (*(prefix + tool for prefix in _PREFIXES), f"MCP:{tool}")
+    """What hooks may call one of the server's tools."""
+    return tuple(prefix + tool for prefix in _PREFIXES)
 
 
 def kept_output(tool: str | None, status: str, output: Any) -> Any:

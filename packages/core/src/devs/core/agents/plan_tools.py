@@ -1,3 +1,5 @@
 """The tools with which agents keep a plan of their own."""
 
-PLAN_TOOLS = frozenset(("TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "update_plan", "write_todos"))
+from devs.core.agents import AGENTS
+
+PLAN_TOOLS = frozenset(tool for spec in AGENTS.values() for tool in spec.plan_tools)

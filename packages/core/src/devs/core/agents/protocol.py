@@ -1,4 +1,4 @@
-"""What the module of each agent provides."""
+"""What each agent's `hooks` module provides."""
 
 from typing import Any, Protocol
 
@@ -11,6 +11,12 @@ class Adapter(Protocol):
 
     def deny(self, payload: dict[str, Any], reason: str) -> str:
         """The reply that stops a tool call and tells the model why."""
+
+    def ask(self, payload: dict[str, Any], reason: str) -> str | None:
+        """The reply that has the person decide on a tool call, and stops it if nobody is there.
+
+        None if the agent cannot be relied on for that, so that the call must be denied.
+        """
 
     def inject(self, payload: dict[str, Any], text: str) -> str | None:
         """The reply that hands `text` to the model, or None if this event cannot."""

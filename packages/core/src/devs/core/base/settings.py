@@ -8,6 +8,7 @@ import stat
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple
 
+from devs.core.agents import LAUNCHABLE
 from devs.core.base.text import decode
 from devs.core.platform.userdirs import config_dir
 
@@ -107,9 +108,7 @@ class Settings(NamedTuple):
     brief_on_start: Annotated[bool, Key(_switch, "Brief an agent on unfinished work when its session starts")] = True
     notify_undo: Annotated[bool, Key(_switch, "Tell an agent when its steps were taken back")] = True
     notify_loops: Annotated[bool, Key(_switch, "Tell an agent when it is going round in circles")] = True
-    preferred_agent: Annotated[
-        str | None, Key(_choice("claude", "codex", "gemini", "cursor"), "Agent to launch when none is named")
-    ] = None
+    preferred_agent: Annotated[str | None, Key(_choice(*LAUNCHABLE), "Agent to launch when none is named")] = None
     embedding_model: Annotated[str, Key(_text, "Hub name or folder of the model for semantic search")] = (
         "ibm-granite/granite-embedding-small-english-r2"
     )

@@ -20,7 +20,7 @@ MAX_INPUT_SIZE = 4 << 20  # anything larger is recorded by the hook itself, so t
 
 # The variables that can change what is recorded. No others reach the resident, since they may hold an agent's secrets.
 _PREFIXES = (b"DEVS_", b"XDG_", b"GIT_CONFIG_GLOBAL", b"GIT_CONFIG_SYSTEM", b"GIT_CONFIG_NOSYSTEM")
-_NAMES = (b"HOME", b"PATH", b"CLAUDE_CONFIG_DIR", b"CODEX_HOME", b"GEMINI_CLI_HOME")
+_NAMES = (b"HOME", b"PATH")
 
 
 class StuckError(Exception):

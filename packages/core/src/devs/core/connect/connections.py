@@ -10,11 +10,13 @@ from collections.abc import Container, Iterable
 
 from pydantic import Field
 
+from devs.core.agents import CONNECTABLE as AGENTS
+from devs.core.agents.install import SCOPES, Scope
 from devs.core.base.errors import DevsError
 from devs.core.base.models import Result
 from devs.core.connect.checkout import Checkout
-from devs.core.connect.entries import PORTABLE_PROGRAM, Entry, Hooks, Server
-from devs.core.connect.layouts import AGENTS, SCOPES, Layout, Scope
+from devs.core.connect.entries import PORTABLE_PROGRAM, Entry, Server
+from devs.core.connect.layouts import Entries, entries_of
 from devs.core.connect.staged_edits import StagedEdits
 
 _PROJECT_SCOPES: tuple[Scope, ...] = ("local", "shared")
@@ -64,7 +66,7 @@ class Connections:
         return [
             name
             for name, agent in AGENTS.items()
-            if any(os.path.isdir(agent.layout(self._root, scope).folder) for scope in ("local", "user"))
+            if any(os.path.isdir(entries_of(name, self._root, scope).folder) for scope in ("local", "user"))
             or any(map(shutil.which, agent.programs))
         ]
 
@@ -81,9 +83,9 @@ class Connections:
         """What is connected now. A file that cannot be read connects nothing."""
         drafts = StagedEdits()
         connections = []
-        for name, agent in AGENTS.items():
+        for name in AGENTS:
             for scope in SCOPES:
-                entries = agent.layout(self._root, scope).entries
+                entries = entries_of(name, self._root, scope).entries
                 found = [(entry, program) for entry in entries if (program := _listed_program(drafts, entry, scope))]
                 if found:
                     connections.append(connection := Connection(agent=name, scope=scope))
@@ -94,7 +96,7 @@ class Connections:
         return connections
 
     def _connect(self, drafts: StagedEdits, name: str, scope: Scope) -> Connection:
-        layout, shared = AGENTS[name].layout(self._root, scope), AGENTS[name].layout(self._root, "shared")
+        layout, shared = entries_of(name, self._root, scope), entries_of(name, self._root, "shared")
         if scope == "local" and self._shared_will_do(drafts, layout, shared):
             connection = Connection(agent=name, scope="shared", todo=[*layout.todo])
             for entry in shared.entries:
@@ -107,8 +109,8 @@ class Connections:
         if scope == "shared":
             # Local entries in files of their own would send every event twice. The rest are changed in place.
             self._disconnect(drafts, name, "local", keep=[entry.file for entry in layout.entries])
-        if layout.hooks:
-            self._install(drafts, connection, layout.hooks)
+        for hooks in layout.hooks:
+            self._install(drafts, connection, hooks)
         private = layout.private_server if self._checkout.tracks(layout.server.file) else None
         self._install(drafts, connection, private or layout.server)
         if connection.hooks and connection.mcp:
@@ -121,13 +123,13 @@ class Connections:
         connection.changed = drafts.texts() != before
         return connection
 
-    def _shared_will_do(self, drafts: StagedEdits, local: Layout, shared: Layout) -> bool:
+    def _shared_will_do(self, drafts: StagedEdits, local: Entries, shared: Entries) -> bool:
         """Whether the project's shared entries are there, and local ones would only double or overwrite them."""
         if not all(_readable_program(drafts, entry, "shared") for entry in shared.entries):
             return False
         return local.entries[0].file == shared.entries[0].file or shutil.which(PORTABLE_PROGRAM) is not None
 
-    def _install(self, drafts: StagedEdits, connection: Connection, entry: Hooks | Server) -> None:
+    def _install(self, drafts: StagedEdits, connection: Connection, entry: Entry) -> None:
         scope, shown = connection.scope, self._shown(entry.file)
         if scope == "local" and _readable_program(drafts, entry, "shared") == PORTABLE_PROGRAM:
             self._note(connection, entry)
@@ -154,7 +156,7 @@ class Connections:
             connection.todo.append(f"Keep {shown} out of commits: it now names a path on this machine.")
 
     def _disconnect(self, drafts: StagedEdits, name: str, scope: Scope, keep: Container[str] = ()) -> Connection:
-        layout, connection = AGENTS[name].layout(self._root, scope), Connection(agent=name, scope=scope)
+        layout, connection = entries_of(name, self._root, scope), Connection(agent=name, scope=scope)
         found = [entry for entry in layout.entries if entry.file not in keep and _program(drafts, entry, scope)]
         for approval in layout.approvals if found else ():
             approval.remove(drafts.open(approval.file))
@@ -168,7 +170,7 @@ class Connections:
         return connection
 
     def _note(self, connection: Connection, entry: Entry) -> None:
-        connection.hooks |= isinstance(entry, Hooks)
+        connection.hooks |= not isinstance(entry, Server)
         connection.mcp |= isinstance(entry, Server)
         if (shown := self._shown(entry.file)) not in connection.files:
             connection.files.append(shown)

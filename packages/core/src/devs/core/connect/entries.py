@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from devs.core.agents.replies import neutral_reply
+from devs.core.agents import spec_of
 from devs.core.connect.json_settings import JsonSettings
 from devs.core.connect.jsonc import KeyPath, lookup
 from devs.core.connect.staged_edits import StagedEdit
@@ -37,13 +37,7 @@ class Entry(ABC):
 
 def hook_command(program: str, agent: str, event: str) -> str:
     """A command for any POSIX shell that exits 0 with a neutral reply, also when `program` is missing or broken."""
-    reply = neutral_reply(agent, {"hook_event_name": event})
-    fallback = f"echo {shlex.quote(reply)}" if reply else "true"
-    if (agent, event) == ("claude", "PreToolUse"):
-        # Cursor runs Claude Code's hooks too, and can take silence for a refusal.
-        reply = neutral_reply("cursor", {"hook_event_name": event})
-        fallback = f'[ -z "$CURSOR_VERSION" ] || echo {shlex.quote(reply)}'
-    return f"{shlex.quote(program)} hook {agent} 2>/dev/null || {fallback}"
+    return f"{shlex.quote(program)} hook {agent} 2>/dev/null || {spec_of(agent).fallback(event)}"
 
 
 @dataclass
@@ -85,8 +79,8 @@ class Hooks(Entry):
                         yield path, program
 
 
-class CursorHooks(Hooks):
-    """Cursor lists handlers without groups, and wants the format's version beside them."""
+class FlatHooks(Hooks):
+    """Handlers listed without groups, with the format's version beside them."""
 
     def install(self, draft: StagedEdit, program: str) -> None:
         settings = JsonSettings(draft)

@@ -7,6 +7,7 @@ import os
 import shlex
 import stat
 
+from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base.atomic import write_atomically
 from devs.core.base.errors import DevsError
 from devs.core.platform import userdirs
@@ -15,7 +16,7 @@ MAX_FILE_SIZE = 256 * 1024 * 1024
 
 _BOM = "\ufeff"
 _FILE, _FOLDER = "file", "folder"
-_SETTINGS_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".vscode", "info")
+_SETTINGS_FOLDERS = {"info", *(os.fsdecode(part) for file in HOOK_SETTINGS for part in file.split(b"/")[:-1])}
 
 
 class StagedEdit:

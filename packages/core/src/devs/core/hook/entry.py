@@ -1,10 +1,12 @@
-"""`devs hook AGENT`. Whatever happens, it answers the agent and exits 0."""
+"""`devs hook AGENT`. Whatever happens, it answers the agent and exits 0.
+
+While the resident answers, nothing about any agent is loaded here.
+"""
 
 import os
 import sys
 import time
 
-from devs.core.agents.replies import neutral_reply
 from devs.core.base.locate import Location, find_recorder
 from devs.core.client import protocol
 from devs.core.client.delivery import Delivery
@@ -15,17 +17,13 @@ TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     from devs.core.store.store import Store
 
-_PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
-
 
 def run(agent: str) -> None:
-    reply = neutral_reply(agent, {})
+    reply = payload = None
     try:
         started, raw = time.time(), read_input()
         payload = parse(raw)
-        reply = neutral_reply(agent, payload or {})
-        starts = _starts(payload or {}) if os.environ.get("DEVS_DISABLE", "0") in ("", "0") else []
-        location = _locate(starts)
+        starts, location = _search(payload or {}) if os.environ.get("DEVS_DISABLE", "0") in ("", "0") else ([], None)
         if revived := (location is None or location.root != location.project) and _revive(starts, location):
             location = _locate(starts)
         if location:
@@ -34,12 +32,12 @@ def run(agent: str) -> None:
         if revived:
             from devs.core.recovery.auto_restore import with_notice
 
-            reply = with_notice(agent, payload or {}, reply)
+            reply = with_notice(agent, payload or {}, _or_neutral(agent, payload, reply))
     except BaseException:
         if os.environ.get("DEVS_DEBUG"):
             sys.excepthook(*sys.exc_info())
     try:
-        if reply:
+        if reply := _or_neutral(agent, payload, reply):
             os.write(1, reply.encode() + b"\n")
     except OSError:
         return
@@ -69,10 +67,29 @@ def _start_resident(store: "Store") -> None:
         launch.start(store)
 
 
-def _starts(payload: dict[str, object]) -> list[str]:
+def _or_neutral(agent: str, payload: dict[str, object] | None, reply: str | None) -> str:
+    if reply is not None:
+        return reply
+    from devs.core.agents.replies import neutral_reply
+
+    return neutral_reply(agent, payload or {})
+
+
+def _search(payload: dict[str, object]) -> tuple[list[str], Location | None]:
+    """The folders from which a recorder was looked for, and the one found."""
     roots = payload.get("workspace_roots")
-    starts = [payload.get("cwd"), *(roots if isinstance(roots, list) else ()), *map(os.environ.get, _PROJECT_VARIABLES)]
-    return [start for start in starts if isinstance(start, str) and start and "\0" not in start] or ["."]
+    starts = _folders([payload.get("cwd"), *(roots if isinstance(roots, list) else ())])
+    if location := _locate(starts):
+        return starts, location
+    from devs.core.agents import AGENTS
+
+    others = _folders([os.environ.get(spec.project_variable) for spec in AGENTS.values() if spec.project_variable])
+    others = others if starts or others else ["."]
+    return starts + others, _locate(others)
+
+
+def _folders(values: list[object]) -> list[str]:
+    return [value for value in values if isinstance(value, str) and value and "\0" not in value]
 
 
 def _locate(starts: list[str]) -> Location | None:
@@ -93,5 +110,5 @@ def _revive(starts: list[str], workspace: Location | None) -> bool:
 
 
 def _agent_process(agent: str) -> tuple[int, int] | None:
-    pid = os.environ.get("CLAUDE_PID", "") if agent == "claude" else ""
+    pid = os.environ.get(f"{agent.upper()}_PID", "")  # as Claude Code gives its own
     return (processes.identify(int(pid)) if pid.isdecimal() else None) or processes.calling_agent()

@@ -3,17 +3,16 @@
 import os
 import sys
 
+from devs.core.agents import IMPORTABLE
 from devs.core.agents.events import AgentEvent
 from devs.core.platform.spawn import start_detached
 from devs.core.store.store import Store
-
-AGENTS_WITH_TRANSCRIPTS = ("claude", "codex", "gemini")
 
 
 def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> None:
     for event in events:
         path = (event.details or {}).get("transcript")
-        is_end = event.kind in ("turn_end", "session_end") and event.agent in AGENTS_WITH_TRANSCRIPTS
+        is_end = event.kind in ("turn_end", "session_end") and event.agent in IMPORTABLE
         if not (is_end and isinstance(path, str) and os.path.isabs(path) and os.path.isfile(path)):
             continue
         if not store.settings.watch:  # no process may be left running

@@ -6,7 +6,6 @@ from contextlib import closing, suppress
 
 import apsw
 
-from devs.core.agents.transcripts.stream import NotATranscriptError
 from devs.core.base import diagnostics
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location, find_recorder
@@ -14,6 +13,7 @@ from devs.core.capture import spool
 from devs.core.capture.opening import open_store
 from devs.core.imports.importer import TranscriptImport
 from devs.core.imports.reading import unread_bytes
+from devs.core.imports.stream import NotATranscriptError
 from devs.core.store.store import Store
 
 # An agent can write the last lines of a turn after the hook that announces its end.

@@ -3,14 +3,13 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from devs.core.agents import spec_of
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake, sessions
 from devs.core.privacy.payloads import clean
 from devs.core.store import chain, log, queries
 from devs.core.store.store import Store
 
-# Gemini CLI's hooks give calls no ids, fold subagents into their parent, and join all the replies of a turn.
-AGENTS_WITH_BARE_HOOKS = frozenset({"gemini"})
 _NEAR_SECONDS = 2  # between a hook and the transcript's record of the same thing
 
 
@@ -32,7 +31,7 @@ class HookedSession:
     @staticmethod
     def session_of(event: AgentEvent) -> str:
         """The session in which hooks would have put the event."""
-        subagent = None if event.agent in AGENTS_WITH_BARE_HOOKS else event.subagent
+        subagent = None if spec_of(event.agent).folds_turns else event.subagent
         return sessions.session_id(event.agent, event.session, subagent)
 
     @staticmethod
@@ -105,12 +104,12 @@ class HookedSession:
         return str(clean(text or "", self._store.masker, self._store.settings.max_text_size)).strip()
 
     def _load_new_steps(self, agent: str) -> None:
-        store, has_bare_hooks = self._store, agent in AGENTS_WITH_BARE_HOOKS
+        store, spec = self._store, spec_of(agent)
         for step_id, seq, kind, at in store.rows(
             "SELECT id, seq, kind, at FROM step_rows WHERE session_id = ? AND seq > ? AND NOT imported"
             " AND (kind IN ('prompt', 'message') OR (kind = 'tool' AND ?))"
             " AND id NOT IN (SELECT step_id FROM transcript_matches) ORDER BY seq",
-            *(self.session, self._last_seq, has_bare_hooks),
+            *(self.session, self._last_seq, spec.calls_lack_ids),
         ):
             self._last_seq = seq
             facts, payload = log.facts_of(store, step_id), log.payload_of(store, step_id)
@@ -119,7 +118,7 @@ class HookedSession:
             if kind == "tool":
                 step = _Step(step_id, at, payload.get("pairing", text), payload.get("tool"))
                 self._unmatched.setdefault("tool", []).append(step)
-            elif has_bare_hooks and facts.get("turn_end"):
+            elif spec.folds_turns and facts.get("turn_end"):
                 self._turn_texts.append(text)
             else:
                 group = _group("compaction" if facts.get("compaction") else kind, facts.get("role", ""))

@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from devs.core.agents import own_tools
+from devs.core.agents import own_tools, spec_of
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake, privacy, sessions
 from devs.core.imports import scripts, subagents
-from devs.core.imports.hooked import AGENTS_WITH_BARE_HOOKS, HookedSession
+from devs.core.imports.hooked import HookedSession
 from devs.core.imports.prepared_events import PreparedEvent
 from devs.core.imports.reading import Batch, Ending, file_key, read_batches
 from devs.core.store import chain, log, queries
@@ -110,7 +110,7 @@ class TranscriptImport:
     def _is_hooked(self, event: AgentEvent, hooked: HookedSession) -> bool:
         if event.kind in ("usage", "session_title"):
             return False
-        if event.kind == "call_start" and event.agent not in AGENTS_WITH_BARE_HOOKS:
+        if event.kind == "call_start" and not spec_of(event.agent).calls_lack_ids:
             return scripts.is_script(event)
         if log.find_key(self._store, intake.event_key(event, _session_of(event)) or b""):
             return False  # imported before, and so no claim on a later step that happens to read the same
@@ -122,7 +122,7 @@ class TranscriptImport:
             if event.status == "denied" and (denied := scripts.denied_step(store, hooked.session, event)):
                 self._add_outcome(event, denied)
             return
-        step = hooked.step_for(event) if hooked and event.agent in AGENTS_WITH_BARE_HOOKS else None
+        step = hooked.step_for(event) if hooked and spec_of(event.agent).calls_lack_ids else None
         if step is None:
             ended = log.find_key(store, intake.call_key(_session_of(event), "call_end", event.id or ""))
             started = ended or log.find_key(store, intake.call_key(_session_of(event), "call_start", event.id or ""))

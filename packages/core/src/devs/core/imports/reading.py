@@ -19,13 +19,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from devs.core.agents.events import AgentEvent
-from devs.core.agents.transcripts.stream import BadLine, Bookmark, Transcript
 from devs.core.base.locate import require_recorder
 from devs.core.capture import sessions
 from devs.core.capture.opening import open_store
 from devs.core.imports import scripts, subagents
 from devs.core.imports.hooked import HookedSession
 from devs.core.imports.prepared_events import EventPreparer, PreparedEvent
+from devs.core.imports.stream import BadLine, Bookmark, Transcript
 from devs.core.store import chain, log
 from devs.core.store.rows import Json
 from devs.core.store.store import Store

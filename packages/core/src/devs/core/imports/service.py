@@ -7,14 +7,15 @@ from pathlib import Path
 
 from pydantic import Field
 
-from devs.core.agents.transcripts.discovery import files_under, oldest_first, project_transcripts
-from devs.core.agents.transcripts.stream import FINDING_HINT, READ_ERRORS, NotATranscriptError
+from devs.core.agents.transcripts.folders import files_under
 from devs.core.base.atomic import locked
 from devs.core.base.errors import BusyError, DevsError, NotFoundError
 from devs.core.base.models import Result
 from devs.core.base.paths import escape_absolute
+from devs.core.imports.discovery import oldest_first, project_transcripts
 from devs.core.imports.importer import TranscriptImport
 from devs.core.imports.reading import rewind_if_lines_were_bad
+from devs.core.imports.stream import FINDING_HINT, READ_ERRORS, NotATranscriptError
 from devs.core.store.store import Store
 
 _TURN_WAIT_SECONDS = 600

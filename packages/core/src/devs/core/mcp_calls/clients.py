@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from devs.core.agents import own_tools
+from devs.core.agents import AGENTS, own_tools, spec_of
 from devs.core.capture import sessions
 from devs.core.history import lookup
 from devs.core.mcp_calls.models import Caller, Identity, ServedCall, ServedRequest
@@ -12,15 +12,6 @@ from devs.core.store import log, queries
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
 from devs.core.work.sessions import client_session
-
-# How the name that a client gives itself begins, and the agent that it is.
-_CLIENTS = {
-    "claude-code": "claude",
-    "codex": "codex",
-    "gemini": "gemini",
-    "cursor": "cursor",
-    "visual-studio-code": "vscode",
-}
 
 
 def identify(store: Store, caller: Caller, request: ServedRequest) -> ServedCall:
@@ -62,7 +53,8 @@ def _same_input(store: Store, start: Json, request: ServedRequest) -> bool:
 
 def _session_of_client(store: Store, caller: Caller, request: ServedRequest) -> Identity:
     agent = agent_of(request)
-    external_id = _text(request.meta.get("sessionId")) if agent == "codex" else None
+    spec = spec_of(agent)
+    external_id = _text(request.meta.get(spec.session_key)) if spec.session_key else None
     if not external_id and caller.process:
         hooked = store.column(
             "SELECT id FROM session_rows INDEXED BY active_sessions WHERE status = 'active' AND NOT is_subagent"
@@ -72,8 +64,8 @@ def _session_of_client(store: Store, caller: Caller, request: ServedRequest) -> 
         )
         if len(hooked) == 1:
             return Identity(hooked[0])
-    if agent == "claude":  # last, because it goes stale at /clear
-        external_id = _text(os.environ.get("CLAUDE_CODE_SESSION_ID"))
+    if spec.session_variable:  # last, because it goes stale at /clear
+        external_id = _text(os.environ.get(spec.session_variable))
     if external_id:
         return Identity(sessions.session_id(agent, external_id), agent, external_id)
     with caller.lock:
@@ -86,11 +78,12 @@ def _session_of_client(store: Store, caller: Caller, request: ServedRequest) -> 
 
 def agent_of(request: ServedRequest) -> str:
     name = "".join(c if c.isascii() and (c.isalnum() or c in "_.") else "-" for c in request.client[:32].lower())
-    return next((agent for opening, agent in _CLIENTS.items() if name.startswith(opening)), name.strip("-") or "mcp")
+    return next((spec.name for spec in AGENTS.values() if name.startswith(spec.client_names)), name.strip("-") or "mcp")
 
 
 def call_id_of(request: ServedRequest) -> str | None:
-    return _text(request.meta.get("claudecode/toolUseId")) or _text(request.meta.get("callId"))
+    ids = (_text(request.meta.get(spec.call_id_key)) for spec in AGENTS.values() if spec.call_id_key)
+    return next(filter(None, ids), None)
 
 
 def _text(value: Any) -> str | None:

@@ -7,7 +7,6 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from importlib import import_module
 from typing import Any, Unpack
 
 from devs.core import agents
@@ -52,7 +51,7 @@ def serve(location: Location, lock: int, *, by_hand: bool, on_ready: Callable[[]
                 f"there can be no resident recorder: {obstacle}", "hooks and `devs snapshot` work without it"
             )
         for name in agents.NAMES:
-            import_module(f"{agents.__name__}.{name}.hooks")
+            agents.AGENTS[name].hooks()  # loaded now, so that no hook waits for it
         watcher = store.watcher = stack.enter_context(closing(watch(store)))
         listener = stack.enter_context(closing(Listener(control.make_socket_folder(location))))
         resident = _Resident(store, watcher, listener, lock, by_hand)

@@ -2,6 +2,7 @@
 
 import os
 
+from devs.core.agents import spec_of
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.plan_tools import PLAN_TOOLS
 from devs.core.capture.sessions import session_id
@@ -17,7 +18,6 @@ WHERE kind IN ('undo', 'redo', 'restore') AND workspace_id = ?2 AND session_id I
     )
 UNION ALL SELECT 0 FROM notice_rows WHERE session_id = ?1 AND about = 'compaction'
 """
-_RESTART_AFTER_COMPACTION = ("claude", "codex")  # these report it as a session's start too, where they can be told
 
 
 def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str | None:
@@ -39,7 +39,7 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
         if launches.claim(store, session, event.agent):
             may_brief = False  # its first prompt is the briefing
     is_briefed = may_brief and can_inject and (event.kind == "session_start" or 0 in owed)
-    is_compacted = may_brief and event.kind == "compaction" and event.agent not in _RESTART_AFTER_COMPACTION
+    is_compacted = may_brief and event.kind == "compaction" and not spec_of(event.agent).restarts_after_compaction
     may_loop = settings.notify_loops and can_inject and (event.status == "error" or event.kind == "prompt")
     if not (writes or is_briefed or is_compacted or may_loop):
         return None

@@ -59,7 +59,11 @@ def events(payload: Payload) -> list[AgentEvent]:
 
 
 def deny(payload: Payload, reason: str) -> str:
-    return claude_style.denial(reason)
+    return claude_style.decision("deny", reason)
+
+
+def ask(payload: Payload, reason: str) -> str | None:
+    return claude_style.decision("ask", reason)
 
 
 def inject(payload: Payload, text: str) -> str | None:

@@ -2,11 +2,15 @@
 
 import json
 import re
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from devs.core.agents.claude import hooks as claude
 from devs.core.agents.events import AgentEvent, Effect
-from devs.core.agents.transcripts.reader import Reader, Record, as_record, as_records, as_text, text_of
+from devs.core.agents.install import home
+from devs.core.agents.transcripts.folders import files_by_slug
+from devs.core.agents.transcripts.reader import Candidate, Reader, Record, as_record, as_records, as_text, text_of
 
 CONVERSATION = frozenset({"user", "assistant", "system", "attachment"})
 TITLES = {"ai-title": "aiTitle", "custom-title": "customTitle"}
@@ -49,6 +53,10 @@ class ClaudeReader(Reader):
         return kind == "file-history-snapshot" or (
             "sessionId" in record and (kind in CONVERSATION or kind in BOOKKEEPING or kind in TITLES)
         )
+
+    @staticmethod
+    def candidates(root: Path) -> Iterator[Candidate]:
+        return ((path, None) for path in files_by_slug(home("CLAUDE_CONFIG_DIR", ".claude") + "/projects", root))
 
     def describe_call(self, tool: str, tool_input: Any) -> tuple[Effect, tuple[str, ...], str | None]:
         return claude.describe_call(tool, tool_input)

@@ -49,7 +49,12 @@ def events(payload: Payload) -> list[AgentEvent]:
 
 
 def deny(payload: Payload, reason: str) -> str:
-    return claude_style.denial(reason)
+    return claude_style.decision("deny", reason)
+
+
+def ask(payload: Payload, reason: str) -> str | None:
+    """Codex takes "ask" for a failed hook, and runs the call."""
+    return None
 
 
 def inject(payload: Payload, text: str) -> str | None:

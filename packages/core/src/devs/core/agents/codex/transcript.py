@@ -1,14 +1,26 @@
 """Codex's rollouts: what the model saw (`response_item`) interleaved with what the user saw (`event_msg`)."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from devs.core.agents.codex import hooks as codex
 from devs.core.agents.codex.calls import Outcome, finished_operation, reported_outcome, requested_call
 from devs.core.agents.events import AgentEvent, Effect
 from devs.core.agents.fields import as_count, whole_number
-from devs.core.agents.transcripts.reader import IMAGE_PLACEHOLDER, Reader, Record, as_record, as_text, text_of
+from devs.core.agents.install import home
+from devs.core.agents.transcripts.folders import files_under
+from devs.core.agents.transcripts.reader import (
+    IMAGE_PLACEHOLDER,
+    Candidate,
+    Reader,
+    Record,
+    as_record,
+    as_text,
+    text_of,
+)
 
 CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "tool_search_call", "web_search_call"})
 OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output", "tool_search_output"})
@@ -37,6 +49,15 @@ class CodexReader(Reader):
     def recognises(record: Record) -> bool:
         is_first_format = "type" not in record and {"id", "timestamp", "instructions"} <= record.keys()
         return is_first_format or (record.get("type") == "session_meta" and isinstance(record.get("payload"), dict))
+
+    @staticmethod
+    def candidates(root: Path) -> Iterator[Candidate]:
+        for name in ("sessions", "archived_sessions"):
+            yield from ((path, None) for path in files_under(Path(home("CODEX_HOME", ".codex"), name)))
+
+    @staticmethod
+    def directory_in(record: Record) -> str:
+        return as_text(as_record(record.get("payload", record)).get("cwd"))
 
     def describe_call(self, tool: str, tool_input: Any) -> tuple[Effect, tuple[str, ...], str | None]:
         return codex.describe_call(tool, tool_input)

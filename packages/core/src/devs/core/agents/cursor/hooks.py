@@ -78,6 +78,11 @@ def deny(payload: Payload, reason: str) -> str:
     return json.dumps({"permission": "deny", "user_message": reason, "agent_message": reason})
 
 
+def ask(payload: Payload, reason: str) -> str | None:
+    """Cursor does not enforce "ask" at preToolUse."""
+    return None
+
+
 def inject(payload: Payload, text: str) -> str | None:
     if _event_name(payload) not in ("sessionStart", "postToolUse"):
         return None

@@ -64,6 +64,11 @@ def deny(payload: Payload, reason: str) -> str:
     return json.dumps({"decision": "deny", "reason": reason})
 
 
+def ask(payload: Payload, reason: str) -> str | None:
+    """Asked to ask, a headless run hangs, and a hook cannot tell that it is in one."""
+    return None
+
+
 def inject(payload: Payload, text: str) -> str | None:
     name = payload.get("hook_event_name")
     if name not in ("SessionStart", "BeforeAgent", "AfterTool"):

@@ -1,12 +1,17 @@
 """Gemini CLI's transcripts: one JSON document, or a log in which a message is written again as it changes."""
 
+import hashlib
 import os
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from devs.core.agents.events import Effect
 from devs.core.agents.fields import present
 from devs.core.agents.gemini import hooks as gemini
-from devs.core.agents.transcripts.reader import Reader, Record, as_record, as_records, as_text, text_of
+from devs.core.agents.install import home
+from devs.core.agents.transcripts.folders import files_under, opening
+from devs.core.agents.transcripts.reader import Candidate, Reader, Record, as_record, as_records, as_text, text_of
 
 STATUSES = {"success": "ok", "error": "error", "cancelled": "interrupted"}
 REFERENCED_FILES = "--- Content from referenced files ---"
@@ -14,6 +19,7 @@ REFERENCED_FILES = "--- Content from referenced files ---"
 
 class GeminiReader(Reader):
     agent = "gemini"
+    document_key = "projectHash"
 
     def __init__(self, path: str, state: Record | None = None) -> None:
         super().__init__(path, state)
@@ -22,6 +28,15 @@ class GeminiReader(Reader):
     @staticmethod
     def recognises(record: Record) -> bool:
         return "sessionId" in record and "projectHash" in record
+
+    @staticmethod
+    def candidates(root: Path) -> Iterator[Candidate]:
+        project_hash = hashlib.sha256(os.fsencode(root)).hexdigest().encode()
+        for folder in Path(home("GEMINI_CLI_HOME"), ".gemini", "tmp").glob("*"):
+            named = os.fsdecode(opening(folder / ".project_root")).strip()
+            for path in files_under(folder / "chats"):
+                if directory := str(root) if project_hash in opening(path) else named:
+                    yield path, directory
 
     def describe_call(self, tool: str, tool_input: Any) -> tuple[Effect, tuple[str, ...], str | None]:
         return gemini.describe_call(tool, tool_input)

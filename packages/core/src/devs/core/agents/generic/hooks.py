@@ -64,6 +64,10 @@ def deny(payload: Payload, reason: str) -> str:
     return json.dumps({"decision": "deny", "reason": reason})
 
 
+def ask(payload: Payload, reason: str) -> str | None:
+    return None
+
+
 def inject(payload: Payload, text: str) -> str | None:
     return json.dumps({"context": text}) if payload.get("event") in ("session_start", "prompt", "call_end") else None
 

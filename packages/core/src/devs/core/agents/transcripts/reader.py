@@ -2,14 +2,17 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, ClassVar
 
 from devs.core.agents.events import AgentEvent, Effect, EventKind
 from devs.core.agents.fields import whole_number
 
 Record = dict[str, Any]
+# A file that may be a transcript, and the directory in which its session began if the records do not say.
+Candidate = tuple[Path, str | None]
 
 IMAGE_PLACEHOLDER = "[image]"
 PLAUSIBLE_YEARS = range(2000, 2200)  # any other is a placeholder, and the extremes have no local time
@@ -23,6 +26,8 @@ class Reader:
     """
 
     agent: ClassVar[str]
+    # If a session can be one indented JSON document: a key that only this agent would put in it.
+    document_key: ClassVar[str | None] = None
 
     def __init__(self, path: str, state: Record | None = None) -> None:
         self.path = path
@@ -39,6 +44,16 @@ class Reader:
     def recognises(record: Record) -> bool:
         """Whether only this agent would write such a record."""
         raise NotImplementedError
+
+    @staticmethod
+    def candidates(root: Path) -> Iterator[Candidate]:
+        """The agent's files that may be transcripts of the project in `root`."""
+        raise NotImplementedError
+
+    @staticmethod
+    def directory_in(record: Record) -> str:
+        """The working directory that the record names, if any."""
+        return as_text(record.get("cwd"))
 
     def read(self, record: Record) -> None:
         raise NotImplementedError

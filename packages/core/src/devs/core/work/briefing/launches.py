@@ -2,6 +2,7 @@
 
 import os
 
+from devs.core.agents import LAUNCHABLE
 from devs.core.base import clock
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.platform import processes
@@ -9,13 +10,6 @@ from devs.core.store import log
 from devs.core.store.events import work as work_events
 from devs.core.store.store import Store
 
-# Each starts an interactive session whose first prompt is the next argument.
-_COMMANDS = {
-    "claude": ("claude",),
-    "codex": ("codex",),
-    "gemini": ("gemini", "--prompt-interactive"),
-    "cursor": ("cursor-agent",),
-}
 _SECONDS_TO_START = 120  # where processes cannot be told apart
 _MAX_WAITING = 5
 
@@ -25,9 +19,9 @@ def command(agent: str | None) -> list[str]:
 
     if not agent:
         raise DevsError("no agent was named", "devs resume --launch claude, or devs config set preferred_agent claude")
-    if agent not in _COMMANDS:
-        raise NotFoundError(f"devs cannot launch {agent!r}", f"name one of {', '.join(_COMMANDS)}")
-    program, *options = _COMMANDS[agent]
+    if agent not in LAUNCHABLE:
+        raise NotFoundError(f"devs cannot launch {agent!r}", f"name one of {', '.join(LAUNCHABLE)}")
+    program, *options = LAUNCHABLE[agent].launch
     if (path := shutil.which(program)) is None:
         raise NotFoundError(f"{program} is not on the PATH", "install it, or paste what `devs resume` prints")
     return [os.path.abspath(path), *options]

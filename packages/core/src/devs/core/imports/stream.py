@@ -12,11 +12,9 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, NamedTuple, Self
 
-from devs.core.agents.claude.transcript import ClaudeReader
-from devs.core.agents.codex.transcript import CodexReader
+from devs.core.agents import IMPORTABLE, in_words
 from devs.core.agents.events import AgentEvent
-from devs.core.agents.gemini.transcript import GeminiReader
-from devs.core.agents.transcripts.reader import Reader, Record, as_record, as_text
+from devs.core.agents.transcripts.reader import Reader, Record
 from devs.core.base.errors import DevsError
 
 if sys.version_info >= (3, 14):
@@ -24,7 +22,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-READERS: tuple[type[Reader], ...] = (CodexReader, GeminiReader, ClaudeReader)
+# Claude Code's records are the least distinctive, and it comes first among the agents.
+READERS = tuple(spec.reader() for spec in reversed(IMPORTABLE.values()))
 LINES_TO_RECOGNISE = 50
 MAX_LINE_LENGTH = 64 << 20
 SEAM_BYTES = 1024
@@ -36,7 +35,7 @@ READ_ERRORS = (OSError, EOFError, zstd.ZstdError)
 class NotATranscriptError(DevsError):
     """The file is readable, but no known agent wrote it."""
 
-    def __init__(self, path: str, why: str = "is not a transcript of Claude Code, Codex or Gemini CLI") -> None:
+    def __init__(self, path: str, why: str = f"is not a transcript of {in_words(IMPORTABLE)}") -> None:
         super().__init__(f"{path} {why}", FINDING_HINT)
         self.why = why
 
@@ -105,7 +104,7 @@ class Transcript:
     def first_directory(self, within_records: int) -> str | None:
         """The directory in which the session began."""
         for record in itertools.islice(self._records(), within_records):
-            if directory := as_text(as_record(record.get("payload", record)).get("cwd")):
+            if directory := self.reader.directory_in(record):
                 return directory
         return None
 
@@ -173,18 +172,19 @@ class Transcript:
         raise NotATranscriptError(self.path)
 
     def _recognise_document(self, opening: bytes) -> type[Reader]:
-        """Older versions of Gemini CLI wrote a session as one indented document."""
+        """A session as one indented document."""
         text = self._file.read() if b'"sessionId"' in opening or b'"messages"' in opening else b""
-        if b'"projectHash"' not in text:
+        marked = (reader for reader in READERS if reader.document_key and f'"{reader.document_key}"'.encode() in text)
+        if (reader_class := next(marked, None)) is None:
             raise NotATranscriptError(self.path)
         try:
             document = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise OSError(f"not valid JSON: {error}") from None
-        if not GeminiReader.recognises(document):
+        if not reader_class.recognises(document):
             raise NotATranscriptError(self.path)
         self._document = document
-        return GeminiReader
+        return reader_class
 
 
 def _parse(line: bytes, loads: Callable[[bytes], Any] | None = None) -> tuple[Record | None, str | None]:
