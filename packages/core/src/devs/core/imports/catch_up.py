@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 import apsw
 
-from devs.core.base import diagnostics
+from devs.core import diagnostics
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location, find_recorder
 from devs.core.capture import spool

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from typing import Any, Unpack
 
-from devs.core import agents
-from devs.core.base import diagnostics
+from devs.core import agents, diagnostics
 from devs.core.base.errors import DevsError
 from devs.core.base.locate import Location, find_recorder
 from devs.core.base.settings import load_settings
