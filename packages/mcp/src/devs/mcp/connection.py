@@ -106,13 +106,13 @@ class Connection:
             except Exception as error:
                 if not isinstance(error, DevsError):
                     recorder.served.report(error, request.tool)
-                reply = _failure(error, recorder.served.masker(caller))
+                reply = _failure(error, recorder.served.masker())
             recorder.served.end(caller, call, reply.get("error"))
         return {"session_id": call.session_id, **({"seq": call.seq} if call.seq else {}), **reply}
 
     def _answer(self, recorder: Recorder, call: ServedCall, tool: Tool) -> Reply:
         answer = tool.run(Setting(recorder, self._caller, call, lambda: self._memory(recorder.root)))
-        masker = recorder.served.masker(self._caller)
+        masker = recorder.served.masker()
         result, more = replies.shape(answer, tool, masker)
         extras = {"more": more, "warning": masker.text(" ".join(answer.warnings))[:_MAX_WARNING_LENGTH]}
         return {"notice": replies.QUOTED, "result": result, **{name: text for name, text in extras.items() if text}}

@@ -1,7 +1,6 @@
 """Making a result fit for a model: plain JSON, with secrets masked, cut to size and paged."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel
@@ -33,7 +32,7 @@ def shape(answer: Answer, tool: Tool, masker: Masker) -> tuple[Any, str | None]:
     """The result, and how to get whatever was left out of it."""
     depth = tool.depth
     # Masking comes first, or the edge of a page could split a secret.
-    result = masked(_plain(answer.result, whole=depth == "comprehensive"), masker)
+    result = masker.json(_plain(answer.result, whole=depth == "comprehensive"))
     for name in answer.unknown:
         del result[name]
     room = BUDGETS[depth] - _ENVELOPE
@@ -57,31 +56,6 @@ def shape(answer: Answer, tool: Tool, masker: Masker) -> tuple[Any, str | None]:
     page, following, is_cut = _page(result.get(part, ""), answer, room - len(encode(shortened)) - len(part))
     following = following and f"{following} for more `{part}`"
     return {**shortened, part: page}, _advice(following, is_cut or shortened != rest, depth)
-
-
-def masked(value: Any, masker: Masker) -> Any:
-    # Most results hold no secret, and one look at all their text is much quicker than one at each piece.
-    return _mask_each(value, masker) if masker.spans("\n".join(set(_texts(value)))) else value
-
-
-def _texts(value: Any) -> Iterator[str]:
-    waiting = [value]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict):
-            waiting += value.values()
-        elif isinstance(value, list):
-            waiting += value
-
-
-def _mask_each(value: Any, masker: Masker) -> Any:
-    if isinstance(value, dict):
-        return {key: _mask_each(inner, masker) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_mask_each(inner, masker) for inner in value]
-    return masker.text(value) if isinstance(value, str) else value
 
 
 def _plain(value: Any, *, whole: bool) -> Any:

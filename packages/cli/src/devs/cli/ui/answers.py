@@ -1,12 +1,13 @@
 """What the page can ask. No answer holds a private file's content."""
 
+import json
 import os
 import shlex
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from devs.core import DevsError, Recorder
+from devs.core import DevsError, Recorder, Result
 
 if TYPE_CHECKING:
     from devs.memory import Memory
@@ -39,7 +40,8 @@ class Answers:
 
     def ask(self, question: str, query: Query) -> Any:
         with Recorder.open(self._root, origin="cli") as recorder:
-            return self.questions[question](recorder, query)
+            answer = json.loads(json.dumps(self.questions[question](recorder, query), default=_fields))
+            return recorder.insight.browsing.masked_json(answer)
 
     @cached_property
     def _memory(self) -> "Memory":
@@ -52,6 +54,11 @@ class Answers:
         sessions = recorder.insight.browsing.sessions(limit)
         name = os.fsencode(os.path.basename(self._root)).decode("utf-8", "backslashreplace")
         return {"project": name, "sessions": sessions, "is_full": len(sessions) == limit}
+
+
+def _fields(result: Result) -> dict[str, Any]:
+    """The page has no use for hashes, and that of a short private file could be guessed."""
+    return {name: value for name, value in vars(result).items() if not name.endswith("sha256")}
 
 
 def _steps(recorder: Recorder, query: Query) -> Any:

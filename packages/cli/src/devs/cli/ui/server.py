@@ -4,7 +4,6 @@ import json
 import secrets
 import socket
 from importlib.resources import files
-from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -16,7 +15,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from devs.cli.ui.answers import Answers
-from devs.core import DevsError, NotFoundError, Result, explain
+from devs.core import DevsError, NotFoundError, explain
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 _MEDIA_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
@@ -118,9 +117,4 @@ class _LoopbackOnly:
 
 
 def _json(value: object, status: int = 200) -> Response:
-    return Response(json.dumps(value, default=_fields), status, media_type="application/json")
-
-
-def _fields(result: Result) -> dict[str, Any]:
-    """The page has no use for hashes, and that of a short private file could be guessed."""
-    return {name: value for name, value in vars(result).items() if not name.endswith("sha256")}
+    return Response(json.dumps(value), status, media_type="application/json")

@@ -164,7 +164,7 @@ def observing(
         found = scan(store, dirty=None if full else dirty, named={*named, *edited}, written=written)
         found = found._replace(changes=privacy.with_private_copies(store, found.changes))
         if any(change.private for change in found.changes):
-            store.forget_masker(privacy.replaced_env_values(store, found.changes))
+            store.forget_masker()
         with store.transaction():
             contents.confirm(store, (change.new.sha256 for change in found.changes if change.new))
             found.cache.save()

@@ -2,17 +2,13 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from devs.core.agents.events import AgentEvent
-from devs.core.base.errors import DamagedError
-from devs.core.privacy.env_files import MAX_ENV_FILE_SIZE
 from devs.core.privacy.never_recorded import is_never_recorded
-from devs.core.privacy.private_names import is_env_name, is_private_name
-from devs.core.privacy.secrets import MARK, env_values
-from devs.core.store import contents
+from devs.core.privacy.private_names import is_private_name
+from devs.core.privacy.secrets import MARK
 from devs.core.store.rows import Change
 from devs.core.store.store import Store
 
@@ -97,16 +93,6 @@ def with_private_copies(store: Store, changes: list[Change]) -> list[Change]:
 
     rules = Rules(store.root)
     return [c._replace(private=True) if c.path in copies and not rules.made_public(c.path) else c for c in changes]
-
-
-def replaced_env_values(store: Store, changes: list[Change]) -> list[str]:
-    """A call can print a value and then change or delete its file, which leaves only the record to know it."""
-    values = []
-    for path, _, old, _, private, *_ in changes:
-        if private and old and old.sha256 and old.size <= MAX_ENV_FILE_SIZE and is_env_name(os.path.basename(path)):
-            with suppress(DamagedError):
-                values += env_values(contents.read(store, old.sha256))
-    return values
 
 
 def _privacy_test(root: bytes, event: AgentEvent, store: Store | None) -> Callable[[bytes], bool]:

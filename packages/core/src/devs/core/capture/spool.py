@@ -34,7 +34,7 @@ def put(location: Location, pending_event: PendingEvent, store: Store | None) ->
         event = event._replace(details={**(event.details or {}), "pairing": intake.pairing(event)})
     try:
         event = privacy.without_private_bodies(root, event, store)
-        masker = env_masker(root, store.private_paths() if store else ())
+        masker = store.masker if store else env_masker(root)
     except Exception:
         event, masker = privacy.without_private_bodies(root, event, None), env_masker(root)
     fields = event._asdict()

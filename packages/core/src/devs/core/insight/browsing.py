@@ -1,5 +1,7 @@
 """Small pages of the record, for a viewer. The newest page costs the same however long the record is."""
 
+from typing import Any
+
 from devs.core.base.errors import DevsError
 from devs.core.base.models import Result
 from devs.core.history import lookup, order
@@ -117,6 +119,10 @@ class Browsing:
         if row.id == self._store.workspace_id:
             return None
         return row.root if registry.is_present(self._store, row) else ""
+
+    def masked_json(self, value: Any) -> Any:
+        """Text can be recorded before its secret reaches an env file."""
+        return self._store.masker.json(value)
 
     def masked(self, lines: list[str]) -> list[str]:
         """Lines of a file without known secrets. An ordinary file can hold what was copied from a private one."""

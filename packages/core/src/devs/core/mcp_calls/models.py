@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from devs.core.base import clock
-from devs.core.mcp_calls.known_values import KnownValues
 from devs.core.platform import processes
 from devs.core.store.rows import Json
 
@@ -53,5 +52,4 @@ class Caller:
         self.lock = threading.Lock()
         self.claimed: set[int] = set()  # hooked calls that are being served, or have been and are still open
         self.unrecorded: list[ServedCall] = []  # answered while someone held the write lock
-        self.known_values = KnownValues()
         self.scanned_at = -math.inf  # by the monotonic clock

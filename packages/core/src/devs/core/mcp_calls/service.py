@@ -35,7 +35,6 @@ _MAX_SECRET_LENGTH = 200  # lines
 class Served:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._last_masker: Masker | None = None
 
     @property
     def is_replaced(self) -> bool:
@@ -127,21 +126,18 @@ class Served:
         if agent in ("cli", "api") and plan_log.find(store, plan).status == "draft":
             raise tasks.unapproved(plan)
 
-    def masker(self, caller: Caller) -> Masker:
+    def masker(self) -> Masker:
         """For replies. Files are stored exactly, so one may hold what a private env file holds, or once held."""
-        masker = caller.known_values.masker(self._store)
-        if masker is not self._last_masker:  # there is a new value, which must be kept out of the record too
-            self._store.forget_masker()
-            self._last_masker = masker
-        return masker
+        self._store.forget_masker()
+        return self._store.masker
 
-    def mask_lines(self, caller: Caller, found: Why, read: Callable[[tuple[int, int]], Why] | None) -> None:
+    def mask_lines(self, found: Why, read: Callable[[tuple[int, int]], Why] | None) -> None:
         """Mask an answer of `why` in place. If it is only a part of the file, `read` gives any other range."""
         around = found.lines
         if read:
             # A secret of several lines is known only by its first and last, which may lie outside those asked for.
             around = read((max(1, around[0].number - _MAX_SECRET_LENGTH), around[-1].number + _MAX_SECRET_LENGTH)).lines
-        texts = self.masker(caller).lines([line.text for line in around])
+        texts = self.masker().lines([line.text for line in around])
         for line in found.lines:
             line.text = texts[line.number - around[0].number]
 

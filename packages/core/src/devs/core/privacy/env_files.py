@@ -10,8 +10,9 @@ from devs.core.privacy.secrets import Masker, env_values
 MAX_ENV_FILE_SIZE = 1 << 20
 
 
-def env_masker(root: bytes, private_paths: Iterable[bytes] = (), former_values: Iterable[str] = ()) -> Masker:
-    return Masker([*values_on_disk(root, private_paths), *former_values])
+def env_masker(root: bytes) -> Masker:
+    """For when the recorder cannot be read, and only the env files at the root are known."""
+    return Masker(values_on_disk(root, ()))
 
 
 def values_on_disk(root: bytes, private_paths: Iterable[bytes]) -> list[str]:

@@ -1,6 +1,7 @@
 """Masking secrets in text before it is stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from devs.core.base.text import decode
 from devs.core.privacy.assignments import assigned_secrets
@@ -33,14 +34,26 @@ class Masker:
     """Replaces secrets of a known shape, and the given `values`, with a mark."""
 
     def __init__(self, values: Iterable[str] = ()) -> None:
-        spellings = {spelling for value in values for spelling in _spellings(value)}
-        self._values = tuple(value for value in spellings if value.strip() and value not in MARK)
+        variants = {variant for value in values for variant in _variants(value)}
+        self._values = tuple(value for value in variants if value.strip() and value not in MARK)
         self.harmless: set[str] = set()  # short texts that cleaning left as they were: keys, tools, folders
         self.longest_value = max(map(len, self._values), default=0)
 
     def text(self, text: str) -> str:
         spans = self.spans(text)
         return covered(text, spans, 0, len(text)) if spans else text
+
+    def json(self, value: Any) -> Any:
+        """`value`, with each string in its lists and dicts masked."""
+        # Most results hold no secret, and one look at all their text is much quicker than one at each piece.
+        return self._each(value) if self.spans("\n".join(set(_strings(value)))) else value
+
+    def _each(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._each(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self._each(inner) for inner in value]
+        return self.text(value) if isinstance(value, str) else value
 
     def lines(self, lines: list[str]) -> list[str]:
         """Each line, masked as a part of the whole: one line of a private key looks harmless alone."""
@@ -66,6 +79,18 @@ class Masker:
         return spans
 
 
+def _strings(value: Any) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
+
+
 def covered(text: str, spans: list[Span], start: int, end: int) -> str:
     """`text[start:end]` with a mark in place of whatever `spans` cover."""
     pieces: list[str] = []
@@ -79,7 +104,7 @@ def covered(text: str, spans: list[Span], start: int, end: int) -> str:
     return "".join(pieces)
 
 
-def _spellings(value: str) -> tuple[str, str]:
+def _variants(value: str) -> tuple[str, str]:
     """A value as it is, and as it looks inside printed JSON."""
     return value, value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
 
@@ -99,9 +124,9 @@ def env_values(data: bytes) -> list[str]:
             continue
         value = entry["double"] or entry["single"] or entry["back"] or ""
         expanded = pattern(r"\\([\s\S])").sub(lambda escape: "\n" if escape[1] == "n" else escape[1], value)
-        for spelling in (value, expanded) if entry["double"] else (value,):
-            found.append(spelling)
-            found += (line for line in spelling.split("\n") if not line.startswith("-----"))
+        for variant in (value, expanded) if entry["double"] else (value,):
+            found.append(variant)
+            found += (line for line in variant.split("\n") if not line.startswith("-----"))
         if "\n" in value:
             # The quote may be one that was never closed, in which case it swallowed real entries.
             position = text.index("\n", entry.start())

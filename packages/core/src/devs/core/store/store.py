@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, Protocol, Unpack
+from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 import apsw
 
@@ -20,6 +20,9 @@ from devs.core.store.connection import connect, explain
 from devs.core.store.context import Context, ContextChanges
 from devs.core.store.context import Progress as Progress
 from devs.core.store.survivor import SurvivorWriter
+
+if TYPE_CHECKING:
+    from devs.core.store.known_values import KnownValues
 
 MAIN_WORKSPACE = 1
 
@@ -54,7 +57,7 @@ class Store:
         self.workspace_id = MAIN_WORKSPACE
         self.watcher: Watcher | None = None
         self._masker: Masker | None = None
-        self._former_values: set[str] = set()
+        self._known_values: KnownValues | None = None
         self._holds_lock = False
         self._state_path = copy or location.state_path
         self._survivor = None if copy else SurvivorWriter(location)
@@ -202,16 +205,16 @@ class Store:
 
     @property
     def masker(self) -> Masker:
-        """Masks known secret shapes, and the values in this workspace's private env files."""
+        """Masks known secret shapes, and the values that private env files hold or once held."""
         if self._masker is None:
-            from devs.core.privacy.env_files import env_masker
+            from devs.core.store.known_values import KnownValues
 
-            self._masker = env_masker(self.root, self.private_paths(), self._former_values)
+            self._known_values = self._known_values or KnownValues()
+            self._masker = self._known_values.masker(self)
         return self._masker
 
-    def forget_masker(self, former_values: Iterable[str] = ()) -> None:
-        """Have the env files read again. `former_values`, which they may no longer hold, are masked all the same."""
-        self._former_values.update(former_values)
+    def forget_masker(self) -> None:
+        """Have the env files read again."""
         self._masker = None
 
     def was_private(self, path: bytes) -> bool | None:

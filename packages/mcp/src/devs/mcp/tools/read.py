@@ -109,7 +109,7 @@ class Why(Tool):
         lines = self.line if self.end_line is None else (first, self.end_line)
         why = partial(setting.recorder.insight.why, self.path, at=self.step, private=False)
         found = why(lines)
-        setting.recorder.served.mask_lines(setting.caller, found, None if lines is None else why)
+        setting.recorder.served.mask_lines(found, None if lines is None else why)
         return Answer(found, "lines", self.offset)
 
 
