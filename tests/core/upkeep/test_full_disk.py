@@ -6,7 +6,8 @@ from random import Random
 
 import pytest
 
-from devs.core.store import connection, migrations
+from devs.core.store import migrations
+from support.formats import format_of, plant
 
 
 @contextmanager
@@ -44,24 +45,16 @@ def test_during_a_restore(project, step):
     assert project.read("a") == large
 
 
-def test_during_a_migration(project, monkeypatch):
-    schema_text, following = migrations.schema_text, migrations.FORMAT_VERSION + 1
-    second = "CREATE TABLE added AS SELECT zeroblob(900000) AS data"
+def test_during_a_migration(bare, monkeypatch):
+    expected = plant(bare, 1)
+    schema_text, large = migrations.schema_text, "CREATE TABLE added AS SELECT zeroblob(5000000) AS data;"
     with monkeypatch.context() as patch:
-        patch.setattr(
-            migrations, "schema_text", lambda version: second if version == following else schema_text(version)
-        )
-        for module in (migrations, connection):
-            patch.setattr(module, "FORMAT_VERSION", following)
-        with room_for(500_000):
-            assert "make room" in project.devs("log", status=1).err
-        patch.undo()
-        project.devs("verify")
-        patch.setattr(migrations, "schema_text", lambda version: second)
-        for module in (migrations, connection):
-            patch.setattr(module, "FORMAT_VERSION", following)
-        assert project.sql("SELECT count(*) FROM added") == [(1,)]
-    project.sound = False
+        patch.setattr(migrations, "schema_text", lambda version: schema_text(version) + large)
+        for size in (100_000, 3_000_000):  # too little for the backup; enough for that alone
+            with room_for(size):
+                assert "make room" in bare.devs("log", status=1).err
+            assert format_of(bare.state) == 1 and not list(bare.state.parent.glob("*.part"))
+    bare.devs("verify", "--expect", expected["head"])
 
 
 @pytest.mark.parametrize("command", ["backup", "recover"])

@@ -49,6 +49,7 @@ def drop_spare_copies(store: Store) -> None:
         if survivors.BACKUP in name:
             os.unlink(os.path.join(folder, name))
     copies.remove_database(copies.staging_path(store.location))
+    copies.drop_migration_backups(store.location)
 
 
 def kept_files(store: Store) -> list[str]:

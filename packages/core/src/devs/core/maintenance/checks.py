@@ -65,7 +65,8 @@ class Chain:
         )
         previous, expected_id, total = chain.GENESIS, 1, log.last_event_id(store)
         for *header, stored, salt, body, redaction, has_changes in store.stream(
-            "SELECT e.*, salt, body, r.digest, EXISTS (SELECT 1 FROM change_log WHERE event_id = e.id) FROM event_log e"
+            f"SELECT {chain.HEADER_COLUMNS}, hash, salt, body, r.digest,"
+            " EXISTS (SELECT 1 FROM change_log WHERE event_id = e.id) FROM event_log e"
             " LEFT JOIN event_payloads p ON p.event_id = e.id LEFT JOIN redactions r ON r.event_id = e.id ORDER BY e.id"
         ):
             event_id, kind, (step, facts, digest) = header[0], header[5], header[8:11]

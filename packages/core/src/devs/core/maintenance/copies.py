@@ -13,10 +13,12 @@ from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.locate import Location
 from devs.core.maintenance import checks
 from devs.core.platform.syncing import sync_file
+from devs.core.store import upgrade
 from devs.core.store.store import Store
 from devs.core.store.survivor import Head, is_same_file, noted_heads
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
+_MIGRATION_BACKUP_SECONDS = 7 * 86400
 _UNLINKED_SECONDS = 300  # between backups, where there are no hard links to rely on
 
 
@@ -37,6 +39,12 @@ def set_aside(location: Location) -> list[str]:
     found = [n for n in survivors.listed(location.recorder_dir) if n.startswith(prefixes) and not n.endswith("-wal")]
     found.sort(key=lambda name: name.partition("-")[2], reverse=True)
     return [os.path.join(location.recorder_dir, name) for name in found]
+
+
+def drop_migration_backups(location: Location, older_than_seconds: float | None = None) -> None:
+    for path in upgrade.backups(location.state_path):
+        if older_than_seconds is None or time.time() - os.path.getmtime(path) > older_than_seconds:
+            remove_database(path)
 
 
 @contextmanager
@@ -113,6 +121,7 @@ def renew_backup(store: Store) -> None:
         spare_backup_of_another_history(copy)
 
     write_copy(store, os.path.join(folder, survivors.BACKUP), check)
+    drop_migration_backups(store.location, _MIGRATION_BACKUP_SECONDS)  # only now that a checked copy stands in for them
 
 
 def spare_backup_of_another_history(store: Store) -> None:

@@ -40,7 +40,8 @@ def run(store: Store, *, until: float | None = None) -> None:
 
     with upkeep_lock(store.location, 0):
         registry.note(store)
-        if store.value("SELECT recorded_at FROM event_log ORDER BY id LIMIT 1") < clock.ago(86400):
+        first = store.value("SELECT recorded_at FROM event_log ORDER BY id LIMIT 1")
+        if not clock.ago(86400) <= first <= clock.now():
             from devs.core.maintenance import retention
 
             if retention.prune(store, until=until).versions and until is None:

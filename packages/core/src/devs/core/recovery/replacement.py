@@ -20,7 +20,7 @@ from devs.core.maintenance import checks, copies, replay, workspaces
 from devs.core.maintenance.models import Recovery
 from devs.core.recovery import salvage
 from devs.core.recovery.salvage import Source
-from devs.core.store import contents, log
+from devs.core.store import contents, log, upgrade
 from devs.core.store.connection import connect, create_database
 from devs.core.store.events import upkeep as upkeep_events
 from devs.core.store.store import Progress, Store
@@ -64,7 +64,8 @@ class Replacement:
         kept = self._take_away("damaged")
         sources = [Source(path, path + "-wal") for path in (*filter(None, [kept]), *earlier)]
         self._result.kept = self._result.kept or next(iter(earlier), None)
-        self._salvage([*sources, *(_sources_in(folder) if folder else ())], folder)
+        sources += _sources_in(folder) if folder else ()
+        self._salvage([*sources, *(Source(path, None) for path in upgrade.backups(state))], folder)
 
     def go_back_to(self, path: str) -> None:
         self._result.action = "from_backup"

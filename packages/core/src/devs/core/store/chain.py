@@ -6,10 +6,11 @@ from typing import Any
 
 TAG = "devs-event-1"
 GENESIS = bytes(32)
+HEADER_COLUMNS = "id, key, at, recorded_at, origin, kind, workspace_id, session_id, step_id, facts, payload_digest"
 
 
 def event_hash(previous: bytes, header: tuple[Any, ...], change_rows: Iterable[tuple[Any, ...]]) -> bytes:
-    """`header` is a row of event_log without its hash; `change_rows` are CHANGE_COLUMNS in the order of their paths."""
+    """`header` is the HEADER_COLUMNS of event_log; `change_rows` are CHANGE_COLUMNS in the order of their paths."""
     digest = sha256(_encode((TAG, previous, *header)))
     for row in change_rows:
         digest.update(_encode(row))

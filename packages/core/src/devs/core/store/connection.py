@@ -1,7 +1,7 @@
 """Opening the state file."""
 
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import apsw
 
@@ -41,6 +41,7 @@ def close_database() -> None:
 
 
 def connect(path: str, *, create: bool = False, busy_seconds: float = BUSY_SECONDS) -> apsw.Connection:
+    """An older format is migrated. Fewer `busy_seconds` than usual are a hook's, which cannot wait long for that."""
     # SQLite would take it for a new database and delete its WAL, which may be all that is left.
     with suppress(OSError):
         if not create and os.stat(path).st_size == 0:
@@ -55,14 +56,26 @@ def connect(path: str, *, create: bool = False, busy_seconds: float = BUSY_SECON
             db.pragma("auto_vacuum", "incremental")  # so that space is given back in short transactions
         _choose_journal(db, path)
         db.execute("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
-        if version < FORMAT_VERSION:
+        if version < FORMAT_VERSION and (version == 0 or path.endswith(".part")):  # a staged copy needs no backup
             migrate(db)
+        elif version < FORMAT_VERSION:
+            db = _upgraded(db, path, busy_seconds)
     except BaseException as error:
         if db is not None:
             db.close()
         if isinstance(error, apsw.Error):
             raise explain(error) or error from error
         raise
+    return db
+
+
+def _upgraded(db: apsw.Connection, path: str, busy_seconds: float) -> apsw.Connection:
+    from devs.core.store import upgrade
+
+    if db.readonly("main") or not os.access(os.path.dirname(path) or ".", os.W_OK):
+        with closing(db):
+            return upgrade.migrated_copy(db)
+    upgrade.upgrade(db, path, busy_seconds if busy_seconds < BUSY_SECONDS else None)
     return db
 
 

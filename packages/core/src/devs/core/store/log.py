@@ -9,12 +9,14 @@ from devs.core.base import clock, paths
 from devs.core.privacy.payloads import clean
 from devs.core.store import chain, derive
 from devs.core.store.events import NewEvent
+from devs.core.store.migrations import FORMAT_VERSION
 from devs.core.store.rows import CHANGE_COLUMNS, Change, Event, Json, change_from_row, change_to_row
 from devs.core.store.store import Store
 
 NEW_STEP = -1
 
 _encode_facts = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_INSERT_EVENT = f"INSERT INTO event_log ({chain.HEADER_COLUMNS}, hash, format) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)"
 encode_payload = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 
 
@@ -61,11 +63,9 @@ def append(
     stated = _encode_facts(facts) if facts else None
     header = (event_id, key, at, recorded_at, store.origin, kind, workspace, session, step_id, stated, digest)
 
-    db.execute(
-        "INSERT INTO event_log VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", (*header, chain.event_hash(previous, header, rows))
-    )
+    db.execute(_INSERT_EVENT, (*header, chain.event_hash(previous, header, rows), FORMAT_VERSION))
     if digest:
-        db.execute("INSERT INTO event_payloads VALUES (?,?,?)", (event_id, salt, body))
+        db.execute("INSERT INTO event_payloads (event_id, salt, body) VALUES (?,?,?)", (event_id, salt, body))
     if rows:
         db.executemany(
             f"INSERT INTO change_log (event_id, workspace_id, step_id, escaped_path, {CHANGE_COLUMNS})"
