@@ -11,7 +11,7 @@ _STARTING_NO_PROGRAM = (
 
 
 def _stand_in_for_closed_streams() -> None:
-    """In this order each gets its own number, which a file of the user's would otherwise take."""
+    """Open /dev/null on any closed standard stream, so that none of the user's files gets its descriptor."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             stream = open(os.devnull, mode)  # noqa: SIM115

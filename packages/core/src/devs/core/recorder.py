@@ -1,4 +1,4 @@
-"""The front door. It hands out the parts, each imported when first used."""
+"""`Recorder`, the entry point of the API. Each of its parts is imported when first used."""
 
 from __future__ import annotations
 

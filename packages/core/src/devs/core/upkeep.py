@@ -1,4 +1,4 @@
-"""The front of this package, as `Recorder.upkeep`. Each part is imported when it is used."""
+"""The API of this package, as `Recorder.upkeep`. Each part is imported when it is used."""
 
 from __future__ import annotations
 

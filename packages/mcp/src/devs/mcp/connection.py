@@ -99,7 +99,7 @@ class Connection:
                 if directory != home.root:
                     recorder = stack.enter_context(self._pool.lend(directory))
                 if tool.writes:
-                    stack.enter_context(self._turn_to_write())
+                    stack.enter_context(self._write_lock())
                 recorder.served.record_edits(caller, call, unless_within=tool.seconds_between_scans)
                 recorder.served.begin(caller, call, writes=tool.writes)
                 reply = self._answer(recorder, call, tool)
@@ -118,7 +118,7 @@ class Connection:
         return {"notice": replies.QUOTED, "result": result, **{name: text for name, text in extras.items() if text}}
 
     @contextmanager
-    def _turn_to_write(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
         with self._writing:
             if self._closing.is_set():
                 raise DevsError("the server is shutting down", "connect again")

@@ -50,7 +50,7 @@ def serve(directory: str) -> NoReturn:
 
 
 def _watch_client(parent: int, output: int, leave: _Exit) -> None:
-    """The end of stdin is not enough: another child of a killed client may hold the pipe open."""
+    """Exit when the client dies. The end of stdin is not enough: another of its children may hold the pipe."""
     poller = select.poll()
     poller.register(output, 0)  # reports only that nobody reads it any more
     while not poller.poll(_POLL_MILLISECONDS) and os.getppid() == parent:

@@ -106,7 +106,7 @@ def text_to_embed(path: str | None, within: Sequence[str], text: str) -> str:
 
 
 def gist_of(lead_in: str, within: Sequence[str], given: str, returned: str = "") -> str:
-    """A command alone seldom says what it was for or what came of it, so a call's first vector is made of this."""
+    """A call's purpose, input and result in brief. Its first vector is made of this."""
     purpose = _LEADING_FOLDERS.sub("", lead_in[-4 * _LEAD_IN_CHARS :])[-_LEAD_IN_CHARS:].strip()
     call = text_to_embed(None, within, given[: 4 * _GIST_CHARS])
     result = _LEADING_FOLDERS.sub("", returned[: 4 * _GIST_CHARS]).strip()

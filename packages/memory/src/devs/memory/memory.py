@@ -1,4 +1,4 @@
-"""The front door of `devs.memory`."""
+"""`Memory`, the entry point of `devs.memory`."""
 
 import os
 import threading
@@ -80,7 +80,7 @@ class Memory:
                 )
 
             def answer() -> SearchResult:
-                notices = _take_in(index, places, self._processes)
+                notices = _update_index(index, places, self._processes)
                 meanings = None
                 if mode != "keyword":
                     asker = readiness.Asker(index, self._vectors, notices, self._catch_up_later)
@@ -94,7 +94,7 @@ class Memory:
                 hits.sort(key=lambda hit: -hit.score)
                 return SearchResult(query=parsed.text, mode=used, hits=hits[:limit], notices=notices)
 
-            return _mending(index, answer)
+            return _with_index_repair(index, answer)
 
     def find(
         self, kind: FindKind, query: str = "", *, is_regex: bool = False, all_versions: bool = False
@@ -136,7 +136,7 @@ class Memory:
                     if fresh:
                         index.clear()
                     index.sources.look_at_disk()
-                    if _mending(index, partial(self._index_everything, index, fresh=fresh)):
+                    if _with_index_repair(index, partial(self._index_everything, index, fresh=fresh)):
                         return _status(index)
                 # The text index was emptied meanwhile. If by an erasure, that needs the lock to drop the vectors.
                 fresh = False
@@ -154,7 +154,7 @@ class Memory:
         """One round of upkeep at low priority. It does nothing if vectors are off, or someone else is at it."""
         with self._open() as index:
             if read_state(index).state != "off":
-                _mending(index, partial(self._catch_up, index, stop))
+                _with_index_repair(index, partial(self._catch_up, index, stop))
 
     def _catch_up(self, index: TextIndex, stop: threading.Event | None) -> None:
         _follow_everything(index)
@@ -195,7 +195,7 @@ class Memory:
             yield recorder.text_index
 
 
-def _mending(index: TextIndex, work: Callable[[], T]) -> T:
+def _with_index_repair(index: TextIndex, work: Callable[[], T]) -> T:
     """`work` must begin by following the record, which fills an emptied index again."""
     try:
         return work()
@@ -214,7 +214,7 @@ def _places(index: TextIndex, scope: Scope | None, session: str | None, workspac
     return [history] if session_id or scope == "history" else [code] if scope == "code" else [code, history]
 
 
-def _take_in(index: TextIndex, places: list[Among], processes: int) -> list[str]:
+def _update_index(index: TextIndex, places: list[Among], processes: int) -> list[str]:
     """Bring these places up to date with the disk and the record, and return what the user should be told."""
     workspace_ids: list[int] = []
     if places[0].scope == "code":

@@ -32,7 +32,7 @@ def in_processes(jobs: Iterable[Job], masker: Masker, processes: int) -> Generat
 
 
 def _end_with_parent() -> None:
-    """A worker whose parent is killed would otherwise wait for work for ever."""
+    """Exit this worker when its parent dies, or it would wait for work for ever."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:

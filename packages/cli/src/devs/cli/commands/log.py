@@ -64,7 +64,7 @@ def _follow(context: Context, writer: LogWriter, steps: Iterable[Step]) -> None:
 
 
 def _is_reader_gone() -> bool:
-    """So that `devs log --follow | head` ends without waiting for one more step."""
+    """Whether stdout is closed, so that `devs log --follow | head` ends without waiting for one more step."""
     poller = select.poll()
     with suppress(OSError, ValueError):
         poller.register(sys.stdout.fileno(), 0)

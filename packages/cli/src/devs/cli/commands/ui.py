@@ -28,6 +28,6 @@ def ui(context: Context, port: int, launch: bool | None) -> None:
 
 
 def _is_desktop() -> bool:
-    """Without a display, `webbrowser` would start a text browser in this terminal."""
+    """Whether there is a display. Without one, `webbrowser` would start a text browser in this terminal."""
     has_display = sys.platform == "darwin" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
     return has_display and sys.stdout.isatty()

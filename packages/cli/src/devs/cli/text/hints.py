@@ -42,5 +42,5 @@ def as_path(word: str, arguments: Sequence[str]) -> str:
 
 
 def _holds_text_to_erase(arguments: Sequence[str]) -> bool:
-    """That is most likely a secret, and stderr may be logged."""
+    """Whether the command line has text to erase. It is most likely a secret, so no hint repeats it."""
     return any(argument.partition("=")[0] == "--text" for argument in arguments)

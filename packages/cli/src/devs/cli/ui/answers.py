@@ -23,7 +23,7 @@ _HISTORY_STEPS = 200
 
 
 class Answers:
-    """Each question opens the recorder anew, since it may come on any thread."""
+    """The page's queries. Each opens the recorder anew, since it may come on any thread."""
 
     def __init__(self, root: str) -> None:
         self._root = root
@@ -57,7 +57,7 @@ class Answers:
 
 
 def _fields(result: Result) -> dict[str, Any]:
-    """The page has no use for hashes, and that of a short private file could be guessed."""
+    """A result's fields without hashes, from which a short private file could be guessed."""
     return {name: value for name, value in vars(result).items() if not name.endswith("sha256")}
 
 

@@ -34,7 +34,7 @@ _NO_TOKEN = "This address has no valid token. Open the one that `devs ui` printe
 
 
 class Server:
-    """It listens from the moment it is made, so its address can be opened before `run`."""
+    """The page's HTTP server. It listens once it is made, so its address can be opened before `run`."""
 
     def __init__(self, root: str, port: int = 0) -> None:
         try:
@@ -55,7 +55,7 @@ class Server:
         )
 
     def single_use_url(self) -> str:
-        """For a browser's command line, which other users of the machine can read."""
+        """An address that works once, since other users of the machine can read a browser's command line."""
         self._tickets.add(ticket := secrets.token_urlsafe(24))
         return f"{self._origin}/?ticket={ticket}"
 
@@ -100,7 +100,7 @@ class Server:
 
 
 class _LoopbackOnly:
-    """A site that points its own name at 127.0.0.1 still sends that name. Any port will do, for `ssh -L`."""
+    """Middleware that checks the Host header against DNS rebinding. Any port is accepted, for `ssh -L`."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -20,7 +20,7 @@ IS_OWN_CALL = "(kind = 'tool' AND NOT changed AND (" + " OR ".join(f"summary GLO
 
 
 def is_own(tool: str) -> bool:
-    """Such a call needs no scan: the tools that write files scan for themselves, and record a step of their own."""
+    """Whether this is a tool of devs. It needs no scan, since those that write files record their own step."""
     return tool in _NAMES
 
 
@@ -30,5 +30,5 @@ def spellings(tool: str) -> tuple[str, ...]:
 
 
 def kept_output(tool: str | None, status: str, output: Any) -> Any:
-    """A reply only repeats the record. Kept, it would turn up in every later search for the same thing."""
+    """The output to store. A reply from devs is left out, since it would match every later search."""
     return REPLY_NOT_KEPT if status == "ok" and tool and is_own(tool) else output

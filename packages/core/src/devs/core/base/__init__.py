@@ -1,1 +1,1 @@
-"""What every other part needs: errors, names, times, locations, settings and diagnostics."""
+"""What every other part needs: errors, paths, times, locations and settings."""

@@ -15,7 +15,7 @@ _SCAN_SHARE = 50  # without a watcher, scans take one part in this many of the t
 
 
 class Pace:
-    """When the next unasked-for scan may run. Times are by time.monotonic."""
+    """A rate limit for background scans. Times are by time.monotonic."""
 
     def __init__(self) -> None:
         self._paid_until = 0.0

@@ -104,7 +104,7 @@ def _is_still_at(root: str, uid: str, project: str, stamp: int | None) -> bool:
 
 
 def _retire_others(store: Store, root: str) -> None:
-    """A worktree that git removed leaves its path and its name to the next."""
+    """Mark as removed any earlier worktree at this path, which frees its path and name."""
     for workspace in store.column(
         "SELECT id FROM workspace_rows JOIN workspace_origins ON workspace_id = id"
         " WHERE path = ? AND removed_at IS NULL AND stamp IS NOT NULL",

@@ -22,7 +22,7 @@ class Ran(Result):
 
 
 def run_command(store: Store, command: Sequence[str], cwd: str | None, start_resident: Callable[[Store], bool]) -> Ran:
-    """The command inherits this process's terminal, so its output is not recorded."""
+    """Run a command as a step. It inherits this process's terminal, so its output is not recorded."""
     text, cwd = shlex.join(command), cwd or store.location.root
     details = {"effect": "wrap", "author": store.author}
     with (
@@ -65,7 +65,7 @@ def _wait(store: Store, child: "subprocess.Popen[bytes]", start_resident: Callab
 
 @contextmanager
 def _passing_signals(child: "subprocess.Popen[bytes]") -> Iterator[None]:
-    """Outlive the command, so that its end is recorded. The terminal sends it Ctrl-C by itself."""
+    """Forward signals to the command, and live to record its end. The terminal sends it Ctrl-C by itself."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -28,7 +28,7 @@ class PendingEvent(NamedTuple):
 
 
 def put(location: Location, pending_event: PendingEvent, store: Store | None) -> None:
-    """`store`, if it can still be read, knows of more private files than their names give away."""
+    """Write a masked event to the spool. Without `store`, private files are known only by their names."""
     root, event = os.fsencode(location.root), pending_event.event
     if event.tool and not event.id:
         event = event._replace(details={**(event.details or {}), "pairing": intake.pairing(event)})

@@ -54,7 +54,7 @@ def stop(location: Location, seconds: float = 5.0) -> bool:
 
 
 def kill(location: Location) -> None:
-    """For a resident that is stuck, and may be holding the locks that everyone else needs."""
+    """Kill a stuck resident, which may be holding locks that others need."""
     if pid := running(location):
         with suppress(OSError):
             os.kill(pid, _SIGKILL)
@@ -123,7 +123,7 @@ def _lock_path(location: Location) -> str:
 
 
 def _identity(pid: int) -> bytes:
-    """With its start time, so that an unrelated process that came by the same number is never signalled."""
+    """A pid with its start time, so that a process which reuses the pid is never signalled."""
     return b"%d %d\n" % (processes.identify(pid) or (pid, 0))
 
 

@@ -2,7 +2,7 @@
 
 
 class Delivery:
-    """It gets its key and time before anyone is contacted, so that a second attempt is the same event."""
+    """A hook's input, with a key and a time that stay the same when it is retried."""
 
     __slots__ = ("agent", "key", "process", "raw", "time")
 

@@ -57,7 +57,7 @@ class StagedEdit:
         return _refusal(self.path, cause)
 
     def tidy_up(self) -> None:
-        """After the write. A failure here costs at worst an empty list or folder, so it is not an error."""
+        """Clean up after the write. Failures are ignored: at worst an empty list or folder stays."""
         receipt = self.receipt if "devs" in self.text else {}
         with contextlib.suppress(OSError):
             if receipt and receipt != self._original_receipt:

@@ -27,7 +27,7 @@ _TRANSCRIPTS = "The agents' own transcripts and git's history are not touched."
 
 
 class _Edits:
-    """Shown each event, it notes what is left of its payload."""
+    """Collects what is left of each event's payload after the erasure."""
 
     def __init__(self, target: Target) -> None:
         self.payloads: dict[int, Json | None] = {}
@@ -69,7 +69,7 @@ def erase(store: Store, target: Target, *, dry_run: bool) -> Erasure:
 
 
 def _catch_up(store: Store, target: Target, dry_run: bool) -> set[tuple[int, bytes]]:
-    """What is spooled must be erased too, and a file that was just cleaned up must not count as holding it.
+    """Drain the spool and scan, so that the erasure sees spooled events and the files as they are now.
 
     Returns the workspace and path of each file that devs cleans itself.
     """
@@ -164,7 +164,7 @@ def _replace_payloads(store: Store, bodies: dict[int, tuple[bytes, str] | None],
 
 
 def _drop_versions(store: Store, versions: set[bytes]) -> None:
-    """A large version's pieces go with it, but for those that another version has or is."""
+    """Delete these versions and their pieces, except for pieces that another version uses."""
     ids = {found for digest in versions if (found := store.value("SELECT id FROM contents WHERE sha256 = ?", digest))}
     of_whole = "SELECT sha256, id FROM content_pieces JOIN contents ON id = piece_id WHERE content_id = ?"
     pieces = dict(row for content_id in ids for row in store.rows(of_whole, content_id))

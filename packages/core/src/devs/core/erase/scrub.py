@@ -1,4 +1,4 @@
-"""After an erasure: the places where deleted bytes linger."""
+"""Removing what an erasure leaves in free pages, backups, logs and indexes."""
 
 import os
 import shutil
@@ -42,7 +42,7 @@ def scrub(store: Store, target: Target) -> list[str]:
 
 
 def drop_spare_copies(store: Store) -> None:
-    """Before the erasure commits, so that no recovery can bring back what it took."""
+    """Delete the backups before the erasure commits, so that no recovery can bring the text back."""
     folder = store.survivor_folder
     copies.spare_backup_of_another_history(store)
     for name in survivors.listed(folder):
@@ -82,7 +82,7 @@ def _redact_files(store: Store, target: Target) -> None:
 
 
 def _drop_queries(store: Store) -> None:
-    """All of them: whoever looked for the secret may have typed a part of it, or a pattern, or another case."""
+    """Delete every saved query, since any may hold a part of the secret or a pattern for it."""
     folder = store.location.recorder_dir
     for name in os.listdir(folder):
         if name.startswith(_SAVED_QUERIES) and not name.endswith(".lock"):
@@ -90,7 +90,7 @@ def _drop_queries(store: Store) -> None:
 
 
 def _drop_vectors(store: Store) -> None:
-    """They hold no text, but a vector says a good deal about it. They are made again from the index."""
+    """Delete the vectors, which reveal much of their text. They are rebuilt from the index."""
     folder = os.path.join(store.location.recorder_dir, "memory.lance")
     if os.path.isdir(folder) and not os.path.islink(folder):
         with locked(os.path.join(store.location.recorder_dir, "memory.lock"), _INDEXER_SECONDS):

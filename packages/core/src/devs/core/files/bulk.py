@@ -63,7 +63,7 @@ def _jobs(root: bytes, files: list[Wanted]) -> Iterator[Callable[[], _Done]]:
 
 
 def _jobs_for_large(root: bytes, file: Wanted) -> Iterator[Callable[[], _Done]]:
-    """It is read here, since its own hash needs the pieces in order."""
+    """A job for each piece of a large file. It is read here, since its hash needs the pieces in order."""
     whole, size, digests = sha256(), 0, []
     try:
         for piece in pieces(root + b"/" + file.path, file.mode, file.size):

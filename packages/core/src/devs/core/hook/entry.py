@@ -44,7 +44,7 @@ def run(agent: str) -> None:
 
 
 def _record(location: Location, delivery: Delivery, payload: dict[str, object] | None) -> str:
-    """A resident may die with the events committed or not. Either way they have their key, so trying again is safe."""
+    """Deliver to the resident, or else record here. The events have a key, so a retry never doubles them."""
     try:
         if (reply := protocol.deliver(location, delivery)) is not None:
             return reply

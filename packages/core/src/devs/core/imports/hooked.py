@@ -130,7 +130,7 @@ def _group(kind: str, role: str) -> str:
 
 
 def _is_near(hook_at: str, at: str | None) -> bool:
-    """The client can complete a call's input before its hook sees it, and then only the time links the two."""
+    """Whether two reports are close in time, which alone links them if the client changed the call's input."""
     return at is not None and abs(_seconds_after(hook_at, at)) < _NEAR_SECONDS
 
 

@@ -78,7 +78,7 @@ class TranscriptImport:
             self._fresh_starts[key] = added
 
     def _is_erased(self, event_id: int) -> bool:
-        """Of a call's start. Its result may be read later, and must not bring the words back."""
+        """Whether a call's start was erased. Its result, read later, must not bring the text back."""
         return bool(self._store.value("SELECT 1 FROM erased_payloads WHERE event_id = ?", event_id))
 
     def _hooks_of(self, event: AgentEvent) -> HookedSession | None:
@@ -100,7 +100,7 @@ class TranscriptImport:
             intake.take(self._store, event)
 
     def _backdate_session(self, event: AgentEvent) -> None:
-        """A subagent that was imported first made its parent's session, with its own time."""
+        """Correct the start of a session that was created by importing its subagent first."""
         session = _session_of(event)
         if self._store.value("SELECT 1 FROM session_rows WHERE id = ? AND started_at > ?", session, event.at):
             ended_at = self._store.value("SELECT ended_at FROM session_rows WHERE id = ?", session)

@@ -24,7 +24,7 @@ class PreparedEvent(NamedTuple):
 
 
 class EventPreparer:
-    """Drafts the common events of a session that no hook recorded. Any other is left for `intake.take`."""
+    """Prepares the common events of a session that no hook recorded. Any other is left for `intake.take`."""
 
     def __init__(self, store: Store, dumps: Callable[[Json], str]) -> None:
         self._store = store

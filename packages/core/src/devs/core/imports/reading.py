@@ -67,7 +67,7 @@ def unread_bytes(store: Store, path: str) -> int:
 
 
 def rewind_if_lines_were_bad(store: Store, path: str) -> None:
-    """They may have been mended since, and if not, whoever asks for an import should hear of them."""
+    """Read from the start if the last read met bad lines, so that they are retried or reported again."""
     if (bookmark := _saved_bookmark(store, path)) and bookmark.after_bad_lines:
         with store.transaction():
             store.db.execute("DELETE FROM transcript_bookmarks WHERE file = ?", (file_key(path),))

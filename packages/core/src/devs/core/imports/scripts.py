@@ -20,7 +20,7 @@ def is_script(event: AgentEvent) -> bool:
 
 
 def with_private_paths(store: Store, script: AgentEvent) -> AgentEvent:
-    """Its code holds the bodies of its calls, so it must be screened as they would be."""
+    """The script's event with the private files that its code names, so that it is screened like a call."""
     found = [(lead, word) for lead, word in _ESCAPE_OR_WORD.findall(script.input["code"]) if word]
     literals = {word for lead, word in found if lead}
     base = os.path.join(store.root, (script.cwd or "").encode(errors="replace"))

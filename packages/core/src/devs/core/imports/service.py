@@ -1,4 +1,4 @@
-"""The front of this package, as `Recorder.imports`."""
+"""The API of this package, as `Recorder.imports`."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -107,7 +107,7 @@ class Imports:
 
     @contextmanager
     def _turn(self, done: int, total: int) -> Iterator[None]:
-        """One file at a time: read side by side, a session and its fork would both claim the records they share."""
+        """Hold the import lock. Read side by side, a session and its fork would both store their shared records."""
         path = os.path.join(self._store.location.recorder_dir, "import.lock")
         with ExitStack() as held:
             try:

@@ -121,7 +121,7 @@ class Browsing:
         return row.root if registry.is_present(self._store, row) else ""
 
     def masked_json(self, value: Any) -> Any:
-        """Text can be recorded before its secret reaches an env file."""
+        """Mask a whole answer, since text can be recorded before its secret reaches an env file."""
         return self._store.masker.json(value)
 
     def masked(self, lines: list[str]) -> list[str]:

@@ -40,7 +40,7 @@ def _next_anchor(old: list[bytes], new: list[bytes], i: int, j: int) -> tuple[in
 
 
 def _run_length(old: list[bytes], new: list[bytes], i: int, j: int) -> int:
-    """Slices are compared in C, so long strides and then ever shorter ones beat a loop over lines."""
+    """How many lines are equal from here. Comparing ever shorter slices in C beats a loop over lines."""
     most, length = min(len(old) - i, len(new) - j), 0
     for stride in (128, 16, 1):
         while length + stride <= most:

@@ -32,7 +32,7 @@ class Run(NamedTuple):
 
 
 def linkable(store: Store, refs: Iterable[PathRef]) -> list[bytes]:
-    """Only what is not recorded may be borrowed: anything else would stop the copy from being the past."""
+    """Check the paths to link into the copy. Only unrecorded ones may be, or it would not show the past."""
     paths = sorted({lookup.find_path(store, ref) for ref in refs})
     for path in paths:
         shown = escape(path) or "."
@@ -103,7 +103,7 @@ def _fill(store: Store, root: bytes, event_id: int, links: Sequence[bytes]) -> N
 
 
 def _keep_inside(link: bytes, real_root: bytes, root: bytes) -> None:
-    """An absolute link into the project would lead the command back to the user's files."""
+    """Point an absolute link at the copy, so that it does not lead back to the user's files."""
     target = os.path.normpath(os.readlink(link))
     if is_under(target, real_root):
         os.unlink(link)

@@ -112,7 +112,7 @@ def _numbers(line: LineRef | None, count: int, shown: str) -> range:
 
 
 def _from_git(store: Store, lineage: Lineage, node: Node, lines: dict[int, bytes]) -> list[int]:
-    """One command can both move HEAD and edit, and so can a person between two scans."""
+    """Tell the lines that git brought in from those that the same step edited."""
     kind = queries.kind_of(store, node.step_id) or ""
     if node.change == "revealed" or not (moves := lineage.git_moves(node, kind)):
         return []

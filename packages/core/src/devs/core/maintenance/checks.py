@@ -48,7 +48,7 @@ def schema(store: Store) -> Iterator[Fault]:
 
 
 class Chain:
-    """A `recover` event whose facts hold the digest of the faults before it has owned up to them."""
+    """Checks the hash chain. Faults are accepted if a later `recover` event holds their digest."""
 
     def __init__(self, store: Store) -> None:
         self.excused: list[int] = []  # such events
@@ -100,7 +100,7 @@ class Chain:
 
 
 def _first_step_from(store: Store, event_id: int) -> int:
-    """The derived tables remember the steps of events that were deleted."""
+    """The first step at or after an event, from the derived tables, which outlast deleted events."""
     return int(store.value("SELECT min(id) FROM main.step_rows WHERE end_event_id >= ?", event_id) or event_id)
 
 

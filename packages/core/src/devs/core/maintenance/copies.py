@@ -101,7 +101,7 @@ def is_backup_due(store: Store) -> bool:
 
 
 def try_to_renew_backup(store: Store) -> None:
-    """For a command whose own work is done, perhaps on a disk that is nearly full. `devs status` shows a failure."""
+    """Renew the backup without raising, as the disk may be nearly full. `devs status` shows a failure."""
     try:
         renew_backup(store)
     except (DevsError, apsw.Error, OSError) as error:
@@ -125,7 +125,7 @@ def renew_backup(store: Store) -> None:
 
 
 def spare_backup_of_another_history(store: Store) -> None:
-    """Before the backup is replaced. After going back to an older copy, it may be all that is left of the newer."""
+    """Set the backup aside if it holds events that the recorder lacks, as after a return to an older copy."""
     path = os.path.join(store.survivor_folder, survivors.BACKUP)
     try:
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as backup:

@@ -1,4 +1,4 @@
-"""Pruning, erasing, backing up and recovering take turns."""
+"""The lock that keeps pruning, erasing, backing up and recovering apart."""
 
 import os
 from contextlib import AbstractContextManager

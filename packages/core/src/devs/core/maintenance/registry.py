@@ -32,7 +32,7 @@ def editing() -> Iterator[dict[str, Json]]:
 
 
 def note(store: Store) -> None:
-    """The list is a convenience, which `devs projects` also fills from the survivors: it never stops a recording."""
+    """Add the project to the list. Failures are ignored, since `devs projects` also reads the survivors."""
     with suppress(OSError, DevsError), editing() as entries:
         entry = describe(store)
         entries[entry["id"]] = entries.get(entry["id"], {}) | entry

@@ -1,4 +1,4 @@
-"""Replaying the record into temporary twins of the derived tables, which blocks no writer."""
+"""Replaying the record into temporary copies of the derived tables, which blocks no writer."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -29,7 +29,7 @@ def sibling(store: Store) -> Iterator[Store]:
 
 
 class Replay:
-    """SQLite looks for a name among the temporary tables first, so from here on `store` derives into the twins."""
+    """Replays into temporary tables. They shadow the real ones by name, for as long as `store` is open."""
 
     def __init__(self, store: Store, alter: Callable[[Event], Event] = lambda event: event) -> None:
         self.failed: list[int] = []  # events that could not be applied
@@ -62,7 +62,7 @@ class Replay:
                 yield name
 
     def install(self) -> list[str]:
-        """Put the twins' rows in place of those that differ. Call it in a write transaction, after `catch_up`."""
+        """Put the replayed rows in place of those that differ. Call it in a write transaction, after `catch_up`."""
         names = list(self.differing())
         for name in names:
             self._store.db.execute(f"DELETE FROM main.{name}; INSERT INTO main.{name} SELECT * FROM temp.{name}")
@@ -73,13 +73,13 @@ class Replay:
             self._last_lost = event.id
         try:
             if self._last_lost:
-                self._stand_in(event)
+                self._insert_placeholder(event)
             derive.apply(self._store.db, event)
         except (LookupError, TypeError, ValueError, AttributeError, apsw.ConstraintError):
             self.failed.append(event.id)
 
-    def _stand_in(self, event: Event) -> None:
-        """Make up for a beginning that was lost, so that all that follows it can still be used."""
+    def _insert_placeholder(self, event: Event) -> None:
+        """Insert a placeholder for a lost first event, so that the events after it can still be used."""
         store, workspace = self._store, event.workspace_id
         blank = event._replace(step_id=None, facts={}, payload={}, changes=())
         if event.kind != "workspace.create" and not store.value("SELECT 1 FROM workspace_rows WHERE id = ?", workspace):

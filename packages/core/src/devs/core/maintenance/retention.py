@@ -70,12 +70,12 @@ def give_space_back(store: Store) -> None:
     while store.db.pragma("auto_vacuum") == 2 and store.db.pragma("freelist_count"):
         with store.transaction():
             store.db.execute(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})").fetchall()
-        _let_others_in()
+        _yield_write_lock()
     empty_wal(store, wait_seconds=_LOCK_SECONDS)
 
 
 def empty_wal(store: Store, *, wait_seconds: float) -> bool:
-    """Writers wait for as long as this does."""
+    """Checkpoint and truncate the WAL. Writers are blocked meanwhile."""
     store.db.set_busy_timeout(int(wait_seconds * 1000))
     store.db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
     return not store.value("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -135,11 +135,11 @@ def _drop(store: Store, planned: Pruned, seen: int) -> tuple[int, int]:
                 store.db.execute("DELETE FROM doomed WHERE id = ?", (content_id,))
         if store.progress:
             store.progress("Dropping old versions", versions, planned.versions)
-        _let_others_in()
+        _yield_write_lock()
     return versions, size
 
 
-def _let_others_in() -> None:
+def _yield_write_lock() -> None:
     time.sleep(0.02)  # SQLite's lock has no queue: a waiting writer gets it only if it is free when it looks
 
 

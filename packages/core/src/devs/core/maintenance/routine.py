@@ -23,7 +23,7 @@ _MAX_INLINE_BACKUP_SIZE = 4 << 20
 
 
 def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> None:
-    """The end of a turn counts too, since one session can last for days."""
+    """Start routine upkeep if it is due. It is tried at each turn's end, since a session can last for days."""
     if not (store.settings.watch or any(event.kind == "session_start" for event in events)) or not _claim_turn(store):
         return
     if store.settings.watch:

@@ -30,7 +30,7 @@ def current_holders(store: Store, digests: Collection[bytes]) -> list[tuple[int,
 
 
 def read_again(store: Store, workspace_id: int, path: bytes) -> None:
-    """Spoil a file's cached stat. Without its content, the recorder could not undo the file's next change."""
+    """Invalidate a file's cached stat, so that the next scan stores its content again."""
     for folder, name in ((paths.parent(path), os.path.basename(path)), (b"\0named", path)):
         select = "SELECT id, names, stats FROM folder_cache WHERE workspace_id = ? AND folder = ?"
         if row := store.row(select, workspace_id, folder):

@@ -120,7 +120,7 @@ class Served:
             raise DevsError("this session starts and ends with its agent", "use action=update to name it")
 
     def refuse_draft_as_a_person(self, plan: int) -> None:
-        """A person's session may begin any draft, so to borrow one would be a way to approve a plan."""
+        """Refuse to start a draft through a person's session, which would let an agent approve its own plan."""
         store = self._store
         agent = queries.session_agent(store, store.acting_session)
         if agent in ("cli", "api") and plan_log.find(store, plan).status == "draft":
@@ -233,7 +233,7 @@ class Served:
         return step, store.value("SELECT seq FROM step_rows WHERE id = ?", step)
 
     def _ensure(self, caller: Caller, session: Identity) -> None:
-        """A session that was only named stays as it is, since to reopen it would hide how it ended."""
+        """Create or reopen the caller's session. One that was only named is left, so that it shows how it ended."""
         status, *holder = self._store.row(
             "SELECT status, pid, process_started FROM session_rows WHERE id = ?", session.id
         ) or (None,)

@@ -18,7 +18,7 @@ NOTICE = (
 
 
 def revive(project: str) -> bool:
-    """Only in the very folder that lost it: another one made in its place may be another project."""
+    """Restore a deleted recorder, but only in the same folder: one made in its place may be another project."""
     folder, location = next(iter(survivors.folders_of(project)), ""), Location(project)
     if not (folder and os.path.isdir(project) and _is_orphaned(folder)):
         return False
@@ -68,7 +68,7 @@ def with_notice(agent: str, payload: dict[str, object], reply: str) -> str:
 
 
 def _is_orphaned(folder: str) -> bool:
-    """A database that has another name was moved, not deleted."""
+    """Whether the survivor is the database's last link. One with another link was moved, not deleted."""
     try:
         return os.stat(os.path.join(folder, survivors.DATABASE)).st_nlink == 1
     except OSError:

@@ -61,7 +61,7 @@ class Replacement:
         self._result.action, state = "salvaged", self._location.state_path
         was_killed = os.path.getmtime(state) == _PLACEHOLDER_TIME and not os.path.getsize(state)
         earlier = list(filter(os.path.getsize, copies.set_aside(self._location)))[:1] if was_killed else []
-        kept = self._take_away("damaged")
+        kept = self._set_file_aside("damaged")
         sources = [Source(path, path + "-wal") for path in (*filter(None, [kept]), *earlier)]
         self._result.kept = self._result.kept or next(iter(earlier), None)
         sources += _sources_in(folder) if folder else ()
@@ -82,7 +82,7 @@ class Replacement:
                     raise DamagedError(faults[0].message)
                 replay.rebuild(store)
                 if os.path.exists(self._location.state_path):
-                    self._take_away("replaced")
+                    self._set_file_aside("replaced")
                 self._install(store, {"gap": True})
         except DamagedError as error:
             cause = error.message.replace(self._staged, "it")
@@ -108,13 +108,13 @@ class Replacement:
     def _open_staged(self) -> Store:
         return Store(Location(self._location.project), origin=self._origin, copy=self._staged, progress=self._progress)
 
-    def _take_away(self, word: str) -> str | None:
+    def _set_file_aside(self, word: str) -> str | None:
         """Keep the file under another name, and leave an empty one: hooks then spool their events, and lose none."""
         state = self._location.state_path
         if not any(os.path.exists(path) and os.path.getsize(path) for path in (state, state + "-wal")):
             return None
         kept = f"{state}.{word}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(3).hex()}"
-        with self._writers_held_off():
+        with self._blocking_writers():
             for suffix in ("", "-wal"):
                 with suppress(FileNotFoundError):
                     _link_or_copy(state + suffix, kept + suffix)
@@ -124,7 +124,7 @@ class Replacement:
         return kept
 
     @contextmanager
-    def _writers_held_off(self) -> Iterator[None]:
+    def _blocking_writers(self) -> Iterator[None]:
         """If the file is sound enough to be locked. Its stat cache is read meanwhile, if that is sound too."""
         try:
             db = connect(self._location.state_path)
@@ -151,7 +151,7 @@ class Replacement:
                 if not store.value("SELECT 1 FROM workspace_rows"):
                     with store.transaction():
                         joining.register(store, "main", self._location.project, {})
-                shortfall = _shortfall(store, folder) if folder else 0
+                shortfall = _missing_event_count(store, folder) if folder else 0
                 result.lost_events = len(found.lost) + shortfall
                 result.altered_events = len({*found.doubtful, *found.without_text})
                 facts: upkeep_events.Damage = {"gap": True} if result.lost_events or found.doubtful else {}
@@ -160,16 +160,16 @@ class Replacement:
                 links = checks.Chain(store)
                 if list(links.faults()):
                     facts["faults"] = links.digest.hexdigest()
-                self._install(store, facts | self._make_up_contents(store))
+                self._install(store, facts | self._recover_contents(store))
 
     def _keep_folder_cache(self, store: Store) -> None:
-        """Without it, no file could be proved new at the next scan, and so no undo would delete it."""
+        """Carry the stat cache over. Without it, the next scan could not prove any file to be new."""
         with store.transaction():
             for row in self._folder_cache:
                 store.db.execute(f"INSERT INTO folder_cache VALUES ({','.join('?' * len(row))})", row)
 
-    def _make_up_contents(self, store: Store) -> upkeep_events.Damage:
-        """Read from the disk the missing versions that are still there, and own up to the rest."""
+    def _recover_contents(self, store: Store) -> upkeep_events.Damage:
+        """Read from the disk the missing versions that are still there, and record the rest as lost."""
         missing = {digest: path for digest, path, _ in checks.missing_contents(store)}
         roots = {number: os.fsencode(location.root) for number, location in workspaces.reachable(store)}
         writer = contents.Writer(store)
@@ -224,10 +224,10 @@ def _distinct(sources: list[Source]) -> list[Source]:
 
 
 def _is_whole(store: Store, folder: str) -> bool:
-    return not checks.collect("database", checks.database(store)) and not _shortfall(store, folder)
+    return not checks.collect("database", checks.database(store)) and not _missing_event_count(store, folder)
 
 
-def _shortfall(store: Store, folder: str) -> int:
+def _missing_event_count(store: Store, folder: str) -> int:
     """At least how many events the record lacks, by the heads noted outside it."""
     last = log.last_event_id(store)
     is_placeholder = "SELECT 1 FROM event_log WHERE id = ? AND kind = ?"

@@ -215,7 +215,7 @@ def _insert(store: Store, found: _Found, salvaged: Salvaged) -> None:
 
 
 def _is_usable_event(row: _Row) -> bool:
-    """No hash vouches for it, so it must at least not break whatever reads it."""
+    """Whether a header that no hash confirms has the types that its readers need."""
     try:
         facts = json.loads(row["facts"] or "{}")
         is_dated = all(datetime.fromisoformat(row[name]).tzinfo for name in ("at", "recorded_at"))

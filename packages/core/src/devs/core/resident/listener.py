@@ -1,4 +1,4 @@
-"""The resident's side of the socket. A thread lets hooks in, and tells those who wait that the resident is alive."""
+"""The resident's side of the socket. A thread accepts hooks, and sends heartbeats to those that wait."""
 
 import marshal
 import os
@@ -35,11 +35,11 @@ class Listener:
         self._callers: deque[socket.socket] = deque()  # the first is being served
         self._lock = threading.Lock()
         self._turn_away_at = float("inf")
-        self._thread = threading.Thread(target=self._attend, name="listener", daemon=True)
+        self._thread = threading.Thread(target=self._accept_loop, name="listener", daemon=True)
         self._thread.start()
 
     def wake(self) -> None:
-        """Wake whoever waits on `bell`."""
+        """Wake the thread that waits on `wakeup`."""
         with suppress(OSError):
             self._bell_push.send(b"!")
 
@@ -69,7 +69,7 @@ class Listener:
 
     @contextmanager
     def unattended(self) -> Iterator[None]:
-        """For work that no hook asked for. If it drags on, callers are sent away, so that no agent is held up."""
+        """Mark background work. If it takes long, new requests are declined, so that no agent is held up."""
         self._turn_away_at = time.monotonic() + _MAX_ABSENCE
         try:
             yield
@@ -84,7 +84,7 @@ class Listener:
             return False
 
     def close(self) -> None:
-        """Whoever is still waiting records their own event."""
+        """Stop listening. Hooks that are still waiting record their own events."""
         with suppress(OSError):
             if os.lstat(self._path).st_ino == self._inode:
                 os.unlink(self._path)
@@ -93,7 +93,7 @@ class Listener:
         for one in (self._listener, self.wakeup, self._bell_push, *self._callers):
             one.close()
 
-    def _attend(self) -> None:
+    def _accept_loop(self) -> None:
         pulse_at = 0.0
         while True:
             patience = protocol.PULSE_SECONDS if self._callers else None
@@ -103,7 +103,7 @@ class Listener:
             if not self._callers:
                 pulse_at = time.monotonic() + protocol.PULSE_SECONDS
             if ready:
-                self._admit()
+                self._accept()
             if time.monotonic() >= pulse_at:
                 pulse_at = time.monotonic() + protocol.PULSE_SECONDS
                 with self._lock:
@@ -113,7 +113,7 @@ class Listener:
                         with suppress(OSError):
                             caller.send(protocol.PULSE)
 
-    def _admit(self) -> None:
+    def _accept(self) -> None:
         try:
             caller = self._listener.accept()[0]
         except (BlockingIOError, ConnectionError):

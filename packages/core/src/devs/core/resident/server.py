@@ -88,7 +88,7 @@ class _Resident:
             elif self._is_orphaned():
                 return GONE
             else:
-                self._do_chores()
+                self._run_background_work()
                 self._wait()
         return self._stop_reason
 
@@ -113,7 +113,7 @@ class _Resident:
                 self.stop(OUTDATED)
             return None
         place, variables, details = rest
-        if reason := self._why_unfit():
+        if reason := self._why_unusable():
             self.stop(reason)
             return None
         if place != protocol.place(self._store.location):
@@ -146,7 +146,7 @@ class _Resident:
         changes["settings"] = load_settings(self._store.location.recorder_dir)
         return self._store.using(**changes)
 
-    def _do_chores(self) -> None:
+    def _run_background_work(self) -> None:
         now = time.monotonic()
         if now >= self._collect_at:
             before = self._watcher.changed
@@ -155,10 +155,10 @@ class _Resident:
             self._collect_at = now + (self._watcher.poll_seconds or pause)
         if now >= self._check_at:
             self._check_at = now + _CHECK_SECONDS
-            if reason := self._why_unfit() or self._why_leave(now):
+            if reason := self._why_unusable() or self._why_leave(now):
                 self.stop(reason)
                 return
-            self._tidy(now)
+            self._checkpoint_when_idle(now)
         if now >= self._scan_at():
             self._settle(full=now >= self._audit_at)
 
@@ -187,7 +187,7 @@ class _Resident:
             )
         self._has_written |= done
 
-    def _tidy(self, now: float) -> None:
+    def _checkpoint_when_idle(self, now: float) -> None:
         store = self._store
         if spool.waiting(store.location):
             self._audit_at = now
@@ -200,7 +200,7 @@ class _Resident:
     def _is_orphaned(self) -> bool:
         return self._store.is_replaced() or not control.holds(self._store.location, self._lock)
 
-    def _why_unfit(self) -> str | None:
+    def _why_unusable(self) -> str | None:
         if self._is_orphaned():
             return GONE
         return OUTDATED if self._store.value("PRAGMA user_version") != FORMAT_VERSION else None
@@ -235,7 +235,7 @@ class _Resident:
 
 
 def _adopt(variables: dict[bytes, bytes]) -> None:
-    """A hook's settings are those of its own environment, whoever started the resident."""
+    """Take over a hook's environment variables, so that its settings apply whoever started the resident."""
     ours = protocol.shared_variables()
     if ours != variables:
         for name in ours.keys() - variables.keys():

@@ -1,4 +1,4 @@
-"""What steps did to files out of the recorder's view. It cannot be taken back, so it is said, and not made worse."""
+"""Reports changes to unrecorded files, which undo cannot reverse."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _MAX_NAMED = 5
 
 
 def describe_losses(store: Store, steps: Iterable[StepRow]) -> list[str]:
-    """Ignored files are not recorded, but a scan does see them go."""
+    """A sentence for each step that deleted ignored files, which a scan notices without recording them."""
     found = []
     for step in steps:
         if lost := log.result_of(store, step.id).get("lost"):
@@ -30,14 +30,14 @@ def describe_losses(store: Store, steps: Iterable[StepRow]) -> list[str]:
 
 
 def describe_passed_over(store: Store, after: int) -> list[str]:
-    """A bare undo skips a call that only deleted ignored files, though that may be the very one the user regrets."""
+    """Describe the later calls that only deleted ignored files, which a bare undo skips."""
     select = f"{STEP_ROWS} WHERE id > ? AND +workspace_id = ? AND kind = 'tool' AND NOT changed AND NOT imported"
     rows = store.rows(f"{select} ORDER BY id DESC LIMIT 200", after, store.workspace_id)
     return describe_losses(store, map(StepRow._make, reversed(rows)))
 
 
 def name_changes_of_view(plan: WritePlan, steps: Iterable[StepRow]) -> None:
-    """A step that ignores a file can change it unseen, and one that moves an ignored file brings it into view."""
+    """Note the files that these steps made ignored or brought into view, which undo leaves as they are."""
     for step in steps:
         changes = [o.change for o in states.changes_of_step(plan.store, step) if plan.paths.takes(o.change.path)]
         for change in changes:

@@ -142,13 +142,13 @@ def _is_cache(path: bytes) -> bool:
 
 
 def _delete_cache(path: bytes) -> None:
-    """If this fails, deleting the folder around it fails too, and that is reported."""
+    """Delete a cache folder. A failure is reported later, when its parent cannot be deleted."""
     with suppress(OSError):
         shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
 
 
 def _retire(store: Store, row: WorkspaceRow) -> None:
-    """Durable, since files are about to be deleted on the strength of what was recorded before it."""
+    """Record the removal and sync it to disk, since the files are deleted next."""
     usual, store.workspace_id = store.workspace_id, row.id
     try:
         with store.transaction(durable=True):

@@ -58,7 +58,7 @@ class Undo(Tool):
         return _answer(result)
 
     def _offer(self, setting: Setting, edits: list[int]) -> Answer:
-        """The edits may be the user's, so they are shown, and taken back only by number."""
+        """List the edits that no hook reported. They may be the user's, so they are undone only by number."""
         preview = setting.recorder.history.undo(
             *edits, paths=self.paths, force=self.force, markers=self.markers, dry_run=True, for_agent=True
         )

@@ -1,4 +1,4 @@
-"""The tools with which work outlives a conversation."""
+"""The tools for sessions, plans, notes and saved state."""
 
 from typing import Any, Literal
 

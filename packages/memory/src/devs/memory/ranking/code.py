@@ -23,7 +23,7 @@ _EACH_FURTHER_HIT_IN_A_FILE = 0.5
 _PROSE_OR_DATA = 0.8
 
 
-class _Sideline(NamedTuple):
+class _DemotedKind(NamedTuple):
     """A kind of file that is seldom what is wanted, unless the query has one of `asked_for`."""
 
     pattern: str
@@ -32,22 +32,24 @@ class _Sideline(NamedTuple):
 
 
 _SIDELINES = (
-    _Sideline(
+    _DemotedKind(
         r"(^|/)(tests?|__tests__|specs?|e2e|testdata|fixtures|__mocks__|__snapshots__)/"
         r"|(^|/)(test[_-][^/]*|conftest\.py|tests\.\w+)$|([_.-](test|spec)s?|[a-z]Tests?)\.\w+$",
         0.4,
         "test spec fixture mock",
     ),
-    _Sideline(r"(^|/)_?(examples?|samples?|demos?|docs?_src|bench(es|marks?)?)/", 0.5, "example sample demo benchmark"),
-    _Sideline(
+    _DemotedKind(
+        r"(^|/)_?(examples?|samples?|demos?|docs?_src|bench(es|marks?)?)/", 0.5, "example sample demo benchmark"
+    ),
+    _DemotedKind(
         r"(^|/)(vendor|_vendor|third[_-]?party|dist|generated|legacy|deprecated)/|(_pb2|\.pb|[._]generated)\.\w+$",
         0.5,
         "vendor generated legacy deprecated",
     ),
-    _Sideline(
+    _DemotedKind(
         r"(?i:(^|/)(changelog|changes|history|news|licen[sc]e|copying)(\.(md|rst|txt))?$)", 0.5, "changelog license"
     ),
-    _Sideline(r"\.(d\.ts|pyi)$", 0.7, "type stub"),
+    _DemotedKind(r"\.(d\.ts|pyi)$", 0.7, "type stub"),
 )
 # Such a file is known by its folder.
 _FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "main"})

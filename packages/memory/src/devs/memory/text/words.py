@@ -19,7 +19,7 @@ def _unspaced_letter() -> re.Pattern[str]:
 
 
 def spell_out_names(text: str) -> str:
-    """`C++` and `C#` would otherwise both be the word `c`."""
+    """Rewrite names such as `C++` and `C#`, which would both be indexed as `c`."""
     if "++" not in text and "#" not in text:
         return text
     return _PUNCTUATED_NAME.sub(lambda name: name[0].replace("++", "pp").replace("#", "sharp"), text)

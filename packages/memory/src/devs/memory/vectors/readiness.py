@@ -1,4 +1,4 @@
-"""Whether the vectors can answer now, and who sees to it when they cannot."""
+"""Whether the vectors are ready for a search, and updating them when they are not."""
 
 import os
 import threading
@@ -37,7 +37,7 @@ class Asker:
                 self._notices.append(f"answered by keyword: {state.last_error or 'vectors are off'}; run devs index")
             return None
         if obstacle := _obstacle(index, state):
-            self._fall_short(f"answered by keyword: {obstacle}")
+            self._note_incomplete(f"answered by keyword: {obstacle}")
             return None
         try:
             if pending_chunks(index, state):
@@ -54,7 +54,7 @@ class Asker:
             self._give_up(state, error)
             return None
         if behind := pending_chunks(index, state):
-            self._fall_short(f"up to {behind:,} new chunks were searched by keyword only")
+            self._note_incomplete(f"up to {behind:,} new chunks were searched by keyword only")
         return found
 
     def _compare(self, state: VectorState, query: Embedding, keys: Collection[int]) -> dict[int, Likeness]:
@@ -66,9 +66,9 @@ class Asker:
 
     def _give_up(self, state: VectorState, error: Exception) -> None:
         self._vectors.mark_for_rebuild(self._index, state, str(error))
-        self._fall_short(f"answered by keyword: {error}")
+        self._note_incomplete(f"answered by keyword: {error}")
 
-    def _fall_short(self, notice: str) -> None:
+    def _note_incomplete(self, notice: str) -> None:
         index = self._index
         is_seen_to = is_being_indexed(index) or (needs_upkeep(index, read_state(index)) and self._catch_up_later(index))
         self._notices.append(f"{notice}; {'indexing goes on in the background' if is_seen_to else 'run devs index'}")

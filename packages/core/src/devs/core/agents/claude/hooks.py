@@ -89,7 +89,7 @@ def trim_output(tool: str, output: Any) -> Any:
 
 
 def _late_end(event: AgentEvent, call: Payload) -> AgentEvent:
-    """A call that ran has had its own report, so this one counts only for a call that did not."""
+    """The end of a call from a batch's report. It counts only if the call had no report of its own."""
     text = plain_text(call.get("tool_response"))
     end = claude_style.call_end(event, call, describe_call)
     return end._replace(late=True, output=text, status=_why_it_did_not_run(text))

@@ -229,7 +229,7 @@ def _task_description(path: str) -> str:
 
 
 def _without_editor_context(content: Any) -> str:
-    """An editor puts blocks of its own, such as the open file, beside the one that the person typed."""
+    """Drop the blocks that an editor adds to a prompt, such as the open file."""
     typed = [block for block in as_records(content) if not as_text(block.get("text")).startswith(INJECTED)]
     return text_of(typed or content)
 

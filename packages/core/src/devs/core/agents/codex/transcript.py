@@ -203,7 +203,7 @@ class CodexReader(Reader):
             self._unconfirmed = self.event("prompt", id=self._record_id(), text=text)
 
     def _settle_unconfirmed(self) -> None:
-        """No event said that it was typed. In a rollout without events only its look can tell."""
+        """Classify a message that no event marked as typed. In a rollout without events, only its text can tell."""
         message, self._unconfirmed = self._unconfirmed, None
         if message is None or not message.text or (self._last_prompt and message.text.startswith(self._last_prompt)):
             return

@@ -62,7 +62,7 @@ class Reader:
         raise NotImplementedError
 
     def finish(self) -> None:
-        """Give up whatever was held back for a next line, since there is none yet."""
+        """Emit the events that were waiting for a next line."""
 
     @property
     def settled(self) -> bool:
@@ -143,7 +143,7 @@ class Reader:
             self.add(start._replace(kind="call_end", at=at, status=status, output=output, details=details))
 
     def abandon_calls(self) -> None:
-        """The conversation has moved on, so the calls that it left open will never get a result."""
+        """End the open calls as interrupted, once the conversation has moved past them."""
         for call_id, start in list(self.open_calls.items()):
             if start.subagent == self.state.get("subagent"):
                 self.end_call(call_id, "interrupted", None)

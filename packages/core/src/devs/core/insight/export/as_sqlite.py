@@ -45,7 +45,7 @@ def _copy(store: Store, db: Database, table: Table, since: tuple[str, int]) -> i
 
 
 def _drop_loose_references(db: Database) -> None:
-    """A step or task may point to a step from before the export begins."""
+    """Clear the references to steps from before the export begins."""
     with db.conn:
         for table, column in (("steps", "prompt_id"), ("tasks", "step_id")):
             db.conn.execute(f"UPDATE {table} SET {column} = NULL WHERE {column} NOT IN (SELECT id FROM steps)")

@@ -183,7 +183,7 @@ def _requests(store: Store, own: list[StepRow]) -> list[str]:
 
 
 def _named_in_edits(store: Store, calls: list[StepRow]) -> list[FileRow]:
-    """A transcript has no file state, but its edit tools say what they wrote."""
+    """The paths that edit tools named, for an imported session, which has no file state."""
     edits = (s for s in calls if s.imported and s.status == "ok" and log.facts_of(store, s.id).get("effect") == "edit")
     paths = dict.fromkeys(path for step in edits for path in log.payload_of(store, step.id).get("paths", ()))
     return [FileRow(path, "edited", True) for path in paths]

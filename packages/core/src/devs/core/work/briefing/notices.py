@@ -1,4 +1,4 @@
-"""What a hook tells an agent. Each telling is in the record, which is how it happens only once."""
+"""What a hook tells an agent. Each notice is recorded, so that it is given only once."""
 
 from devs.core.agents.events import AgentEvent
 from devs.core.base import paths
@@ -40,7 +40,7 @@ def owe_briefing(store: Store, session: str) -> None:
 
 
 def taken_back(store: Store, session: str, writes: list[int]) -> str | None:
-    if not _is_first_to_tell(store, session, "undo", writes[-1], writes[-1]):
+    if not _record_if_new(store, session, "undo", writes[-1], writes[-1]):
         return None
     lines = [f"… {len(writes) - _MAX_WRITES} earlier ones, then:"] if len(writes) > _MAX_WRITES else []
     for write in (lookup.find_step(store, one) for one in writes[-_MAX_WRITES:]):
@@ -67,7 +67,7 @@ def taken_back(store: Store, session: str, writes: list[int]) -> str | None:
 def loop(store: Store, session: str) -> str | None:
     found = loops.find(store, session)
     # A long run's first step moves as the window slides, but stays at or before the step that it was told at.
-    if found is None or not _is_first_to_tell(store, session, "loop", found.first_step, found.last_step):
+    if found is None or not _record_if_new(store, session, "loop", found.first_step, found.last_step):
         return None
     return quoted(
         f"Notice from devs: the same call has failed the same way {found.times} times running.",
@@ -76,8 +76,8 @@ def loop(store: Store, session: str) -> str | None:
     )
 
 
-def _is_first_to_tell(store: Store, session: str, about: str, unless_since: int, step: int) -> bool:
-    """Hooks of parallel calls overlap, and only one of them may speak."""
+def _record_if_new(store: Store, session: str, about: str, unless_since: int, step: int) -> bool:
+    """Record a notice, and return whether it is new. Of several parallel hooks, only one may give it."""
     told = "SELECT 1 FROM notice_rows WHERE session_id = ? AND about = ? AND step_id >= ?"
     with store.transaction():
         if store.value(told, session, about, unless_since):

@@ -42,7 +42,7 @@ def one_line(text: object, length: int, *, keep_end: bool = False) -> str:
 
 
 def both_ends(text: str, length: int) -> str:
-    """A long request often has what is asked for after the log or the code that was pasted."""
+    """The start and end of a long text. A request often comes after the log or code that was pasted."""
     if len(text) <= length * 8 and len(whole := one_line(text, length + 1)) <= length:
         return whole
     start, end = one_line(text, length * 3 // 5 - 2), one_line(text, length * 2 // 5, keep_end=True)

@@ -198,7 +198,7 @@ class Plans:
         return found
 
     def _record(self, change: Callable[[], tuple[PlanRow, str]]) -> Plan:
-        """Each change is a step, and so a state of the files too."""
+        """Record a change to the plan as a step, with the files as they are now."""
         store = self._store
         with store.lock():
             with observing(store) as observation:

@@ -160,7 +160,7 @@ class _Mirror:
         return self._begun(plan)
 
     def _approved_plan(self) -> PlanRow | None:
-        """The call succeeds only once the user has accepted the plan."""
+        """Record the agent's plan as approved: its call succeeds only once the user has accepted it."""
         from devs.core.work.plans.checklists import read_markdown
 
         text = string(self.event.input, "plan") or string(self.event.output, "plan")

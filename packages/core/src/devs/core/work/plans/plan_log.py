@@ -96,7 +96,7 @@ def save(
 
 
 def _cleaned(store: Store, payload: Json) -> Json:
-    """Task by task, since a cut through the whole of a long plan would lose tasks."""
+    """Mask and cut the payload task by task, since cutting a long plan as a whole would lose tasks."""
     from devs.core.privacy.payloads import clean
 
     masker, limit = store.masker, store.settings.max_text_size

@@ -75,5 +75,5 @@ def _each(values: Iterable[str | None]) -> list[str]:
 
 
 def _plain(text: str) -> str:
-    """Git shows a message as it is, so it must hold nothing that a terminal would obey."""
+    """Text without control characters, since git prints a commit message unescaped."""
     return "".join(c if c.isprintable() or c in "\n\t" else " " for c in text.replace("\r\n", "\n"))
