@@ -1,0 +1,162 @@
+"""What every kind of resource implements, and the list of them.
+
+A resource is a module with three functions. `observe` adds side effects to steps, `plan` turns side effects into
+actions, and `apply` carries one out. Undo's one path does the rest: choosing steps, dry runs, the intent, and redo,
+which is the undo of the side effects that `apply` returned.
+"""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Literal, NamedTuple, Protocol, cast
+
+from devs.core.files.scan import Scan
+from devs.core.protect.disk import Disk
+from devs.core.protect.vault import Vault
+from devs.core.store import log, side_effects
+from devs.core.store.events import files as file_events
+from devs.core.store.rows import Json
+from devs.core.store.side_effects import RecordedEffect, SideEffect
+from devs.core.store.store import Dirty, Store
+
+# By kind of side effect, the module of this package. They observe in this order, and are undone in the reverse order.
+MODULES: dict[str, str] = {
+}
+
+
+class Edge:
+    """A scan of the workspace, such as the one at each end of a call. The workspace lock is held."""
+
+    def __init__(
+        self,
+        store: Store,
+        *,
+        step: int | None,
+        running: Sequence[int],
+        closing: int | None,
+        is_opening: bool,
+        is_gap: bool,
+        dirty: Dirty | None,
+        scan: Scan,
+    ) -> None:
+        self.store = store
+        self.vault = Vault(store.location)
+        self.step = step  # the call that made whatever changed since the last edge; None outside any call
+        self.running = running  # every call that has started and not ended, `closing` included
+        self.closing = closing  # the call whose end this is
+        self.is_opening = is_opening  # a call that can change anything is about to run
+        self.is_gap = is_gap  # an edge was missed, so a call may have made the changes although `step` is None
+        self.dirty = dirty  # where a watcher saw changes among the recorded files; None if they could be anywhere
+        self.scan = scan  # of the recorded files; it is not committed yet
+        self.recorded: list[SideEffect] = []  # by the resources that came earlier
+        self.afterwards: list[Callable[[], None]] = []  # run once the scan is recorded and the lock is free
+
+    @property
+    def has_owner(self) -> bool:
+        """If not, changes only refresh what a resource knows."""
+        return self.step is not None or self.is_gap
+
+    def record(self, effects: Sequence[SideEffect], step: int | None = None) -> None:
+        """Commit these to `step`, by default the edge's. Do it before forgetting the state that they were found by."""
+        store = self.store
+        with store.transaction():
+            if not (step or self.step) and self.is_gap and any(one.destructive for one in effects):
+                self.step = log.append(store, file_events.gap(), step=log.NEW_STEP)
+            if owner := step or self.step:
+                side_effects.record(store, owner, effects)
+                self.recorded += effects
+
+
+class Written(NamedTuple):
+    """Something that an action changes, as the result of an undo lists it."""
+
+    path: str  # escaped; absolute outside the workspace; or a ref
+    action: Literal["created", "modified", "deleted"]
+    is_folder: bool = False
+
+
+class Action(NamedTuple):
+    """The reversal of one side effect. It is recorded in the intent, so it holds JSON only."""
+
+    kind: str
+    target: str  # both as in the side effect
+    written: list[Written]
+    data: Json  # what `apply` needs, with the id of the entry in which it will save what it replaces
+
+
+class Applied(NamedTuple):
+    effect: SideEffect | None  # what the action did, which a redo reverses; None if it changed nothing
+    left: dict[str, str]  # by path, why it could not be changed after all
+
+
+class Request:
+    """An undo or redo that is being planned. Planning writes nothing, since it also serves a dry run."""
+
+    def __init__(self, store: Store, *, verb: str, force: bool, for_agent: bool, paths: Sequence[bytes]) -> None:
+        self.store = store
+        self.vault = Vault(store.location)
+        self.verb = verb
+        self.force = force
+        self.for_agent = for_agent
+        self.paths = paths  # in the workspace, those that the user named; empty for everything
+        self.disk = Disk()  # with what the actions so far will have done
+        self.memo: Json = {}  # for a resource to note the same of things that are not files
+        self.notes: list[str] = []
+        self.omitted: dict[str, str] = {}  # by path or target, why it is left; the undo then exits with 3
+        self.file_steps: dict[bytes, set[int]] = {}  # by recorded path, the steps whose change to it is being undone
+        self.taken_over: set[bytes] = set()  # recorded paths that a resource restores or leaves, in undo's stead
+
+    def retry_hint(self, recorded: RecordedEffect) -> str:
+        return f"devs undo {recorded.step_id} --force"
+
+
+class Resource(Protocol):
+    def observe(self, edge: Edge) -> None:
+        """Find what changed since the last edge, and `edge.record` it. It runs at every scan, so it must be quick."""
+
+    def plan(self, request: Request, recorded: RecordedEffect) -> Action | None:
+        """Called for each side effect to reverse, newest first. What it leaves goes into `request.omitted`."""
+
+    def apply(self, store: Store, action: Action) -> Applied:
+        """Save what is about to be replaced, then write. After a crash it is called again with the same action.
+
+        If it raises OSError or DevsError, the undo stays unfinished, for `devs recover` to finish.
+        """
+
+
+def resource_of(kind: str) -> Resource | None:
+    name = MODULES.get(kind)
+    return cast("Resource", import_module(f"{__package__}.{name}")) if name else None
+
+
+def observe_all(edge: Edge) -> None:
+    """No failure here may stop the agent, or the recording of its files."""
+    for kind in {module: kind for kind, module in MODULES.items()}.values():
+        if resource := resource_of(kind):
+            try:
+                resource.observe(edge)
+            except Exception as error:
+                _report(edge, error)
+                _mark_unprotected(edge, kind, error)
+
+
+def finish(edge: Edge) -> None:
+    for work in edge.afterwards:
+        try:
+            work()
+        except Exception as error:
+            _report(edge, error)
+
+
+def _mark_unprotected(edge: Edge, kind: str, error: Exception) -> None:
+    if edge.closing:
+        cause = getattr(error, "strerror", None) or error
+        edge.record([SideEffect(kind, "*", UNWATCHED, note=f"the vault failed: {cause}")], edge.closing)
+
+
+def _report(edge: Edge, error: Exception) -> None:
+    from devs.core import diagnostics
+
+    diagnostics.report(edge.store.location.recorder_dir, "protect_failed", error=error)
+
+
+UNWATCHED = "not watched"  # the change of a side effect which says that a resource could not be observed

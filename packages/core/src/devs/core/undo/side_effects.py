@@ -1,0 +1,164 @@
+"""Reversing side effects: the part of undo's one path that hands them to their resources."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import apsw
+
+from devs.core.base import paths
+from devs.core.base.errors import DevsError
+from devs.core.capture import sessions
+from devs.core.history.lookup import PathFilter, StepRow
+from devs.core.history.undone import Undone
+from devs.core.protect.resource import MODULES, UNWATCHED, Action, Request, Written, resource_of
+from devs.core.store import side_effects
+from devs.core.store.intents import Intent
+from devs.core.store.side_effects import RecordedEffect, SideEffect
+from devs.core.store.store import Store
+from devs.core.undo.write_plan import WritePlan
+
+_PATH_KINDS = ("ignored", "database")  # their targets are paths in the workspace
+
+
+def stands(undone: Undone, step: StepRow, wanted: PathFilter, *, git: bool) -> bool:
+    """Whether a bare undo should pick a step for its side effects."""
+    return any(
+        (one.effect.destructive or (git and one.effect.on_request)) and _is_named(one.effect, wanted)
+        for one in undone.standing_effects(step)
+    )
+
+
+def plan_effects(
+    plan: WritePlan,
+    undone: Undone,
+    steps: list[StepRow],
+    file_steps: Mapping[bytes, set[int]],
+    *,
+    verb: str,
+    force: bool,
+    cautious: bool,
+) -> set[bytes]:
+    """Add the reversal of these steps' side effects. Returns the recorded paths that a resource sees to instead."""
+    store, named = plan.store, [] if plan.paths.is_whole else plan.paths.paths
+    request = Request(store, verb=verb, force=force, for_agent=plan.for_agent, paths=named)
+    request.file_steps = dict(file_steps)
+    by_id = {step.id: step for step in steps}
+    effects = [one for step in steps for one in side_effects.of_step(store, step.id)]
+    for recorded in reversed(sorted(effects, key=lambda one: one.event_id)):
+        step, effect = by_id[recorded.step_id], recorded.effect
+        if not _is_named(effect, plan.paths) or undone.effect(recorded):
+            continue
+        if effect.change == UNWATCHED:
+            request.omitted[f"{effect.kind} data" if effect.kind in _PATH_KINDS else effect.kind] = (
+                f"it was not protected during step {step.id}: {effect.note}"
+            )
+        elif not effect.is_undoable:
+            _mention(request, recorded)
+        elif effect.on_request and not plan.git and step.kind not in ("undo", "redo"):
+            request.notes.append(
+                f"Step {step.id} also {effect.change} {effect.target}. To take that back: devs undo {step.id} --git"
+            )
+        elif cautious and not force and step.kind == "gap":
+            request.omitted[effect.target] = f"it changed while recording was held up; see `devs show {step.id}`"
+        elif plan.for_agent and (reason := _why_not_for_agent(store, step, effect)):
+            request.omitted[effect.target] = f"{reason}; a person can run devs undo {step.id}"
+        else:
+            _plan_one(plan, request, recorded)
+    plan.omitted.update((paths.unescape(path), reason) for path, reason in request.omitted.items())
+    plan.notes += list(dict.fromkeys(request.notes))
+    return request.taken_over
+
+
+def _plan_one(plan: WritePlan, request: Request, recorded: RecordedEffect) -> None:
+    effect, earlier = recorded.effect, dict(request.omitted)
+    resource = resource_of(effect.kind)
+    if resource and (effect.restorable or effect.entry):
+        if action := resource.plan(request, recorded):
+            plan.actions.append(action)
+    elif not (effect.kind in _PATH_KINDS and paths.unescape(effect.target) in request.file_steps):
+        cannot = "it cannot be undone" if effect.kind == "irreversible" else "it was not protected"
+        request.omitted[effect.target] = cannot + (f": {effect.note}" if effect.note else "")
+    if request.omitted != earlier:
+        plan.effects_left.add(effect.key)
+    plan.reverses[recorded.step_id].add(effect.key)
+    if not plan.paths.takes(paths.unescape(effect.target)):  # only some of the paths under it were named
+        plan.postponed.add(effect.key)
+
+
+def _mention(request: Request, recorded: RecordedEffect) -> None:
+    effect, path = recorded.effect, paths.unescape(recorded.effect.target)
+    if effect.kind != "database":
+        return
+    if request.force and path in request.file_steps:
+        return
+    if request.file_steps.get(path) == {recorded.step_id}:
+        request.taken_over.add(path)
+    if path in request.taken_over or path not in request.file_steps:
+        request.notes.append(f"The database {effect.target} only gained rows in step {recorded.step_id}; they stay.")
+
+
+def _is_named(effect: SideEffect, wanted: PathFilter) -> bool:
+    if wanted.is_whole:
+        return True
+    path = paths.unescape(effect.target)
+    return effect.kind in _PATH_KINDS and (wanted.takes(path) or wanted.passes_through(path))
+
+
+def _why_not_for_agent(store: Store, step: StepRow, effect: SideEffect) -> str | None:
+    if effect.kind == "outside":
+        return "it is outside the project"
+    own = sessions.with_subagents(store, store.acting_session) if store.acting_session else []
+    return None if step.session_id in own else "it is not a recorded file, and the step is not this session's"
+
+
+def unreversed(plan: WritePlan) -> set[int]:
+    """Of the steps that a plan takes back, those with a side effect that it does not."""
+    return {
+        step
+        for step, keys in plan.reverses.items()
+        if any(one.effect.is_undoable and one.effect.key not in keys for one in side_effects.of_step(plan.store, step))
+    }
+
+
+def actions_of(intent: Intent) -> list[Action]:
+    listed = intent.notes.get("actions", ())
+    return [Action(kind, target, [Written(*one) for one in written], data) for kind, target, written, data in listed]
+
+
+def in_order(actions: Iterable[Action]) -> list[Action]:
+    """Each resource's together, still newest first."""
+    modules = list(dict.fromkeys(MODULES.values()))
+    return sorted(actions, key=lambda action: -modules.index(MODULES[action.kind]))
+
+
+class Outcome(NamedTuple):
+    left: dict[str, str]  # by path or target, why
+    failed: set[bytes]  # the keys of the side effects that a later attempt may still reverse
+    touched: set[bytes]  # paths in the workspace
+
+
+def apply_all(store: Store, intent: Intent) -> Outcome:
+    """Carry out the intent's actions, adding what each did to its step. Those already done are passed over."""
+    outcome = Outcome({}, set(), set())
+    done = {(one.effect.details or {}).get("action") for one in side_effects.of_step(store, intent.step_id)}
+    actions = actions_of(intent)
+    for number, action in enumerate(actions):
+        outcome.touched.update(paths.unescape(one.path) for one in action.written if not os.path.isabs(one.path))
+        if number in done or not (resource := resource_of(action.kind)):
+            continue
+        if store.progress:
+            store.progress("Restoring from the vault", number, len(actions))
+        try:
+            effect, left = resource.apply(store, action)
+        except (OSError, DevsError, apsw.Error) as error:
+            reason = f"it could not be restored: {getattr(error, 'strerror', None) or error}"
+            outcome.left.update(dict.fromkeys([action.target, *(one.path for one in action.written[:20])], reason))
+            outcome.failed.add(SideEffect(action.kind, action.target, "").key)
+            continue
+        outcome.left.update(left)
+        if effect:
+            details = {**(effect.details or {}), "action": number}
+            effect = effect._replace(kind=action.kind, target=action.target, details=details)
+            side_effects.record(store, intent.step_id, [effect])
+    return outcome
