@@ -28,6 +28,15 @@ def folder_of(project: str, recorder_id: str) -> str:
     return os.path.join(survivors_dir(), project_id(project), name)
 
 
+def vaults_dir() -> str:
+    return os.path.join(state_dir(), "vaults")
+
+
+def vault_of(project: str) -> str:
+    """Found by the project's path alone, so that saving works while the recorder is locked or damaged."""
+    return os.path.join(vaults_dir(), project_id(project))
+
+
 def folders_of(project: str) -> list[str]:
     """The survivors of every recorder that has been at this path, the last one written first."""
     parent = os.path.join(survivors_dir(), project_id(project))

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from devs.core.base import paths
 from devs.core.history import states
 from devs.core.history.states import Observed
-from devs.core.store import log
+from devs.core.store import log, side_effects
+from devs.core.store.side_effects import RecordedEffect
 from devs.core.store.queries import StepRow
 from devs.core.store.store import Store
 
@@ -17,12 +18,13 @@ class Undone:
     """It remembers its answers, so make one for each command.
 
     A path that a reversal had to leave counts as undone, so that the next undo can go further back. One that is among
-    or under `retrying` does not.
+    or under `retrying` does not, nor with `retry_effects` does a side effect.
     """
 
-    def __init__(self, store: Store, retrying: Collection[bytes] = ()) -> None:
+    def __init__(self, store: Store, retrying: Collection[bytes] = (), *, retry_effects: bool = False) -> None:
         self._store = store
         self._retrying = retrying
+        self._retry_effects = retry_effects
         self._left: dict[int, Collection[str]] = {}
         self._reversals: dict[int, dict[int, set[bytes]]] = {}
         self._answers: dict[tuple[int, bytes], bool] = {}
@@ -37,11 +39,20 @@ class Undone:
         """The changes that a step made to the disk and that are not undone."""
         return [o for o in states.changes_of_step(self._store, step) if o.change.alters_disk and not self.change(o)]
 
+    def effect(self, recorded: RecordedEffect) -> bool:
+        return self._is_undone(recorded.step_id, recorded.effect.key, recorded.event_id)
+
+    def standing_effects(self, step: StepRow) -> list[RecordedEffect]:
+        """The side effects that undo has yet to deal with."""
+        recorded = side_effects.of_step(self._store, step.id)
+        return [one for one in recorded if one.effect.is_undoable and not self.effect(one)]
+
     def step(self, step: StepRow) -> tuple[bool, bool]:
         """Whether a step is undone wholly, and whether only in part."""
         if not self.was_ever_reversed(step.id):
             return False, False
         flags = [self.change(o) for o in states.changes_of_step(self._store, step) if o.change.alters_disk]
+        flags += [self.effect(one) for one in side_effects.of_step(self._store, step.id) if one.effect.is_undoable]
         flags = flags or [self._is_undone(step.id, _WHOLE, step.id)]
         return all(flags), any(flags) and not all(flags)
 
@@ -56,6 +67,9 @@ class Undone:
         )
 
     def _is_retried(self, by_step: int, path: bytes) -> bool:
+        if path.startswith(b"/"):  # a side effect
+            left = log.payload_of(self._store, by_step + 1).get("effects_left", ()) if self._retry_effects else ()
+            return paths.escape(path) in left
         if not any(paths.is_under(path, named) for named in self._retrying):
             return False
         if by_step not in self._left:

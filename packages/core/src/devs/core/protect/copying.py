@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import stat
 import time
 from contextlib import suppress
@@ -45,8 +44,8 @@ class Budget:
 
 def spare_space(folder: str | bytes) -> int:
     """The bytes that the vault may still take on this disk. It is negative once the disk is nearly full."""
-    usage = shutil.disk_usage(folder)
-    return usage.free - min(_MAX_RESERVE, usage.total // _RESERVED_SHARE)
+    usage = os.statvfs(folder)
+    return usage.f_bavail * usage.f_frsize - min(_MAX_RESERVE, usage.f_blocks * usage.f_frsize // _RESERVED_SHARE)
 
 
 def copy_in(source: bytes, target: bytes, size: int, budget: Budget) -> bool:

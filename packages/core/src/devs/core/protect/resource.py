@@ -6,18 +6,22 @@ which is the undo of the side effects that `apply` returned.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Literal, NamedTuple, Protocol, cast
 
 from devs.core.files.scan import Scan
+from devs.core.base.errors import DevsError
 from devs.core.protect.disk import Disk
 from devs.core.protect.vault import Vault
 from devs.core.store import log, side_effects
 from devs.core.store.events import files as file_events
 from devs.core.store.rows import Json
 from devs.core.store.side_effects import RecordedEffect, SideEffect
-from devs.core.store.store import Dirty, Store
+from devs.core.store.store import Store
+from devs.core.platform.watcher import Dirty
 
+UNWATCHED = "not watched"  # the change of a side effect which says that a resource could not be observed
 # By kind of side effect, the module of this package. They observe in this order, and are undone in the reverse order.
 MODULES: dict[str, str] = {
 }
@@ -81,6 +85,10 @@ class Action(NamedTuple):
     target: str  # both as in the side effect
     written: list[Written]
     data: Json  # what `apply` needs, with the id of the entry in which it will save what it replaces
+
+    @property
+    def key(self) -> bytes:
+        return SideEffect(self.kind, self.target, "").key
 
 
 class Applied(NamedTuple):
@@ -150,13 +158,11 @@ def finish(edge: Edge) -> None:
 def _mark_unprotected(edge: Edge, kind: str, error: Exception) -> None:
     if edge.closing:
         cause = getattr(error, "strerror", None) or error
-        edge.record([SideEffect(kind, "*", UNWATCHED, note=f"the vault failed: {cause}")], edge.closing)
+        with suppress(DevsError):  # the scan's own transaction meets the same trouble, and reports it
+            edge.record([SideEffect(kind, "*", UNWATCHED, note=f"the vault failed: {cause}")], edge.closing)
 
 
 def _report(edge: Edge, error: Exception) -> None:
     from devs.core import diagnostics
 
     diagnostics.report(edge.store.location.recorder_dir, "protect_failed", error=error)
-
-
-UNWATCHED = "not watched"  # the change of a side effect which says that a resource could not be observed

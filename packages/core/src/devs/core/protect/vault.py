@@ -10,7 +10,6 @@ belong, so a recorder that came from elsewhere can write nothing.
 
 import json
 import os
-import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
@@ -84,7 +83,7 @@ class Entry:
     def remove(self) -> None:
         with suppress(FileNotFoundError):
             os.unlink(self.folder + b"/" + MANIFEST)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove_tree(self.folder)
 
 
 class Vault:
@@ -109,7 +108,8 @@ class Vault:
     def new_entry(self, root: bytes, entry_id: str | None = None) -> Entry:
         """An empty entry for the caller to fill and `write`."""
         folder = self.folder("entries") + b"/" + os.fsencode(_checked(entry_id or new_id()))
-        shutil.rmtree(folder, ignore_errors=True)  # what an interrupted attempt left
+        if os.path.exists(folder):  # what an interrupted attempt left
+            remove_tree(folder)
         os.mkdir(folder, 0o700)
         return Entry(folder, root, self._workspace)
 
@@ -162,6 +162,12 @@ class Vault:
                 raise NotSavedError(f"it could not be copied: {error.strerror}") from error
             raise
         return entry
+
+
+def remove_tree(folder: bytes) -> None:
+    import shutil  # too slow to import on a hook's usual path
+
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def new_id() -> str:

@@ -133,6 +133,8 @@ class SurvivorWriter:
                         os.rename(one, os.path.join(os.path.dirname(self._folder), os.path.basename(one)))
                 with suppress(OSError):
                     os.rmdir(os.path.dirname(former))
+                with suppress(OSError):
+                    os.rename(os.path.join(survivors.vaults_dir(), project), survivors.vault_of(self._location.project))
                 return
 
 

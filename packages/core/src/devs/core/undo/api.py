@@ -43,6 +43,7 @@ class History:
         paths: Iterable[PathRef] = (),
         force: bool = False,
         markers: bool = False,
+        git: bool = False,
         dry_run: bool = False,
         for_agent: bool = False,
     ) -> WriteResult:
@@ -50,6 +51,7 @@ class History:
 
         `session` also narrows `since`, `turn` and `last`. Other work is kept by three-way merge.
         `task` takes back the steps of that task of the current plan, and reopens it.
+        `git` also moves refs, HEAD and the index back.
         """
         store = self._store
         if sum((bool(steps), since is not None, turn, last)) > 1 or (steps and session):
@@ -59,13 +61,13 @@ class History:
         wanted = PathFilter(store, paths)
 
         def make_plan() -> WritePlan:
-            if task is not None:
-                return rewind.undo_task(
-                    WritePlan(store, wanted, for_agent=for_agent), task, force=force, markers=markers
-                )
-            undone = Undone(store, retrying=[path for path in wanted.paths if steps or path in HOOK_SETTINGS])
-            session_id = None if session is None else lookup.find_session(store, session)
             plan = WritePlan(store, wanted, for_agent=for_agent)
+            plan.git = git
+            if task is not None:
+                return rewind.undo_task(plan, task, force=force, markers=markers)
+            retrying = [path for path in wanted.paths if steps or path in HOOK_SETTINGS]
+            undone = Undone(store, retrying, retry_effects=bool(steps))
+            session_id = None if session is None else lookup.find_session(store, session)
             is_range = since is not None or turn or (session_id is not None and not last)
             if steps:
                 chosen = selection.named_steps(store, undone, steps)
@@ -77,11 +79,11 @@ class History:
             elif is_range:
                 chosen = selection.agent_steps(store, session=session_id)
             else:
-                chosen = [selection.last_agent_step(store, undone, wanted, session_id, force)]
+                chosen = [selection.last_agent_step(store, undone, wanted, session_id, force, git=git)]
                 plan.notes += unrecorded.describe_passed_over(store, chosen[0].id)
             return plan_reversal(plan, undone, chosen, force=force, markers=markers, cautious=is_range)
 
-        request = (steps, since, turn, session, last, task, wanted.paths, for_agent)
+        request = (steps, since, turn, session, last, task, wanted.paths, for_agent, git)
         return self._perform("undo", request, make_plan, dry_run)
 
     def redo(

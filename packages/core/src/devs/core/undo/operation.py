@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Literal
 
 from devs.core.base.errors import ConflictError, DamagedError
-from devs.core.base.paths import ancestors, escape
+from devs.core.base.paths import ancestors, escape, unescape
 from devs.core.capture import spool
 from devs.core.capture.observe import observe, observing
 from devs.core.files import reader
@@ -17,6 +17,7 @@ from devs.core.store.events import writes as write_events
 from devs.core.store.intents import Intent
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
+from devs.core.undo import side_effects
 from devs.core.undo.write_plan import WritePlan
 
 
@@ -42,7 +43,7 @@ def perform(
             raise ConflictError(f"cannot {plan.summary}: {escape(path)} {what}", "move it away, then try again")
         _check_contents(store, plan)
         intent = Intent(0, list(plan.writes.values()), _notes(plan, kind, signature))
-        if dry_run or not (plan.writes or plan.always_record):
+        if dry_run or not (plan.writes or plan.actions or plan.always_record):
             return _result(intent, dry_run=dry_run)
 
         _store_contents(store, plan)
@@ -69,22 +70,25 @@ def finish_interrupted(store: Store, *, dry_run: bool = False) -> WriteResult | 
 
 def _carry_out(store: Store, intent: Intent) -> WriteResult:
     outcome = write_all(store, store.root, [Write._make(write) for write in intent.writes])
-    left = {*outcome.changed, *outcome.failed}
+    effects = side_effects.apply_all(store, intent)
+    left = {*outcome.changed, *outcome.failed, *effects.failed, *map(unescape, effects.left)}
+    has_failed = bool(outcome.failed or effects.failed)
     touched = {path for path, _, _ in intent.writes} - set(outcome.changed)
-    made = {folder for path in outcome.written for folder in ancestors(path)}
+    made = {folder for path in (*outcome.written, *effects.touched) for folder in ancestors(path)}
     with observing(store, written=outcome.written, full=True) as observation:
-        changes = observation.take(touched | made)
+        changes = observation.take(touched | effects.touched | made)
         # Restoring an ignore file changes what is in view, and that is this step's doing too.
         changes += observation.take({change.path for change in observation.changes if not change.alters_disk})
         if changes:
             log.append(store, file_events.changed(), step=intent.step_id, session=store.acting_session, changes=changes)
-        if not outcome.failed:
+        if not has_failed:
             _end(store, intent, "ok", left)
 
     result = _result(intent, dry_run=False, left=left)
     reasons = dict.fromkeys(outcome.changed, "it changed while the files were being written") | outcome.failed
+    reasons |= {unescape(path): reason for path, reason in effects.left.items()}
     result.omitted += [Omission(path=escape(path), reason=reason) for path, reason in sorted(reasons.items())]
-    if outcome.failed:
+    if has_failed:
         result.notes.append("Once the cause is mended, run the same command or `devs recover` to finish.")
     return result
 
@@ -115,7 +119,8 @@ def _overtaken(store: Store, intent: Intent) -> bool:
 
 def _still_to_write(store: Store, intent: Intent) -> set[bytes]:
     plan = WritePlan(store)
-    return {path for path, _, new in intent.writes if plan.current(path) != new}
+    files = {path for path, _, new in intent.writes if plan.current(path) != new}
+    return files | side_effects.still_to_apply(store, intent)
 
 
 def _check_contents(store: Store, plan: WritePlan) -> None:
@@ -147,16 +152,19 @@ def _notes(plan: WritePlan, kind: str, signature: str) -> Json:
     def listed(paths: Iterable[bytes]) -> list[str]:
         return sorted(map(escape, paths))
 
+    in_part = {step for step, paths in plan.reverses.items() if paths & plan.postponed}
     return {
         "kind": kind,
         "summary": plan.store.masker.text(plan.summary),
         "request": signature,
         "reverses": {str(step): listed(paths - plan.postponed) for step, paths in sorted(plan.reverses.items())},
-        "in_part": sorted(plan.in_part | {step for step, paths in plan.reverses.items() if paths & plan.postponed}),
+        "in_part": sorted(plan.in_part | in_part | side_effects.unreversed(plan)),
         "merged": listed(plan.merged),
         "uncertain": listed(plan.uncertain),
         "omitted": {escape(path): reason for path, reason in sorted(plan.omitted.items())},
         "notes": plan.notes,
+        "actions": side_effects.in_order(plan.actions),
+        "effects_left": listed(plan.effects_left),
     }
 
 
@@ -181,6 +189,8 @@ def _result(intent: Intent, *, dry_run: bool, left: Collection[bytes] = ()) -> W
                     certain=shown not in uncertain,
                 )
             )
+    written = {one.path: one for action in side_effects.actions_of(intent) for one in action.written}
+    files += [FileWrite(**one._asdict()) for path, one in sorted(written.items()) if unescape(path) not in left]
     return WriteResult(
         kind=notes.get("kind", "restore"),
         summary=notes.get("summary", ""),

@@ -12,7 +12,7 @@ from devs.core.store import log
 from devs.core.store.queries import StepRow
 from devs.core.store.rows import Version
 from devs.core.store.store import Store
-from devs.core.undo import unrecorded
+from devs.core.undo import side_effects, unrecorded
 from devs.core.undo.write_plan import WritePlan
 
 _MOVED = {"switch": "switched", "pull": "pulled", "merge": "merged into", "reset": "reset", "rebase": "rebased"}
@@ -34,10 +34,13 @@ def plan_reversal(
     for step in steps:
         if step.changed or verb == "redo":
             _gather(plan, undone, step, by_path, chosen if cautious and not force else None, cautious)
+    file_steps = {path: {one.step_id for one in observed} for path, observed in by_path.items()}
+    for path in side_effects.plan_effects(plan, undone, steps, file_steps, verb=verb, force=force, cautious=cautious):
+        by_path.pop(path, None)
     losses = unrecorded.describe_losses(store, steps)
     if not (plan.reverses or plan.omitted):
         where = f" in {plan.paths}" if plan.paths.paths else ""
-        raise DevsError(". ".join([f"those steps have no changes{where} left to undo", *losses]), "devs log")
+        raise DevsError(". ".join([f"those steps have no changes{where} left to undo", *plan.notes, *losses]), "devs log")
     plan.notes += losses
     numbers = sorted(plan.reverses)
     plan.summary = f"undo {_steps(numbers)}" if verb == "undo" else f"redo what step {numbers[0]} took back"
@@ -101,7 +104,7 @@ def _gather(
             plan.reverses[step.id].add(change.path)
             if not change.certain:
                 plan.uncertain.add(change.path)
-    if paths.is_whole and not standing:
+    if paths.is_whole and not standing and not undone.standing_effects(step):
         plan.reverses[step.id] = set()
     if paths.is_whole and step.kind == "tool":
         for path in log.result_of(store, step.id).get("elsewhere", ()):

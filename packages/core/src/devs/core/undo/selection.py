@@ -10,6 +10,7 @@ from devs.core.history.undone import Undone
 from devs.core.store import log, queries
 from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.store import Store
+from devs.core.undo import side_effects
 from devs.core.undo.unrecorded import describe_losses, describe_passed_over
 
 
@@ -58,10 +59,10 @@ def last_prompt(store: Store, session: str | None) -> StepRow:
     return StepRow._make(row)
 
 
-def last_agent_step(store: Store, undone: Undone, paths: PathFilter, session: str | None, force: bool) -> StepRow:
+def last_agent_step(store: Store, undone: Undone, paths: PathFilter, session: str | None, force: bool, *, git: bool = False) -> StepRow:
     """What a bare undo takes back. A merge counts: it is the work of an agent elsewhere."""
     family = queries.with_subagents(store, session) if session else None
-    standing = (step for step in _newest_first(store, ("tool", "merge", "gap")) if _stands(undone, step, paths))
+    standing = (step for step in _newest_first(store, ("tool", "merge", "gap")) if _stands(undone, step, paths, git))
     for step in standing:
         if step.kind == "gap" and not force:
             raise DevsError(
@@ -84,9 +85,11 @@ def last_reversal(store: Store, undone: Undone) -> StepRow:
     raise DevsError("there is no undo or restore to reverse", "devs log")
 
 
-def _stands(undone: Undone, step: StepRow, paths: PathFilter) -> bool:
-    if paths.is_whole:
+def _stands(undone: Undone, step: StepRow, paths: PathFilter, git: bool) -> bool:
+    if paths.is_whole and not undone.standing_effects(step):
         return not undone.step(step)[0]
+    if side_effects.stands(undone, step, paths, git=git):
+        return True
     return any(paths.takes(observed.change.path) for observed in undone.standing(step))
 
 
@@ -115,7 +118,7 @@ def _refuse_if_shared(store: Store, undone: Undone, step: StepRow) -> None:
             *family,
             recently,
         )
-        if any(not undone.step(StepRow._make(row))[0] for row in reversed(rows)):
+        if any(_stands(undone, StepRow._make(row), PathFilter(store), False) for row in reversed(rows)):
             working.append((step.session_id not in family, session))
     if len(working) > 1 and not min(working)[0]:
         listed = " and ".join(session[:8] for _, session in sorted(working))

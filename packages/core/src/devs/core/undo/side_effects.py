@@ -8,11 +8,11 @@ import apsw
 
 from devs.core.base import paths
 from devs.core.base.errors import DevsError
-from devs.core.capture import sessions
-from devs.core.history.lookup import PathFilter, StepRow
+from devs.core.history.lookup import PathFilter
 from devs.core.history.undone import Undone
 from devs.core.protect.resource import MODULES, UNWATCHED, Action, Request, Written, resource_of
-from devs.core.store import side_effects
+from devs.core.store import queries, side_effects
+from devs.core.store.queries import StepRow
 from devs.core.store.intents import Intent
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
@@ -108,7 +108,7 @@ def _is_named(effect: SideEffect, wanted: PathFilter) -> bool:
 def _why_not_for_agent(store: Store, step: StepRow, effect: SideEffect) -> str | None:
     if effect.kind == "outside":
         return "it is outside the project"
-    own = sessions.with_subagents(store, store.acting_session) if store.acting_session else []
+    own = queries.with_subagents(store, store.acting_session) if store.acting_session else []
     return None if step.session_id in own else "it is not a recorded file, and the step is not this session's"
 
 
@@ -138,10 +138,20 @@ class Outcome(NamedTuple):
     touched: set[bytes]  # paths in the workspace
 
 
+def still_to_apply(store: Store, intent: Intent) -> set[bytes]:
+    """The keys of the side effects that an interrupted undo did not get to."""
+    done = _applied(store, intent)
+    return {action.key for number, action in enumerate(actions_of(intent)) if number not in done}
+
+
+def _applied(store: Store, intent: Intent) -> set[int | None]:
+    return {(one.effect.details or {}).get("action") for one in side_effects.of_step(store, intent.step_id)}
+
+
 def apply_all(store: Store, intent: Intent) -> Outcome:
     """Carry out the intent's actions, adding what each did to its step. Those already done are passed over."""
     outcome = Outcome({}, set(), set())
-    done = {(one.effect.details or {}).get("action") for one in side_effects.of_step(store, intent.step_id)}
+    done = _applied(store, intent)
     actions = actions_of(intent)
     for number, action in enumerate(actions):
         outcome.touched.update(paths.unescape(one.path) for one in action.written if not os.path.isabs(one.path))
@@ -154,7 +164,7 @@ def apply_all(store: Store, intent: Intent) -> Outcome:
         except (OSError, DevsError, apsw.Error) as error:
             reason = f"it could not be restored: {getattr(error, 'strerror', None) or error}"
             outcome.left.update(dict.fromkeys([action.target, *(one.path for one in action.written[:20])], reason))
-            outcome.failed.add(SideEffect(action.kind, action.target, "").key)
+            outcome.failed.add(action.key)
             continue
         outcome.left.update(left)
         if effect:

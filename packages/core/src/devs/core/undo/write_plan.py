@@ -15,6 +15,7 @@ from devs.core.files.ignore import is_workspace
 from devs.core.files.writeback import TEMPORARY_NAME, Write
 from devs.core.history import states
 from devs.core.history.lookup import PathFilter
+from devs.core.protect.resource import Action
 from devs.core.store import contents
 from devs.core.store.events.writes import WriteFacts
 from devs.core.store.rows import Version, is_known
@@ -48,6 +49,9 @@ class WritePlan:
         self.new_contents: dict[bytes, bytes] = {}
         self.reverses: dict[int, set[bytes]] = defaultdict(set)  # by step, the paths being taken back
         self.in_part: set[int] = set()  # those of `reverses` that have other changes too
+        self.git = False  # also reverse the side effects that are reversed on request only
+        self.actions: list[Action] = []  # for the resources to apply, once the files are written
+        self.effects_left: set[bytes] = set()  # the keys of side effects that are omitted, in whole or in part
         self.always_record = False  # even if no file changes
         self._is_workspace: dict[bytes, bool] = {}
 

@@ -20,6 +20,8 @@ def apply(db: apsw.Connection, event: Event) -> None:
     match family:
         case "erase" | "prune" | "recover":
             from devs.core.store.derive.drops import apply as derive
+        case "effects":
+            from devs.core.store.derive.side_effects import apply as derive
         case "git" | "workspace":
             from devs.core.store.derive.workspaces import apply as derive
         case "notice":
