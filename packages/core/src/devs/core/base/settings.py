@@ -101,6 +101,8 @@ class Settings(NamedTuple):
     max_text_size: Annotated[int, Key(_size(KB), "Longer text in a prompt or call is cut in the middle")] = 256 * KB
     retention_days: Annotated[int, Key(_number(0, 36_500), "Days for which a replaced file version is kept")] = 7
     retention_size: Annotated[int, Key(_size(0), "Space that replaced file versions may take")] = 100 * MB
+    protect: Annotated[bool, Key(_switch, "Keep the vault, so that undo covers ignored data, databases and git")] = True
+    protect_size: Annotated[int, Key(_size(0), "Space that the vault's current copies may take")] = 1024 * MB
     watch: Annotated[bool, Key(_switch, "Let hooks start the resident recorder")] = True
     watch_idle_minutes: Annotated[int, Key(_number(1), "Idle minutes after which the resident recorder exits")] = 30
     session_silence_minutes: Annotated[int, Key(_number(1), "Silent minutes after which a session is not live")] = 30

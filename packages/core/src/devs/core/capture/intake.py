@@ -11,7 +11,7 @@ from devs.core.agents.plan_tools import PLAN_TOOLS
 from devs.core.base import clock
 from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
-from devs.core.capture.observe import Observation, observing
+from devs.core.capture.observe import CallEdge, Observation, observing
 from devs.core.store import chain, log, queries
 from devs.core.store.events import NewEvent, conversation, present
 from devs.core.store.events import sessions as session_events
@@ -94,9 +94,16 @@ class _Intake:
         wants_scan = not self.imported and self.details.get("scan", True) and self._wants_scan()
         if wants_scan and not self.spooled:
             # A watcher can miss a write through mmap or a hard link. The end of a turn can afford to look everywhere.
-            return observing(self.store, named=named, full=self.event.kind == "turn_end")
+            return observing(self.store, named=named, full=self.event.kind == "turn_end", call=self._edge())
         self.gap = bool(wants_scan)
         return self.store.transaction()
+
+    def _edge(self) -> CallEdge:
+        event = self.event
+        if event.kind != "call_end":
+            return CallEdge(is_opening=event.kind == "call_start" and event.effect == "any")
+        step, has_run = self._started(pairing(event)), event.status != "denied"
+        return CallEdge(closing=step, has_run=has_run, is_unopened=step is None and has_run and event.effect == "any")
 
     def _attribute(self, closing: int | None = None, doubted: Collection[int] = ()) -> list[Change]:
         if self.observation is None:

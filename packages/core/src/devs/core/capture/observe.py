@@ -4,16 +4,28 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from devs.core.base import paths
 from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
 from devs.core.files.scan import Scan, Written, scan
+from devs.core.platform.watcher import Dirty
+from devs.core.protect import resource
 from devs.core.store import contents, intents, log, queries
 from devs.core.store.events import files as file_events
 from devs.core.store.rows import Change, Version
 from devs.core.store.store import Store
+
+
+class CallEdge(NamedTuple):
+    """The start or end of a call, for the scan that it sets off."""
+
+    is_opening: bool = False  # of a call that can change anything
+    closing: int | None = None  # the step of the call that ends
+    has_run: bool = True
+    is_unopened: bool = False  # a call that can change anything ends, and its start was never reported
 
 
 class Observation:
@@ -54,7 +66,7 @@ class Observation:
         orphans = [call for call in self.calls if call.session_id in gone]
         if doubted is None:
             doubted = [call.step_id for call in self.calls]
-        shells = self._shells()
+        shells = _shells(self.calls)
         note_head(store, shells[0].step_id if len(shells) == 1 else None)
 
         kept: list[Change] = []
@@ -86,7 +98,7 @@ class Observation:
         return [change for change in changes if change.path not in own]
 
     def _share_out(self, changes: list[Change], closing: int | None, doubted: set[int]) -> list[Change]:
-        shells = self._shells()
+        shells = _shells(self.calls)
         editors = [call for call in self.calls if call.effect == "edit"]
         shares: dict[tuple[OpenCall | None, tuple[int, ...]], list[Change]] = defaultdict(list)
         for change in changes:
@@ -108,9 +120,10 @@ class Observation:
                 )
         return kept
 
-    def _shells(self) -> list[OpenCall]:
-        """The open calls that can change any file."""
-        return [c for c in self.calls if c.effect == "any"] or [c for c in self.calls if c.effect == "wrap"]
+
+def _shells(open_calls: list[OpenCall]) -> list[OpenCall]:
+    """The open calls that can change any file."""
+    return [c for c in open_calls if c.effect == "any"] or [c for c in open_calls if c.effect == "wrap"]
 
 
 def _is_on_its_way(change: Change, targets: Mapping[bytes, Version | None]) -> bool:
@@ -152,10 +165,11 @@ def observing(
     named: Collection[bytes] = (),
     written: Mapping[bytes, Written] | None = None,
     full: bool = False,
+    call: CallEdge | None = None,
 ) -> Iterator[Observation]:
     """Scan under the workspace lock, then run the block in the transaction that records what was found.
 
-    `full` looks at every file even if a watcher could say where to look.
+    `full` looks at every file even if a watcher could say where to look. `call` says whose edge this is.
     """
     with store.lock():
         dirty = store.watcher.dirty() if store.watcher else None
@@ -165,6 +179,9 @@ def observing(
         found = found._replace(changes=privacy.with_private_copies(store, found.changes))
         if any(change.private for change in found.changes):
             store.forget_masker()
+        edge = _observe_resources(store, found, None if full else dirty, open_calls, call, written is not None)
+        if edge and found.lost:
+            found = found._replace(lost=[path for path in found.lost if not edge.covers(path)])
         with store.transaction():
             contents.confirm(store, (change.new.sha256 for change in found.changes if change.new))
             found.cache.save()
@@ -173,6 +190,32 @@ def observing(
             observation.attribute()
         if store.watcher:
             store.watcher.recorded()
+    if edge:
+        resource.finish(edge)
+
+
+def _observe_resources(
+    store: Store, found: Scan, dirty: Dirty | None, open_calls: list[OpenCall], call: CallEdge | None, is_own: bool
+) -> resource.Edge | None:
+    """`is_own` means that devs itself has just written, so that no call is to blame."""
+    if not store.settings.protect:
+        store.close_resources()
+        return None
+    call = call or CallEdge()
+    shells = [one.step_id for one in _shells(open_calls) if call.has_run or one.step_id != call.closing]
+    is_missed = call.is_unopened or store.value("SELECT in_gap FROM workspace_rows WHERE id = ?", store.workspace_id)
+    edge = resource.Edge(
+        store,
+        step=None if is_own or not shells else call.closing if call.closing in shells else shells[-1],
+        running=[one.step_id for one in open_calls],
+        closing=call.closing,
+        is_opening=call.is_opening,
+        is_gap=bool(is_missed) and not (is_own or found.first),
+        dirty=dirty,
+        scan=found,
+    )
+    resource.observe_all(edge)
+    return edge
 
 
 def observe(store: Store, *, full: bool = False) -> None:

@@ -3,6 +3,7 @@
 import os
 import stat
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
@@ -144,6 +145,11 @@ class Seen(NamedTuple):
     in_view: bool
 
 
+class UnsavedFolder(NamedTuple):
+    cached: CachedFolder
+    entries: Callable[[], dict[bytes, Seen]]
+
+
 class FolderCache:
     """A workspace's rows of folder_cache. Changes wait for `save`, so that they commit with what the scan found."""
 
@@ -152,6 +158,7 @@ class FolderCache:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._all: dict[bytes, CachedFolder] | None = None
+        self._unsaved: dict[bytes, UnsavedFolder] = {}
         self._dropped: list[bytes] = []
         self._updated: list[tuple[object, ...]] = []
 
@@ -161,6 +168,12 @@ class FolderCache:
             f"SELECT folder, {self._COLUMNS} FROM folder_cache WHERE workspace_id = ?", store.workspace_id
         )
         self._all = {row[0]: CachedFolder._make(row[1:]) for row in rows}
+
+    def all(self) -> dict[bytes, CachedFolder]:
+        """As they were before this scan."""
+        if self._all is None:
+            self.load_all()
+        return self._all or {}
 
     def get(self, folder: bytes) -> CachedFolder | None:
         if self._all is not None:
@@ -176,6 +189,10 @@ class FolderCache:
         select = f"SELECT folder, names, stats, in_view FROM folder_cache WHERE {TREE}"
         return [(row[0], self._parsed(*row[1:])) for row in self._store.rows(select, *self._tree(folder))]
 
+    def unsaved(self) -> tuple[dict[bytes, UnsavedFolder], list[bytes]]:
+        """The folders that this scan has listed anew, and the trees that it has dropped."""
+        return dict(self._unsaved), list(self._dropped)
+
     def stale_for_index(self, tracked_stamp: bytes) -> list[bytes]:
         """The folders whose entries were judged by another state of git's index."""
         select = "SELECT folder FROM folder_cache WHERE workspace_id = ?1 AND tracked_stamp"
@@ -183,6 +200,7 @@ class FolderCache:
 
     def put(self, folder: bytes, cached: CachedFolder, listing: Listing, in_view: bytes) -> None:
         self._updated.append((self._store.workspace_id, folder, *cached, *listing, in_view))
+        self._unsaved[folder] = UnsavedFolder(cached, lambda: self._parsed(*listing, in_view))
 
     def drop(self, folder: bytes) -> None:
         """Forget a folder and all beneath it."""

@@ -7,8 +7,8 @@ from devs.core.base import paths
 from devs.core.history import states
 from devs.core.history.states import Observed
 from devs.core.store import log, side_effects
-from devs.core.store.side_effects import RecordedEffect
 from devs.core.store.queries import StepRow
+from devs.core.store.side_effects import RecordedEffect
 from devs.core.store.store import Store
 
 _WHOLE = b""

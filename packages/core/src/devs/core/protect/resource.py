@@ -10,8 +10,10 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Literal, NamedTuple, Protocol, cast
 
-from devs.core.files.scan import Scan
+from devs.core.base import paths
 from devs.core.base.errors import DevsError
+from devs.core.files.scan import Scan
+from devs.core.platform.watcher import Dirty
 from devs.core.protect.disk import Disk
 from devs.core.protect.vault import Vault
 from devs.core.store import log, side_effects
@@ -19,12 +21,11 @@ from devs.core.store.events import files as file_events
 from devs.core.store.rows import Json
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
-from devs.core.platform.watcher import Dirty
 
+PATH_KINDS = ("ignored", "database")  # their targets are paths in the workspace
 UNWATCHED = "not watched"  # the change of a side effect which says that a resource could not be observed
 # By kind of side effect, the module of this package. They observe in this order, and are undone in the reverse order.
-MODULES: dict[str, str] = {
-}
+MODULES: dict[str, str] = {}
 
 
 class Edge:
@@ -58,6 +59,11 @@ class Edge:
     def has_owner(self) -> bool:
         """If not, changes only refresh what a resource knows."""
         return self.step is not None or self.is_gap
+
+    def covers(self, path: bytes) -> bool:
+        """Whether a side effect recorded at this edge tells of a path in the workspace, or of something in it."""
+        targets = (path_of(one) for one in self.recorded if one.kind in PATH_KINDS)
+        return any(paths.is_under(path, target) or paths.is_under(target, path) for target in targets)
 
     def record(self, effects: Sequence[SideEffect], step: int | None = None) -> None:
         """Commit these to `step`, by default the edge's. Do it before forgetting the state that they were found by."""
@@ -113,6 +119,15 @@ class Request:
         self.file_steps: dict[bytes, set[int]] = {}  # by recorded path, the steps whose change to it is being undone
         self.taken_over: set[bytes] = set()  # recorded paths that a resource restores or leaves, in undo's stead
 
+    def take_over_database(self, path: bytes) -> bool:
+        """False if one of the steps changed it as a mere file, as by creating it. Undo then treats it as one."""
+        for step in self.file_steps.get(path, ()):
+            effects = [one.effect for one in side_effects.of_step(self.store, step)]
+            if not any(one.kind == "database" and path_of(one) == path for one in effects):
+                return False
+        self.taken_over.add(path)
+        return True
+
     def retry_hint(self, recorded: RecordedEffect) -> str:
         return f"devs undo {recorded.step_id} --force"
 
@@ -129,6 +144,11 @@ class Resource(Protocol):
 
         If it raises OSError or DevsError, the undo stays unfinished, for `devs recover` to finish.
         """
+
+
+def path_of(effect: SideEffect) -> bytes:
+    """The target of one of PATH_KINDS."""
+    return b"" if effect.target == "." else paths.unescape(effect.target)
 
 
 def resource_of(kind: str) -> Resource | None:

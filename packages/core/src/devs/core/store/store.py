@@ -38,6 +38,10 @@ class Watcher(Protocol):
         """What the last `dirty` gave has been committed."""
 
 
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
 class Store:
     """Belongs to one thread at a time."""
 
@@ -56,6 +60,7 @@ class Store:
         self._context = Context(origin, load_settings(location.recorder_dir), wait_until, progress=progress)
         self.workspace_id = MAIN_WORKSPACE
         self.watcher: Watcher | None = None
+        self.resources: dict[str, Closable] = {}  # what each keeps open from one scan to the next
         self._masker: Masker | None = None
         self._known_values: KnownValues | None = None
         self._holds_lock = False
@@ -64,7 +69,12 @@ class Store:
         self.db = connect(self._state_path, busy_seconds=self._context.lock_timeout())
         self._inode = os.stat(self._state_path).st_ino
 
+    def close_resources(self) -> None:
+        while self.resources:
+            self.resources.popitem()[1].close()
+
     def close(self) -> None:
+        self.close_resources()
         self.db.close()
         if self._survivor:
             self._survivor.close()

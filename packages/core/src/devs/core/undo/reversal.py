@@ -40,7 +40,9 @@ def plan_reversal(
     losses = unrecorded.describe_losses(store, steps)
     if not (plan.reverses or plan.omitted):
         where = f" in {plan.paths}" if plan.paths.paths else ""
-        raise DevsError(". ".join([f"those steps have no changes{where} left to undo", *plan.notes, *losses]), "devs log")
+        raise DevsError(
+            ". ".join([f"those steps have no changes{where} left to undo", *plan.notes, *losses]), "devs log"
+        )
     plan.notes += losses
     numbers = sorted(plan.reverses)
     plan.summary = f"undo {_steps(numbers)}" if verb == "undo" else f"redo what step {numbers[0]} took back"

@@ -59,7 +59,9 @@ def last_prompt(store: Store, session: str | None) -> StepRow:
     return StepRow._make(row)
 
 
-def last_agent_step(store: Store, undone: Undone, paths: PathFilter, session: str | None, force: bool, *, git: bool = False) -> StepRow:
+def last_agent_step(
+    store: Store, undone: Undone, paths: PathFilter, session: str | None, force: bool, *, git: bool = False
+) -> StepRow:
     """What a bare undo takes back. A merge counts: it is the work of an agent elsewhere."""
     family = queries.with_subagents(store, session) if session else None
     standing = (step for step in _newest_first(store, ("tool", "merge", "gap")) if _stands(undone, step, paths, git))

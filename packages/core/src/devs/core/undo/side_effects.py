@@ -10,15 +10,13 @@ from devs.core.base import paths
 from devs.core.base.errors import DevsError
 from devs.core.history.lookup import PathFilter
 from devs.core.history.undone import Undone
-from devs.core.protect.resource import MODULES, UNWATCHED, Action, Request, Written, resource_of
+from devs.core.protect.resource import MODULES, PATH_KINDS, UNWATCHED, Action, Request, Written, path_of, resource_of
 from devs.core.store import queries, side_effects
-from devs.core.store.queries import StepRow
 from devs.core.store.intents import Intent
+from devs.core.store.queries import StepRow
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
 from devs.core.undo.write_plan import WritePlan
-
-_PATH_KINDS = ("ignored", "database")  # their targets are paths in the workspace
 
 
 def stands(undone: Undone, step: StepRow, wanted: PathFilter, *, git: bool) -> bool:
@@ -50,7 +48,7 @@ def plan_effects(
         if not _is_named(effect, plan.paths) or undone.effect(recorded):
             continue
         if effect.change == UNWATCHED:
-            request.omitted[f"{effect.kind} data" if effect.kind in _PATH_KINDS else effect.kind] = (
+            request.omitted[f"{effect.kind} data" if effect.kind in PATH_KINDS else effect.kind] = (
                 f"it was not protected during step {step.id}: {effect.note}"
             )
         elif not effect.is_undoable:
@@ -76,13 +74,13 @@ def _plan_one(plan: WritePlan, request: Request, recorded: RecordedEffect) -> No
     if resource and (effect.restorable or effect.entry):
         if action := resource.plan(request, recorded):
             plan.actions.append(action)
-    elif not (effect.kind in _PATH_KINDS and paths.unescape(effect.target) in request.file_steps):
+    elif not (effect.kind in PATH_KINDS and paths.unescape(effect.target) in request.file_steps):
         cannot = "it cannot be undone" if effect.kind == "irreversible" else "it was not protected"
         request.omitted[effect.target] = cannot + (f": {effect.note}" if effect.note else "")
     if request.omitted != earlier:
         plan.effects_left.add(effect.key)
     plan.reverses[recorded.step_id].add(effect.key)
-    if not plan.paths.takes(paths.unescape(effect.target)):  # only some of the paths under it were named
+    if not plan.paths.takes(path_of(effect)):  # only some of the paths under it were named
         plan.postponed.add(effect.key)
 
 
@@ -92,17 +90,15 @@ def _mention(request: Request, recorded: RecordedEffect) -> None:
         return
     if request.force and path in request.file_steps:
         return
-    if request.file_steps.get(path) == {recorded.step_id}:
-        request.taken_over.add(path)
-    if path in request.taken_over or path not in request.file_steps:
+    if request.take_over_database(path):
         request.notes.append(f"The database {effect.target} only gained rows in step {recorded.step_id}; they stay.")
 
 
 def _is_named(effect: SideEffect, wanted: PathFilter) -> bool:
     if wanted.is_whole:
         return True
-    path = paths.unescape(effect.target)
-    return effect.kind in _PATH_KINDS and (wanted.takes(path) or wanted.passes_through(path))
+    path = path_of(effect)
+    return effect.kind in PATH_KINDS and (wanted.takes(path) or wanted.passes_through(path))
 
 
 def _why_not_for_agent(store: Store, step: StepRow, effect: SideEffect) -> str | None:
