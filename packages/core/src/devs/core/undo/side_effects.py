@@ -43,7 +43,7 @@ def plan_effects(
     request.file_steps = dict(file_steps)
     by_id = {step.id: step for step in steps}
     effects = [one for step in steps for one in side_effects.of_step(store, step.id)]
-    for recorded in reversed(sorted(effects, key=lambda one: one.event_id)):
+    for recorded in sorted(effects, key=lambda one: one.event_id)[::-1]:
         step, effect = by_id[recorded.step_id], recorded.effect
         if not _is_named(effect, plan.paths) or undone.effect(recorded):
             continue
