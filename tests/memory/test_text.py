@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -94,7 +96,9 @@ def test_every_usual_encoding_gives_the_same_text(encoding, line_end):
 
 
 def test_a_stray_byte_does_not_garble_utf8_and_binary_is_no_text():
-    assert decode("重试请求".encode() + b"\xff") == "重试请求\ufffd"
+    assert decode("重试请求".encode() + b"\xff") == "重试请求ÿ"
+    assert decode("“prix” à 5 €".encode("cp1252")) == "“prix” à 5 €"
+    assert decode(b"a\0" + Random(1).randbytes(4000)) is None
     assert decode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR") is None
     assert decode(b"\0" * 100) is None
 

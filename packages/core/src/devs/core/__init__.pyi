@@ -103,6 +103,8 @@ from devs.core.base.atomic import write_atomically as write_atomically
 from devs.core.base.clock import ago as ago
 from devs.core.base.clock import now as now
 from devs.core.base.paths import escape as escape
+from devs.core.base.text import LEGACY as LEGACY
+from devs.core.base.text import decode as decode
 from devs.core.mcp_calls.models import Caller as Caller
 from devs.core.mcp_calls.models import ServedCall as ServedCall
 from devs.core.mcp_calls.models import ServedRequest as ServedRequest

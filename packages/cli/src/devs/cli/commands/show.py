@@ -3,6 +3,7 @@ from base64 import b64encode
 
 import click
 
+from devs import core
 from devs.cli.context import Context, command
 from devs.cli.text.steps import detail_lines
 from devs.cli.text.terminal import safe_lines
@@ -24,7 +25,7 @@ def show(context: Context, target: str, private: bool) -> None:
         named = {"step": timeline.step(step, files=0).id, "path": timeline.path(where)}
         context.render({**named, "size": len(data), "base64": b64encode(data).decode()}, lambda _: ())
     elif sys.stdout.isatty():
-        context.print(safe_lines(data.decode("utf-8", "backslashreplace")), pager=True)
+        context.print(safe_lines(core.decode(data, "backslashreplace", keep_line_ends=True)), pager=True)
     else:
         context.write(data)
 

@@ -1,12 +1,20 @@
 """Reading text files as editors save them."""
 
+import codecs
+import json
 
-def decode(data: bytes, errors: str = "strict") -> str:
-    """UTF-8, or UTF-16 or UTF-32 where a byte order mark says so, with every kind of line end as a newline."""
-    if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
-        text = data.decode("utf-32", errors)
-    elif data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        text = data.decode("utf-16", errors)
-    else:
-        text = data.decode("utf-8", errors).removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+LEGACY = "devs-cp1252"  # for `errors`: the bytes that do not decode are Windows-1252, which covers Latin-1 text
+
+
+def decode(data: bytes, errors: str = "strict", *, keep_line_ends: bool = False) -> str:
+    """UTF-8, UTF-16 or UTF-32, with a byte order mark or without. Every kind of line end becomes a newline."""
+    text = data.decode(json.detect_encoding(data), errors)
+    return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(LEGACY, _as_cp1252)

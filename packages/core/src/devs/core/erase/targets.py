@@ -7,7 +7,7 @@ from typing import Any
 
 from devs.core.base import paths
 from devs.core.base.errors import DamagedError, DevsError
-from devs.core.base.text import decode
+from devs.core.base.text import LEGACY, decode
 from devs.core.capture.sessions import with_subagents
 from devs.core.erase.variants import MARK, SHORTEST, Variants
 from devs.core.history import lookup
@@ -31,13 +31,6 @@ _NEEDED = {
 
 def _family(event: Event) -> str:
     return event.kind.partition(".")[0]
-
-
-def _read(saved: bytes) -> str:
-    try:
-        return decode(saved)
-    except UnicodeDecodeError:
-        return decode(saved.decode("latin-1").encode())
 
 
 def _todo_files(store: Store) -> Iterator[tuple[bytes, str]]:
@@ -77,7 +70,7 @@ class Text(Target):
 
     def __init__(self, given: str | bytes) -> None:
         super().__init__()
-        text = given if isinstance(given, str) else _read(given).strip()
+        text = given if isinstance(given, str) else decode(given, LEGACY).strip()
         if len(text.strip()) < SHORTEST or text in MARK:
             raise DevsError(f"the text must be at least {SHORTEST} characters, and not part of {MARK}")
         self._spellings = Variants(text)

@@ -21,7 +21,7 @@ class Variants:
         self._anchor = max(re.findall("[A-Za-z0-9]*", text), key=len).encode()
         self._encoded: set[bytes] = set()
         for variant in (text, text.replace("\n", "\r\n")):
-            for encoding in ("utf-16-le", "utf-16-be", "latin-1"):
+            for encoding in ("utf-16-le", "utf-16-be", "latin-1", "cp1252"):
                 with suppress(UnicodeError):
                     self._encoded.add(variant.encode(encoding))
 

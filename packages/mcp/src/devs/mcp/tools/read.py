@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from devs import core
 from devs.core import DevsError
 from devs.mcp.tool import AT_A_GLANCE, SCANS_FOR_ITSELF, Answer, Count, Number, Setting, Step, Tool
 
@@ -71,9 +72,9 @@ class Show(Tool):
             detail = timeline.show(self.step, private=False, files=self.by_depth(10, 100, 1000))
             return Answer(detail, self.part, self.offset)
         data = timeline.read(self.step, self.path, private=False)
-        if b"\0" in data:
+        text = core.decode(data, "backslashreplace", keep_line_ends=True)
+        if "\0" in text or (b"\0" in data and not "".join(text.split()).isprintable()):
             raise DevsError(f"{self.path} is binary ({len(data):,} bytes)", "use restore to put it back on disk")
-        text = data.decode("utf-8", "backslashreplace")
         return Answer({"path": self.path, "size": len(data), "text": text}, "text", self.offset)
 
 
