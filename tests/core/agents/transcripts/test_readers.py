@@ -20,7 +20,7 @@ def calls(events):
 
 
 def tokens(events):
-    return [tuple(event.details.values()) for event in events if event.kind == "usage"]
+    return [tuple(event.details.values())[:3] for event in events if event.kind == "usage"]
 
 
 def test_claude_counts_a_response_once_at_its_largest(read):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, Literal
 
+from devs.core.agents.authorship import typed_part
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import Description, Payload, fitted, identifier, present, session_id, string
 
@@ -18,15 +19,6 @@ EVENTS = (
     "SubagentStop",
     "PostCompact",
     "SessionEnd",
-)
-
-# The clients also send these through the prompt hook, although no person typed them.
-_INJECTED_OPENINGS = (
-    "<task-notification>",
-    "<system-reminder>",
-    "<local-command-stdout>",
-    "<teammate-message",
-    "<subagent_notification>",
 )
 
 
@@ -75,8 +67,9 @@ def session_events(event: AgentEvent, payload: Payload) -> list[AgentEvent]:
             return [event._replace(kind="session_end", text=reply, details=details)]
         case "UserPromptSubmit" if prompt := string(payload, "prompt"):
             sent_by_a_person = string(payload, "source") in (None, "user", "sdk") and not event.subagent
-            if sent_by_a_person and not prompt.lstrip().startswith(_INJECTED_OPENINGS):
-                return [event._replace(kind="prompt", text=prompt)]
+            # The clients also send their own notices through this hook.
+            if sent_by_a_person and (typed := typed_part(prompt, is_marked_typed=True)):
+                return [event._replace(kind="prompt", text=typed)]
             return [event._replace(kind="message", role="system", text=prompt)]
         case "Stop":
             return [event._replace(kind="turn_end", text=reply, details=present(transcript=transcript))]

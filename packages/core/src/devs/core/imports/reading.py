@@ -92,6 +92,7 @@ class Reading:
         self._transcript = Transcript(path, _saved_bookmark(store, path), loads)
         reader = self._transcript.reader
         reader.is_copy, reader.parent_of = self._is_copy, partial(subagents.parent_of, store, reader.agent)
+        reader.is_known = lambda record_id: self._owner(_digest(record_id)) is not None
         self._new_records: dict[int, int] = {}
         # Fetching a record's owner with all the others costs far less than asking for it alone.
         most = min(unread_bytes(store, path) // BYTES_WORTH_AN_OWNER, MAX_OWNERS_FETCHED)
@@ -148,14 +149,21 @@ class Reading:
         return self._sessions[name]
 
     def _is_copy(self, record_id: str, session: str) -> bool:
-        record = int.from_bytes(hashlib.sha256(record_id.encode(errors="replace")).digest()[:8], signed=True)
-        ours = zlib.crc32(session.encode(errors="replace"))
+        record, ours = _digest(record_id), zlib.crc32(session.encode(errors="replace"))
+        owner = self._owner(record)
+        if owner is None:
+            owner = self._owners[record] = self._new_records[record] = ours
+        return owner != ours
+
+    def _owner(self, record: int) -> int | None:
         owner = self._owners.get(record)
         if owner is None and not self._has_all_owners:
             owner = self._store.value("SELECT session FROM transcript_records WHERE record = ?", record)
-        if owner is None:
-            owner = self._owners[record] = self._new_records[record] = ours
-        return bool(owner != ours)
+        return owner
+
+
+def _digest(record_id: str) -> int:
+    return int.from_bytes(hashlib.sha256(record_id.encode(errors="replace")).digest()[:8], signed=True)
 
 
 def _saved_bookmark(store: Store, path: str) -> Bookmark | None:

@@ -1,15 +1,15 @@
 """Codex's rollouts: what the model saw (`response_item`) interleaved with what the user saw (`event_msg`)."""
 
-import re
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from devs.core.agents.authorship import typed_part
 from devs.core.agents.codex import hooks as codex
 from devs.core.agents.codex.calls import Outcome, finished_operation, reported_outcome, requested_call
+from devs.core.agents.codex.forks import is_copied_from_parent
 from devs.core.agents.events import AgentEvent, Effect
-from devs.core.agents.fields import as_count, whole_number
+from devs.core.agents.fields import as_count
 from devs.core.agents.install import home
 from devs.core.agents.transcripts.folders import files_under
 from devs.core.agents.transcripts.reader import (
@@ -18,6 +18,7 @@ from devs.core.agents.transcripts.reader import (
     Reader,
     Record,
     as_record,
+    as_records,
     as_text,
     text_of,
 )
@@ -31,8 +32,7 @@ BOOKKEEPING = frozenset(
     {"additional_tools", "ghost_snapshot", "inter_agent_communication_metadata", "reasoning", "world_state"}
 )
 BOILERPLATE = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
-TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
-SECONDS_TO_COPY_A_PARENT = 2
+USAGE_FIELDS = ("input_tokens", "cached_input_tokens", "output_tokens", "cache_write_input_tokens")
 
 
 class CodexReader(Reader):
@@ -42,6 +42,7 @@ class CodexReader(Reader):
         super().__init__(path, state)
         self._unconfirmed: AgentEvent | None = None  # a user-role message that may or may not have been typed
         self._last_prompt = ""
+        self._last_usage: object = None
         self._scripts: dict[str, AgentEvent] = {}  # code-mode scripts that have not ended
         self._fruitful_scripts: set[str] = set()  # those of them that have run an operation
 
@@ -76,7 +77,7 @@ class CodexReader(Reader):
             self._read_meta(payload)
         elif not state.get("session"):
             raise ValueError("the record comes before the one that names the session")
-        elif self._is_copied_from_parent(record, payload):
+        elif is_copied_from_parent(self, record, payload):
             state["total"] = _running_total(payload) or state.get("total")
         elif kind == "event_msg":
             state["has_events"] = True
@@ -111,6 +112,7 @@ class CodexReader(Reader):
             raise ValueError("the record names no session")
         spawn = as_record(as_record(as_record(meta.get("source")).get("subagent")).get("thread_spawn"))
         parent = as_text(spawn.get("parent_thread_id")) or as_text(meta.get("parent_thread_id"))
+        copied_from = as_text(meta.get("forked_from_id")) or parent
         # Hooks name the root session however deep the subagent is.
         if parent and as_text(meta.get("session_id")) not in ("", thread):
             parent = meta["session_id"]
@@ -122,26 +124,10 @@ class CodexReader(Reader):
             cwd=as_text(meta.get("cwd")) or None,
             git_branch=as_text(as_record(meta.get("git")).get("branch")),
             began=state.get("at"),
-            is_fork=bool(parent or meta.get("forked_from_id")),
+            is_fork=bool(copied_from),
+            copied_from=copied_from,
             first_own_ordinal=as_count(meta.get("subagent_history_start_ordinal")),
         )
-
-    def _is_copied_from_parent(self, record: Record, payload: Record) -> bool:
-        """A fork or subagent opens with its parent's history, stamped with the time of the copy."""
-        state = self.state
-        if not state["is_fork"]:
-            return False
-        if state["first_own_ordinal"] and (ordinal := whole_number(record.get("ordinal"))) is not None:
-            return bool(ordinal < state["first_own_ordinal"])
-        turn = as_text(payload.get("turn_id"))
-        if TIME_ORDERED_ID.match(turn) and TIME_ORDERED_ID.match(state["thread"]):
-            # These ids begin with their time, and a turn older than the thread cannot be its own.
-            state["copying"] = turn[:13] < state["thread"][:13]
-            state["has_turn_ids"] = True
-        elif state.get("copying") and not state.get("has_turn_ids") and state["began"]:
-            elapsed = datetime.fromisoformat(state["at"]) - datetime.fromisoformat(state["began"])
-            state["copying"] = elapsed.total_seconds() < SECONDS_TO_COPY_A_PARENT
-        return bool(state.get("copying"))
 
     def _read_event(self, payload: Record) -> None:
         kind = as_text(payload.get("type"))
@@ -152,14 +138,12 @@ class CodexReader(Reader):
             self._unconfirmed = None
             self._last_prompt = text_of(payload.get("message", payload.get("content")))
             text = self._last_prompt or (IMAGE_PLACEHOLDER if payload.get("images") else "")
-            self.say(text, self._record_id(), typed=not self.state["is_automatic"])
+            typed = "" if self.state["is_automatic"] else typed_part(text, is_marked_typed=True)
+            self.say(typed or text, self._record_id(), typed=bool(typed))
         elif kind in OPERATIONS:
             self._read_operation(kind, payload)
         elif kind == "token_count":
-            total = _running_total(payload)
-            if total and total != self.state.get("total") and not self.state.get("has_usage_records"):
-                self._count_tokens("", payload["info"].get("last_token_usage"))
-            self.state["total"] = total or self.state.get("total")
+            self._read_token_count(payload)
         elif kind in ("task_started", "task_complete", "turn_aborted"):
             self._settle_unconfirmed()
             for call_id in list(self._scripts):
@@ -199,18 +183,19 @@ class CodexReader(Reader):
         text = text_of(item.get("content"))
         if item.get("role") == "assistant":
             self.reply(text, self._record_id(), self.state.get("model"))
-        elif item.get("role") == "user" and text.strip() and not text.startswith(BOILERPLATE):
-            self._unconfirmed = self.event("prompt", id=self._record_id(), text=text)
+        elif item.get("role") == "user":
+            blocks = [text_of(block) for block in as_records(item.get("content"))] or [text]
+            text = "\n".join(block for block in blocks if block and not _is_boilerplate(block))
+            if text.strip():
+                self._unconfirmed = self.event("prompt", id=self._record_id(), text=text)
 
     def _settle_unconfirmed(self) -> None:
         """Classify a message that no event marked as typed. In a rollout without events, only its text can tell."""
         message, self._unconfirmed = self._unconfirmed, None
         if message is None or not message.text or (self._last_prompt and message.text.startswith(self._last_prompt)):
             return
-        is_marked_up = message.text.startswith("<") and not message.text.startswith("<image")
-        if self.state.get("has_events") or self.state["is_automatic"] or is_marked_up:
-            message = message._replace(kind="message", role="system")
-        self.add(message)
+        typed = "" if self.state.get("has_events") or self.state["is_automatic"] else typed_part(message.text)
+        self.add(message._replace(text=typed) if typed else message._replace(kind="message", role="system"))
 
     def _read_operation(self, kind: str, item: Record) -> None:
         call_id = as_text(item.get("call_id")) or as_text(item.get("id")) or self._record_id()
@@ -233,9 +218,31 @@ class CodexReader(Reader):
             self.end_call(call_id, outcome.status, outcome.output, start.details)
         self._fruitful_scripts.discard(call_id)
 
+    def _read_token_count(self, event: Record) -> None:
+        """These events repeat. Most give the last response's usage and a running total, and some only one."""
+        state = self.state
+        total, before = _running_total(event), state.get("total")
+        state["total"] = total or before
+        # A bookmark of the first release holds only the input and the output.
+        if state.get("has_usage_records") or (total and before and total[:2] == before[:2]):
+            return
+        info = self.readable_usage(event.get("info"), "last_token_usage", "total_token_usage", "model_context_window")
+        if last := info.get("last_token_usage") or (event if "input_tokens" in event else None):
+            if total or last != self._last_usage:
+                self._count_tokens("", last)
+            self._last_usage = last
+        elif total:
+            # A total that fell has begun again from nothing.
+            base = before if before and total[0] >= before[0] and total[1] >= before[1] else [0, 0, 0]
+            gained = [max(now - then, 0) for now, then in zip(total, base, strict=False)]
+            fields = ("input_tokens", "output_tokens", "cached_input_tokens")
+            self._count_tokens("", dict(zip(fields, gained, strict=False)))
+        else:
+            self.readable_usage(info.get("total_token_usage"), *USAGE_FIELDS)
+
     def _count_tokens(self, response_id: str, usage: Any) -> None:
-        fields = ("input_tokens", "cached_input_tokens", "output_tokens")
-        counts = [self.tokens(as_record(usage), field) for field in fields]
+        usage = self.readable_usage(usage, *USAGE_FIELDS)
+        counts = [self.tokens(usage, field) for field in USAGE_FIELDS]
         if any(counts):
             # A response's id must be unique across sessions.
             response_id = response_id or f"{self.state['thread']}/{self._record_id()}"
@@ -244,4 +251,9 @@ class CodexReader(Reader):
 
 def _running_total(payload: Record) -> list[int] | None:
     total = as_record(as_record(payload.get("info")).get("total_token_usage"))
-    return [as_count(total.get("input_tokens")), as_count(total.get("output_tokens"))] if total else None
+    fields = ("input_tokens", "output_tokens", "cached_input_tokens")
+    return [as_count(total.get(field)) for field in fields] if any(field in total for field in fields) else None
+
+
+def _is_boilerplate(text: str) -> bool:
+    return text.startswith(BOILERPLATE[-1]) or (text.startswith(BOILERPLATE) and not typed_part(text))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from devs.core.agents.authorship import typed_part
 from devs.core.agents.events import Effect
 from devs.core.agents.fields import present
 from devs.core.agents.gemini import hooks as gemini
@@ -14,6 +15,8 @@ from devs.core.agents.transcripts.folders import files_under, opening
 from devs.core.agents.transcripts.reader import Candidate, Reader, Record, as_record, as_records, as_text, text_of
 
 STATUSES = {"success": "ok", "error": "error", "cancelled": "interrupted"}
+MIN_UNIQUE_ID_LENGTH = 32
+NUDGES = ("System: Please continue", "System: Potential loop detected")
 REFERENCED_FILES = "--- Content from referenced files ---"
 
 
@@ -87,6 +90,10 @@ class GeminiReader(Reader):
         message_id = as_text(message.get("id"))
         if not message_id:
             raise ValueError("the message has no id")
+        # A session that was started from another's file has its messages.
+        owner = self.state.get("subagent") or self.state["session"]
+        if len(message_id) >= MIN_UNIQUE_ID_LENGTH and self.is_copy(message_id, owner):
+            return
         self.note_time(message.get("timestamp"))
         text = text_of(message.get("content"))
         is_new_text = bool(text) and self._is_new("text", message_id)
@@ -94,7 +101,7 @@ class GeminiReader(Reader):
             model = as_text(message.get("model")) or None
             if is_new_text:
                 self.reply(text, message_id, model)
-            self._count_tokens(message_id, model, as_record(message.get("tokens")))
+            self._count_tokens(message_id, model, self.readable_usage(message.get("tokens"), "input", "output"))
             calls = as_records(message.get("toolCalls"))
             self._read_calls(
                 {as_text(call.get("id")) or f"{message_id}:{n}": call for n, call in enumerate(calls)}, model
@@ -110,13 +117,16 @@ class GeminiReader(Reader):
             return
         text = gemini.typed_words(text_of(message.get("displayContent")) or text)
         self.abandon_calls()
-        typed = not self.state["is_automatic"] and not text.startswith(("<state_snapshot>", "System: "))
-        self.say(text.partition(REFERENCED_FILES)[0].rstrip(), message_id, typed=typed)
+        text = text.partition(REFERENCED_FILES)[0].rstrip()
+        is_automatic = self.state["is_automatic"] or text.startswith(NUDGES)
+        typed = "" if is_automatic else typed_part(text, is_marked_typed=True)
+        self.say(typed or text, message_id, typed=bool(typed))
 
     def _count_tokens(self, message_id: str, model: str | None, tokens: Record) -> None:
         if tokens and self._is_new("tokens", message_id):
             output = self.tokens(tokens, "output") + self.tokens(tokens, "thoughts")
-            self.add(self.usage(message_id, model, self.tokens(tokens, "input"), self.tokens(tokens, "cached"), output))
+            all_input = self.tokens(tokens, "input") + self.tokens(tokens, "tool")  # what the provider's own tools read
+            self.add(self.usage(message_id, model, all_input, self.tokens(tokens, "cached"), output))
 
     def _read_calls(self, calls: dict[str, Record], model: str | None) -> None:
         for call_id, call in calls.items():

@@ -36,6 +36,8 @@ class Reader:
         self.open_calls: dict[str, AgentEvent] = {}
         # Given a record's id and its session: whether it is a fork's copy of a record that another session has.
         self.is_copy: Callable[[str, str], bool] = lambda record_id, session: False
+        # Given a record's id: whether any transcript has asked `is_copy` about it.
+        self.is_known: Callable[[str], bool] = lambda record_id: False
         # Given a subagent's id and the parent that its file's place suggests: the session to file it under, if any.
         self.parent_of: Callable[[str, str | None], str | None] = lambda subagent, presumed: presumed
         self._events: list[AgentEvent] = []
@@ -80,8 +82,8 @@ class Reader:
             kind, self.agent, known("session", ""), known("subagent"), known("at"), cwd=known("cwd"), **fields
         )
 
-    def add(self, event: AgentEvent) -> None:
-        self._events.append(event)
+    def add(self, *events: AgentEvent) -> None:
+        self._events.extend(events)
 
     def emit(self, kind: EventKind, **fields: Any) -> None:
         self._events.append(self.event(kind, **fields))
@@ -117,9 +119,19 @@ class Reader:
             return 0
         return count
 
-    def usage(self, response_id: str, model: str | None, all_input: int, cached: int, output: int) -> AgentEvent:
-        details = {"input_tokens": all_input, "cached_tokens": cached, "output_tokens": output}
-        return self.event("usage", id=response_id, model=model, details=details)
+    def readable_usage(self, usage: object, *fields: str) -> Record:
+        """The usage, if it has any of those fields. One that says something else is reported."""
+        if isinstance(usage, dict) and any(field in usage for field in fields):
+            return usage
+        if usage:
+            self.unknown_types["unreadable token usage"] += 1
+        return {}
+
+    def usage(
+        self, response_id: str, model: str | None, all_input: int, cached: int, output: int, cache_writes: int = 0
+    ) -> AgentEvent:
+        counts = {"input_tokens": all_input, "cached_tokens": cached, "output_tokens": output}
+        return self.event("usage", id=response_id, model=model, details={**counts, "cache_write_tokens": cache_writes})
 
     def start_call(self, call_id: str, tool: str, tool_input: Any, model: str | None) -> None:
         effect, paths, command = self.describe_call(tool, tool_input)
