@@ -20,7 +20,7 @@ main()
 THIN = """
     __future__ _json _socket select devs devs.cli devs.core devs.core.base
     devs.core.base.errors devs.core.base.locate devs.core.platform devs.core.platform.processes devs.core.hook
-    devs.core.client.delivery
+    devs.core.client.delivery devs.core.platform.folding
     devs.core.hook.entry devs.core.hook.payload devs.core.client devs.core.client.protocol
 """
 HEAVY = """

@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 
 from devs.core.base.locate import Location
-from devs.core.capture.observe import observing
+from devs.core.capture.observe import CallEdge, observing
 from devs.core.capture.opening import open_store
 from devs.core.files import listing
 from devs.core.files.scan import scan
 from devs.core.platform import portable_watcher
 from devs.core.resident.watching import watch
+from support.quick import QuickAgent
 
 FILES = {"a/one": "1", "a/b/two": "2", "c/three": "3", "build/out": "o", ".gitignore": "build/\n"}
 only_inotify = pytest.mark.parametrize("kind", ["inotify"])
@@ -31,7 +32,7 @@ class Watched:
 
     def record(self):
         """The paths that a scan guided by the watcher records, having checked that they are all."""
-        with observing(self.store) as observation:
+        with observing(self.store, call=CallEdge(is_opening=True)) as observation:
             pass
         self.store.watcher = None
         assert scan(self.store, keep=False).changes == []
@@ -57,9 +58,8 @@ def watched(bare, kind, monkeypatch):
         made.watcher.close()
 
 
+@only_inotify
 def test_only_the_folder_that_changed_is_listed(bare, watched, monkeypatch):
-    monkeypatch.setattr(portable_watcher, "_FLOOD_SECONDS", 5)  # a busy machine may otherwise cause a harmless rescan
-    monkeypatch.setattr(portable_watcher, "_MARKER_SECONDS", 5)
     listed, list_folder = [], listing.list_folder
     monkeypatch.setattr(listing, "list_folder", lambda path: listed.append(path) or list_folder(path))
     bare.write({"a/b/two": "changed", "build/out": "ignored"})
@@ -225,6 +225,18 @@ def test_when_watchfiles_runs_out_of_watches_every_scan_is_a_full_one(bare, watc
         watched.watcher.collect()
         assert watched.record() == {"a/one"}
     assert not watched.watcher.hears_everything
+
+
+@pytest.mark.parametrize("kind", ["watchfiles"])
+def test_events_that_watchfiles_never_delivers_cost_no_call_its_changes(bare, watched, monkeypatch):
+    monkeypatch.setattr(watched.watcher, "collect", lambda: None)
+    bare.write({"a/b/two": "edited", "new/deep/file": "1", "c/three": "unheard"})
+    with observing(watched.store, named=[b"a/b/two", b"new/deep/file"]) as observation:
+        assert {change.path for change in observation.changes} == {b"a/b/two", b"new", b"new/deep", b"new/deep/file"}
+    with QuickAgent(bare).call(command="make"):
+        bare.write({"a/one": "by the shell"})
+        with observing(watched.store) as observation:
+            assert [change.path for change in observation.changes] == [b"a/one"]
 
 
 def test_random_changes_are_all_seen_whoever_else_scans(bare, watched):

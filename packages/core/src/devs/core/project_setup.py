@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
 from devs.core.base import locate, survivors
 from devs.core.base.errors import BusyError, DevsError
 from devs.core.base.locate import Location
@@ -18,8 +20,10 @@ from devs.core.files.walk import Walk
 from devs.core.history.models import Snapshot
 from devs.core.history.snapshots import describe_snapshot
 from devs.core.maintenance import copies, registry
+from devs.core.maintenance.cloud_folders import sync_warnings
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.policy import write_policy
+from devs.core.platform.folding import real_path
 from devs.core.store.connection import create_database
 from devs.core.store.store import Progress, Store
 
@@ -34,6 +38,7 @@ class Setup(Result):
     dry_run: bool
     snapshot: Snapshot | None  # None for a dry run
     earlier: list[str]  # the survivors of recorders that were here before
+    warnings: list[str] = Field(default_factory=list)
 
 
 def initialize(
@@ -47,7 +52,7 @@ def initialize(
     """Make the recorder, connect `agents` (None for those found) and record the files. Safe to repeat."""
     if not os.path.isdir(start):
         raise DevsError(f"{start} is not a folder", "cd your-project && devs init")
-    location = locate.find_project(start) or Location(os.path.realpath(start))
+    location = locate.find_project(start) or Location(real_path(start))
     locate.refuse_as_root(location.project)
     connections = Connections(location.root)
     names = connections.detect() if agents is None else list(agents)
@@ -82,6 +87,7 @@ def initialize(
             dry_run=False,
             snapshot=snapshot,
             earlier=earlier,
+            warnings=sync_warnings(location.project),
         )
 
 

@@ -18,6 +18,7 @@ from devs.core.history.diffs import Describer
 from devs.core.history.models import FileChange, Omission, Step
 from devs.core.history.timeline import Timeline
 from devs.core.maintenance import health
+from devs.core.maintenance.cloud_folders import sync_warnings
 from devs.core.platform.mounts import shared_file_system
 from devs.core.store import intents
 from devs.core.store.store import Dirty, Store
@@ -85,6 +86,7 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
     agents = _agents(store, live, warnings)
     if mount := shared_file_system(location.state_path):
         warnings.append(f"The project is on a shared mount ({mount}), so devs uses a rollback journal and no resident.")
+    warnings += sync_warnings(location.project)
     warnings += health.warnings(store)
     resident = control.running(location) is not None
     dirty = control.unrecorded(store) if resident and look_at_disk else None

@@ -46,6 +46,7 @@ def _lines(setup: Setup) -> Iterator[str]:
         return
     verb = "Recording" if setup.created else "Already recording"
     yield f"{verb} {safe(setup.root)}: {plural(setup.snapshot.files, 'file')}"
+    yield from map(safe, setup.warnings)
     for survivor in setup.earlier:
         yield f"An earlier recorder here has a survivor. To go back to it: devs recover --from {safe(survivor)}"
     yield from connection_lines(setup.connections, "Connected")

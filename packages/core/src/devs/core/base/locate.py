@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from devs.core.base.errors import DevsError, NoRecorderError
-from devs.core.platform import xattrs
+from devs.core.platform.folding import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,20 +61,26 @@ def workspace_at(folder: str) -> Location | None:
         return Location(folder)
     uid, absolute, relative = read_link(folder) or (None, "", "")
     # The relative path comes first, so that a workspace copied along with its project uses the copy's recorder.
-    if relative and _has_recorder(beside := os.path.realpath(os.path.join(folder, relative))):
+    if relative and _has_recorder(beside := real_path(os.path.join(folder, relative))):
         return Location(folder, beside, uid)
     if (main := main_checkout(folder)) and _has_recorder(main):
         return Location(folder, main, uid)
     if absolute and (_has_recorder(absolute) or os.path.exists(os.path.join(folder, LINK_FILE_PATH))):
-        return Location(folder, os.path.realpath(absolute), uid)
+        return Location(folder, real_path(absolute), uid)
     return None
 
 
 def read_link(folder: str) -> tuple[str, str, str] | None:
-    text = _read(os.path.join(folder, LINK_FILE_PATH)) or os.fsdecode(xattrs.read(folder, SPARE_LINK))
+    text = _read(os.path.join(folder, LINK_FILE_PATH)) or _read_spare_link(folder)
     lines = text.removesuffix("\n").split("\n")
     is_sound = len(lines) == 3 and "\0" not in text and lines[0].isalnum() and os.path.isabs(lines[1])
     return (lines[0], lines[1], lines[2]) if is_sound else None
+
+
+def _read_spare_link(folder: str) -> str:
+    from devs.core.platform import xattrs  # a hook at the root of its project never needs it
+
+    return os.fsdecode(xattrs.read(folder, SPARE_LINK))
 
 
 def require_project(location: Location) -> None:
@@ -119,7 +125,7 @@ def resolve_state_path(from_dir: str | os.PathLike[str] | None = None) -> Path:
 
 
 def refuse_as_root(folder: str) -> None:
-    if _is_refused(os.path.realpath(folder)):
+    if _is_refused(real_path(folder)):
         raise DevsError(f"{folder} is too wide to record: it is not a project", "cd your-project && devs init")
 
 
@@ -135,7 +141,7 @@ def project_name(root: str) -> str:
 
 def candidates(start: str) -> list[str]:
     """`start` and the folders above it that may be a project's root, nearest first."""
-    folders = [os.path.realpath(start)]
+    folders = [real_path(start)]
     while (above := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(above)
     home = _home()
@@ -148,7 +154,7 @@ def main_checkout(folder: str) -> str | None:
     if git_dir is None:
         return None
     common = _read(os.path.join(git_dir, "commondir"))
-    checkout, name = os.path.split(os.path.realpath(os.path.join(git_dir, common)))
+    checkout, name = os.path.split(real_path(os.path.join(git_dir, common)))
     return checkout if common and name == ".git" and not _is_refused(checkout) else None
 
 
@@ -157,7 +163,7 @@ def worktree_git_dir(folder: str) -> str | None:
     if not pointer.startswith("gitdir:") or "\0" in pointer:
         return None
     git_dir = os.path.normpath(os.path.join(folder, pointer.removeprefix("gitdir:").strip()))
-    registered = os.path.dirname(os.path.realpath(os.path.join(git_dir, _read(os.path.join(git_dir, "gitdir")))))
+    registered = os.path.dirname(real_path(os.path.join(git_dir, _read(os.path.join(git_dir, "gitdir")))))
     if registered == folder or os.path.basename(os.path.dirname(git_dir)) != "worktrees":
         return git_dir
     # Git's pointers are absolute, so in a worktree copied or moved with its repository they still name the original.
@@ -172,7 +178,7 @@ def _has_recorder(folder: str) -> bool:
 
 
 def _home() -> str:
-    return os.path.realpath(os.path.expanduser("~"))
+    return real_path(os.path.expanduser("~"))
 
 
 def _is_refused(folder: str) -> bool:

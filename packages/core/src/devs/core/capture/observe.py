@@ -11,6 +11,7 @@ from devs.core.capture import calls, privacy, sessions
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
 from devs.core.files.scan import Scan, Written, scan
+from devs.core.platform import folding
 from devs.core.platform.watcher import Dirty
 from devs.core.protect import resource
 from devs.core.store import contents, intents, log, queries
@@ -102,7 +103,7 @@ class Observation:
         editors = [call for call in self.calls if call.effect == "edit"]
         shares: dict[tuple[OpenCall | None, tuple[int, ...]], list[Change]] = defaultdict(list)
         for change in changes:
-            suspects = [call for call in editors if _names(call, change)] or shells
+            suspects = [call for call in editors if _names(call, change, self.store.root)] or shells
             owner, rivals = _choose(suspects, change, closing)
             if owner and (len(suspects) > 1 or owner.step_id in doubted):
                 change = change._replace(certain=False)
@@ -134,11 +135,14 @@ def _is_on_its_way(change: Change, targets: Mapping[bytes, Version | None]) -> b
     return new == target or (new.is_folder and (target is None or target.is_folder))
 
 
-def _names(call: OpenCall, change: Change) -> bool:
+def _names(call: OpenCall, change: Change, root: bytes) -> bool:
     """An edit tool owns the paths that it names, and the folders made to hold them."""
     if change.change == "added" and change.new and change.new.is_folder:
         return any(paths.is_under(path, change.path) for path in call.paths)
-    return change.path in call.paths
+    if change.path in call.paths:
+        return True
+    # A tool that replaces a file leaves it under the spelling that the tool was given.
+    return folding.fold(change.path) in map(folding.fold, call.paths) and folding.folds_names(root)
 
 
 def _choose(suspects: list[OpenCall], change: Change, closing: int | None) -> tuple[OpenCall | None, tuple[int, ...]]:
@@ -172,9 +176,9 @@ def observing(
     `full` looks at every file even if a watcher could say where to look. `call` says whose edge this is.
     """
     with store.lock():
-        dirty = store.watcher.dirty() if store.watcher else None
         open_calls = calls.open_calls(store)
         edited = [path for call in open_calls if call.effect == "edit" for path in call.paths]
+        dirty = _where_to_look(store, [*named, *edited], open_calls, call or CallEdge())
         found = scan(store, dirty=None if full else dirty, named={*named, *edited}, written=written)
         found = found._replace(changes=privacy.with_private_copies(store, found.changes))
         if any(change.private for change in found.changes):
@@ -192,6 +196,15 @@ def observing(
             store.watcher.recorded()
     if edge:
         resource.finish(edge)
+
+
+def _where_to_look(store: Store, edited: list[bytes], open_calls: list[OpenCall], call: CallEdge) -> Dirty | None:
+    if store.watcher is None:
+        return None
+    # A change that is missed at either end of a shell call would later go to the wrong owner.
+    if call.is_opening or call.is_unopened or _shells(open_calls):
+        return store.watcher.dirty()
+    return store.watcher.likely_dirty(edited)
 
 
 def _observe_resources(

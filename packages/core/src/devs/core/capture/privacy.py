@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from devs.core.agents.events import AgentEvent
+from devs.core.platform import folding
 from devs.core.privacy.never_recorded import is_never_recorded
 from devs.core.privacy.private_names import is_private_name
 from devs.core.privacy.secrets import MARK
@@ -97,6 +98,8 @@ def with_private_copies(store: Store, changes: list[Change]) -> list[Change]:
 
 def _privacy_test(root: bytes, event: AgentEvent, store: Store | None) -> Callable[[bytes], bool]:
     def is_private(absolute: bytes) -> bool:
+        if os.path.lexists(absolute):
+            absolute = folding.as_on_disk(absolute, root)
         relative = absolute.removeprefix(root + b"/")
         if store and relative != absolute and (private := store.was_private(relative)) is not None:
             return private
@@ -155,7 +158,8 @@ def _matches(base: bytes, glob: bytes) -> list[bytes]:
 
 
 def _resolved(root: bytes, cwd: str | None, path: str) -> bytes:
-    return os.path.realpath(os.path.join(root, _encoded(cwd or ""), os.path.expanduser(_encoded(path))))
+    given = os.path.join(root, _encoded(cwd or ""), os.path.expanduser(_encoded(path)))
+    return folding.as_on_disk(os.path.realpath(given), root)
 
 
 def _encoded(text: str) -> bytes:

@@ -72,11 +72,10 @@ def departed(store: Store, sparing: str | None = None) -> list[str]:
         store.workspace_id,
         sparing,
     ):
-        if pid and session_host == host:
-            gone = not processes.is_alive(pid, started)
-        else:
-            gone = queries.last_heard(store, session) < clock.ago(store.settings.session_silence_minutes * 60)
-        if gone:
+        alive = processes.is_alive(pid, started) if pid and session_host == host else None
+        if alive is None:
+            alive = queries.last_heard(store, session) >= clock.ago(store.settings.session_silence_minutes * 60)
+        if not alive:
             found.append(session)
     return found
 

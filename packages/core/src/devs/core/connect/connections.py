@@ -18,6 +18,7 @@ from devs.core.connect.checkout import Checkout
 from devs.core.connect.entries import PORTABLE_PROGRAM, Entry, Server
 from devs.core.connect.layouts import Entries, entries_of
 from devs.core.connect.staged_edits import StagedEdits
+from devs.core.platform.folding import real_path
 
 _PROJECT_SCOPES: tuple[Scope, ...] = ("local", "shared")
 _SETTLED_SECONDS = 2  # a file system's clock may be this coarse, so a younger file can change without its times
@@ -40,7 +41,7 @@ class Connection(Result):
 class Connections:
     def __init__(self, root: str, *, program: str | None = None) -> None:
         """`program` is the absolute path of the `devs` to install; by default, this one."""
-        self._root = os.path.realpath(root)
+        self._root = real_path(root)
         self._program = program
         self._checkout = Checkout(self._root)
 

@@ -37,7 +37,10 @@ _REBUILDABLE_FOLDERS = frozenset(
         b"node_modules",
     )
 )
-_BUILT_INS = b"/".join(sorted(never_recorded.NAMES | never_recorded.FOLDER_NAMES | _REBUILDABLE_FOLDERS))
+FINDER_FILE = b".DS_Store"  # macOS leaves one in any folder that is looked at
+_BUILT_INS = b"/".join(
+    sorted(never_recorded.NAMES | never_recorded.FOLDER_NAMES | _REBUILDABLE_FOLDERS | {FINDER_FILE})
+)
 
 
 class Verdict(IntEnum):
@@ -107,7 +110,7 @@ class Rules:
                 if answer is not None:
                     ignored = answer
                     break
-        if ignored or (is_dir and self._is_rebuildable(path, name)):
+        if ignored or name == FINDER_FILE or (is_dir and self._is_rebuildable(path, name)):
             return Verdict.TRACKED if _is_tracked(folder, path, is_dir) else Verdict.IGNORED
         return Verdict.RECORD
 

@@ -15,6 +15,7 @@ from devs.core.files import listing
 from devs.core.files.ignore import Rules, Verdict
 from devs.core.files.listing import CachedFolder, FolderCache, Listing, Seen
 from devs.core.git.dirs import read_quietly
+from devs.core.platform import folding
 from devs.core.privacy.private_names import is_private_name
 from devs.core.store.rows import Version
 from devs.core.store.store import Dirty, Store
@@ -233,6 +234,8 @@ class Walk:
         for path in paths:
             current, packed, seen = recorded.get(path), self._stat(path), earlier.get(path)
             if packed and stat.S_IFMT(listing.unpack(packed).mode) not in (stat.S_IFREG, stat.S_IFLNK):
+                packed = None
+            if packed and not (seen and seen.stat == packed) and folding.other_spelling(self.store.root, path):
                 packed = None
             stats[path] = listing.settled(packed, self._clock_ns) if packed else _NO_FILE
             if (packed or current) and not (seen and current and seen.stat == packed):

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -10,7 +11,9 @@ from typing import NamedTuple
 from devs.core.base import paths
 from devs.core.base.errors import DamagedError
 from devs.core.files import listing, reader
+from devs.core.files.ignore import FINDER_FILE
 from devs.core.files.scan import Written
+from devs.core.platform import folding
 from devs.core.store import contents
 from devs.core.store.rows import Version
 from devs.core.store.store import Store
@@ -62,17 +65,23 @@ def _apply(store: Store, root: bytes, writes: Sequence[Write], create: _Step) ->
         *((_set_folder_mode, w) for w in reversed(ordered) if w.new and w.new.is_folder),
     ]
     given_up = set()
+    spellings = Counter(folding.fold(write.path) for write in writes)
     with _Folders(root) as folders:
         for done, (step, write) in enumerate(steps):
             if store.progress and done % _PROGRESS_EVERY == 0:
                 store.progress("Writing files", done, len(steps))
             if write.path in given_up:
                 continue
+            has_twin = spellings[folding.fold(write.path)] > 1
+            if has_twin and step in (_open_up, _remove) and folding.other_spelling(root, write.path):
+                continue  # it is gone already, and what its name opens is its replacement
             folder, _, name = write.path.rpartition(b"/")
             try:
-                if not _FORBIDDEN.isdisjoint(write.path.split(b"/")):
+                if _is_forbidden(root, write.path):
                     raise OSError(errno.EINVAL, "no recorded path can lead there")
                 descriptor = folders.open(folder, make=step is create)
+                if step is _create and descriptor is not None and not write.old:
+                    _respell_folder(root, descriptor, write)
                 if descriptor is not None and (status := step(store, descriptor, name, write)) and write.new:
                     outcome.written[write.path] = Written(write.new, listing.pack(status))
             except _ChangedError:
@@ -84,6 +93,20 @@ def _apply(store: Store, root: bytes, writes: Sequence[Write], create: _Step) ->
             except DamagedError as error:
                 raise DamagedError(f"{paths.escape(write.path)}: {error}", error.hint) from error
     return outcome
+
+
+def _is_forbidden(root: bytes, path: bytes) -> bool:
+    if _FORBIDDEN.isdisjoint(folding.fold(path).split(b"/")):
+        return False
+    return not _FORBIDDEN.isdisjoint(path.split(b"/")) or folding.folds_names(root)
+
+
+def _respell_folder(root: bytes, folder: int, write: Write) -> None:
+    """A folder that still holds other things cannot make way for its twin, so it takes the twin's name."""
+    if write.new and write.new.is_folder and (other := folding.other_spelling(root, write.path)):
+        name, old_name = os.path.basename(write.path), os.path.basename(other)
+        if stat.S_ISDIR(os.lstat(old_name, dir_fd=folder).st_mode):
+            os.rename(old_name, name, src_dir_fd=folder, dst_dir_fd=folder)
 
 
 class _Folders:
@@ -163,8 +186,9 @@ def _remove(store: Store, folder: int, name: bytes, write: Write) -> None:
     if there is None or there == write.new or (there.is_folder and write.new and write.new.is_folder):
         return
     if there.is_folder and write.old.is_folder:
-        with suppress(FileNotFoundError):
-            os.unlink(paths.join(name, TEMPORARY_NAME), dir_fd=folder)
+        for litter in (TEMPORARY_NAME, FINDER_FILE):
+            with suppress(FileNotFoundError):
+                os.unlink(paths.join(name, litter), dir_fd=folder)
         os.rmdir(name, dir_fd=folder)
     elif there == write.old:
         os.unlink(name, dir_fd=folder)

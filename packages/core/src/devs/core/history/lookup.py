@@ -2,11 +2,12 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.history.times import parse_time
+from devs.core.platform import folding
 from devs.core.store import log, queries
 from devs.core.store.queries import STEP_ROWS as STEP_ROWS
 from devs.core.store.queries import StepRow as StepRow
@@ -110,9 +111,16 @@ def find_path(store: Store, ref: PathRef) -> bytes:
     if b"\0" not in given:
         folder, name = os.path.split(given)
         for path in (given, os.path.join(os.path.realpath(folder), name), os.path.realpath(given)):
-            if paths.is_under(path, store.root):
-                return path[len(store.root) + 1 :]
+            if paths.is_under(path, store.root) or paths.is_under(path := folding.as_on_disk(path), store.root):
+                return _as_recorded(store, path[len(store.root) + 1 :])
     raise DevsError(f"{paths.escape(given)} is outside the workspace", f"name a path under {store.location.root}")
+
+
+def _as_recorded(store: Store, path: bytes) -> bytes:
+    """On a disk that folds names, a spelling that was never recorded stands for the file that it opens."""
+    other = folding.other_spelling(store.root, path)
+    select = "SELECT 1 FROM change_log WHERE workspace_id = ? AND path = ?"
+    return other if other and not store.value(select, store.workspace_id, path) else path
 
 
 class PathFilter:
@@ -121,12 +129,15 @@ class PathFilter:
     def __init__(self, store: Store, refs: Iterable[PathRef] = ()) -> None:
         self.paths = sorted({find_path(store, ref) for ref in refs})
         self.is_whole = not self.paths or b"" in self.paths
+        # Where both spellings are one file, taking back only one of them would delete it.
+        self._fold: Callable[[bytes], bytes] = folding.fold if self.paths and folding.folds_names(store.root) else bytes
+        self._folded = list(map(self._fold, self.paths))
 
     def takes(self, path: bytes) -> bool:
-        return self.is_whole or any(paths.is_under(path, named) for named in self.paths)
+        return self.is_whole or any(paths.is_under(self._fold(path), named) for named in self._folded)
 
     def passes_through(self, folder: bytes) -> bool:
-        return any(paths.is_under(named, folder) for named in self.paths)
+        return any(paths.is_under(named, self._fold(folder)) for named in self._folded)
 
     def __str__(self) -> str:
         return " ".join(map(paths.escape, self.paths))

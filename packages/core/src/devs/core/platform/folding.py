@@ -1,4 +1,7 @@
-"""Disks that take names for the same when they differ only in case or Unicode normal form, as a Mac's does."""
+"""Disks that take names for the same when they differ only in case or Unicode normal form, as a Mac's does.
+
+The thin hook imports this, so it uses `os` alone.
+"""
 
 import os
 
@@ -19,7 +22,7 @@ def folds_names(folder: bytes) -> bool:
             with os.scandir(folder) as entries:
                 name = next((entry.name for entry in entries if entry.name.swapcase() != entry.name), None)
             if name:
-                return _is_same(folder, name, name.swapcase()) and name.swapcase() not in os.listdir(folder)
+                return _exists(folder, name.swapcase()) and name.swapcase() not in os.listdir(folder)
         except OSError:
             pass
         if folder == (folder := os.path.dirname(folder)):
@@ -37,9 +40,21 @@ def as_on_disk(path: bytes, below: bytes = b"") -> bytes:
     return done
 
 
+def real_path(path: str) -> str:
+    """`os.path.realpath`, which keeps whatever spelling it is given, as the disk spells it."""
+    return os.fsdecode(as_on_disk(os.fsencode(os.path.realpath(path))))
+
+
+def other_spelling(root: bytes, path: bytes) -> bytes | None:
+    """The entry that a path relative to `root` opens, if it goes by another spelling."""
+    absolute = root + b"/" + path
+    found = as_on_disk(absolute, root) if os.path.lexists(absolute) else absolute
+    return None if found == absolute else found[len(root) + 1 :]
+
+
 def listed_name(folder: bytes, name: bytes) -> bytes:
     """The name under which `folder` lists what `name` opens. `name` itself if it opens nothing."""
-    if not any(_is_same(folder, name, other) for other in _other_spellings(name)):
+    if not any(_exists(folder, other) for other in _other_spellings(name)) or not _exists(folder, name):
         return name
     try:
         listed = os.listdir(folder)
@@ -48,7 +63,7 @@ def listed_name(folder: bytes, name: bytes) -> bytes:
     if name in listed:
         return name
     folded = fold(name)
-    return next((other for other in listed if fold(other) == folded and _is_same(folder, name, other)), name)
+    return next((other for other in listed if fold(other) == folded), name)
 
 
 def _other_spellings(name: bytes) -> set[bytes]:
@@ -60,12 +75,8 @@ def _other_spellings(name: bytes) -> set[bytes]:
     return {name.swapcase(), *map(_encoded, (text.swapcase(), normalize("NFC", text), normalize("NFD", text)))} - {name}
 
 
-def _is_same(folder: bytes, name: bytes, other: bytes) -> bool:
-    try:
-        found = os.lstat(os.path.join(folder, other))
-        return os.path.samestat(found, os.lstat(os.path.join(folder, name)))
-    except (OSError, ValueError):
-        return False
+def _exists(folder: bytes, name: bytes) -> bool:
+    return os.path.lexists(os.path.join(folder, name))
 
 
 def _decoded(path: bytes) -> str:

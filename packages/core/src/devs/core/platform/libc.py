@@ -12,6 +12,10 @@ def call(name: str, *arguments: object) -> int:
     """Call a function that returns -1 and sets errno on failure, which raises OSError."""
     result: int = getattr(library, name)(*arguments)
     if result < 0:
-        code = ctypes.get_errno()
-        raise OSError(code, os.strerror(code))
+        raise last_error()
     return result
+
+
+def last_error() -> OSError:
+    code = ctypes.get_errno()
+    return OSError(code, os.strerror(code))

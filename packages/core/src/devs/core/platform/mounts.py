@@ -3,11 +3,15 @@
 import os
 import sys
 
+from devs.core.platform.folding import real_path
+
 _SHARED_FILE_SYSTEMS = (
     *("nfs", "cifs", "smb", "afpfs", "webdav", "fuse.sshfs"),
     # A virtual machine's view of its host's folders. Docker Desktop lays `fakeowner` over virtiofs.
     *("9p", "virtiofs", "vboxsf", "prl_fs", "fakeowner", "fuse.vmhgfs", "fuse.grpcfuse", "fuse.osxfs"),
 )
+_ICLOUD_DRIVE = "Library/Mobile Documents/com~apple~CloudDocs"
+_DROPBOX_MARKS = (".dropbox", ".dropbox.cache")  # at the top of its folder; in the home folder, its settings
 _STATFS_SIZE, _STATFS_TYPE_NAME = 2168, slice(72, 88)  # of macOS's `struct statfs`, with 64-bit inodes
 
 
@@ -18,6 +22,24 @@ def shared_file_system(path: str) -> str | None:
     except OSError:
         return None
     return kind if kind.startswith(_SHARED_FILE_SYSTEMS) else None
+
+
+def syncing_service(folder: str) -> str | None:
+    """The service that copies this real path to the cloud, such as Dropbox."""
+    home = real_path(os.path.expanduser("~"))
+    match os.path.relpath(folder, home).split(os.sep):
+        case ["Library", "Mobile Documents", *_]:
+            return "iCloud Drive"
+        case ["Library", "CloudStorage", account, *_]:
+            return account.partition("-")[0]
+        # With "Desktop & Documents Folders" on, they stay in place and iCloud's folder links to them.
+        case ["Desktop" | "Documents" as name, *_] if os.path.islink(os.path.join(home, _ICLOUD_DRIVE, name)):
+            return "iCloud Drive"
+    while folder != os.path.dirname(folder):
+        if any(os.path.exists(os.path.join(folder, name)) for name in _DROPBOX_MARKS) and folder != home:
+            return "Dropbox"
+        folder = os.path.dirname(folder)
+    return None
 
 
 def _type_in_table(path: str) -> str:

@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 _MAX_PATHS = 20_000  # past this, a full scan costs no more
@@ -22,7 +22,6 @@ class Tree(NamedTuple):
     """What to watch. Paths within it are relative to `root`."""
 
     root: bytes
-    marker_dir: str  # a folder inside it, where the watcher may make files
     folders: Callable[[], list[bytes]]  # those that scans have listed
     version: Callable[[], int]  # changes whenever another process may have changed `folders`
 
@@ -57,7 +56,12 @@ class BaseWatcher:
         """A scan is about to list this folder."""
 
     def dirty(self) -> Dirty | None:
+        """Every place that has changed. None if that is not known for sure."""
         return None
+
+    def likely_dirty(self, edited: Collection[bytes]) -> Dirty | None:
+        """For a scan that may leave a change to a later one, unless it is to one of the `edited` files."""
+        return self.dirty()
 
     def recorded(self) -> None:
         self._paths, self._folders, self._trees = set(), set(), set()

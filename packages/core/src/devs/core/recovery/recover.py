@@ -16,6 +16,7 @@ from devs.core.maintenance import checks, copies, registry, replay, workspaces
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.models import Recovery
 from devs.core.maintenance.policy import write_policy
+from devs.core.platform.folding import real_path
 from devs.core.recovery.replacement import Replacement
 from devs.core.store import intents, log
 from devs.core.store.connection import explain
@@ -63,7 +64,7 @@ def _locate(start: str, *, may_be_new: bool) -> Location:
     if bereft and not (found and len(found.root) > len(bereft)):
         return Location(bereft)
     if may_be_new and found is None:
-        found = locate.find_project(start) or Location(os.path.realpath(start))
+        found = locate.find_project(start) or Location(real_path(start))
         locate.refuse_as_root(found.project)
     found = found or locate.require_recorder(start)
     if not (may_be_new or os.path.exists(found.state_path) or survivors.folders_of(found.project)):

@@ -8,7 +8,6 @@ def watch(store: Store) -> BaseWatcher:
     return open_watcher(
         Tree(
             store.root,
-            store.location.devs_dir,
             folders=lambda: store.column("SELECT folder FROM folder_cache WHERE workspace_id = ?", store.workspace_id),
             version=lambda: store.value("PRAGMA data_version"),
         )

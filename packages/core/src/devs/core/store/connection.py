@@ -55,7 +55,8 @@ def connect(path: str, *, create: bool = False, busy_seconds: float = BUSY_SECON
         if version == 0:
             db.pragma("auto_vacuum", "incremental")  # so that space is given back in short transactions
         _choose_journal(db, path)
-        db.execute("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
+        # Without fullfsync, a sync on a Mac leaves the bytes in the drive's cache. With WAL, few commits sync.
+        db.execute("PRAGMA foreign_keys = ON; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216")
         if version < FORMAT_VERSION and (version == 0 or path.endswith(".part")):  # a staged copy needs no backup
             migrate(db)
         elif version < FORMAT_VERSION:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
@@ -30,6 +30,9 @@ MAIN_WORKSPACE = 1
 class Watcher(Protocol):
     def dirty(self) -> Dirty | None:
         """All that changed before this call and since the last `recorded`. None asks for a full scan."""
+
+    def likely_dirty(self, edited: Collection[bytes]) -> Dirty | None:
+        """Like `dirty`, but it may miss a change to any file that is not in `edited`."""
 
     def entering(self, folder: bytes) -> None:
         """A scan is about to list this folder."""

@@ -4,17 +4,18 @@ import os
 import shlex
 import stat
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 
 from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base import paths
 from devs.core.diff.merge import merge_bytes
 from devs.core.files import listing, reader
-from devs.core.files.ignore import is_workspace
+from devs.core.files.ignore import FINDER_FILE, is_workspace
 from devs.core.files.writeback import TEMPORARY_NAME, Write
 from devs.core.history import states
 from devs.core.history.lookup import PathFilter
+from devs.core.platform import folding
 from devs.core.protect.resource import Action
 from devs.core.store import contents
 from devs.core.store.events.writes import WriteFacts
@@ -41,6 +42,7 @@ class WritePlan:
         self.facts: WriteFacts = {}  # for the step's first event
         self.writes: dict[bytes, Write] = {}
         self.conflicts: dict[bytes, str] = {}
+        self.clashes: dict[bytes, str] = {}  # the conflicts that only a disk that folds names has
         self.omitted: dict[bytes, str] = {}
         self.postponed: set[bytes] = set()  # omitted, but another command could still take them back
         self.notes: list[str] = []
@@ -67,7 +69,7 @@ class WritePlan:
         if row:
             return Version._make(row)
         status = self._lstat(path)
-        if status is None:
+        if status is None or folding.other_spelling(store.root, path):
             return None
         return (
             Version(b"", status.st_mode, 0)
@@ -79,6 +81,8 @@ class WritePlan:
         """Make `path` hold `target`, unless that would cost something that the recorder does not hold."""
         current = self.current(path)
         if current == target and is_known(target):
+            return
+        if _is_finders(path) and not (is_known(current) and is_known(target)):
             return
         if inner := self._workspace_around(path, current):
             self.postpone(path, f"{paths.escape(inner)} is now another workspace, which is never written from here")
@@ -111,7 +115,7 @@ class WritePlan:
         """`ours`, with the change from `base` to `theirs` applied. `on_conflict` is markers, ours or theirs."""
         if ours == base or not is_known(theirs):
             return theirs
-        if theirs in (base, ours):
+        if theirs in (base, ours) or _is_finders(path):
             return ours
         if ours and not is_known(ours):
             return theirs  # `set` leaves it alone, and says why
@@ -144,6 +148,7 @@ class WritePlan:
 
     def check_folders(self) -> None:
         """Keep the folders that other things still live in, and find what blocks a path."""
+        leaving = {path: write.old for path, write in self.writes.items() if write.old and not write.new}
         for path in sorted(self.writes, reverse=True):  # children first
             _, old, new = self.writes[path]
             if old and old.is_folder and not (new and new.is_folder) and not self._will_be_empty(path):
@@ -156,6 +161,22 @@ class WritePlan:
                 self.conflicts[folder] = "is no longer a folder"
             elif there is None and folder in self.writes:
                 del self.writes[folder]
+        if folding.folds_names(self.store.root):
+            self._check_spellings(leaving)
+
+    def _check_spellings(self, leaving: Mapping[bytes, Version]) -> None:
+        """Find the new names that the disk would take for another, which stays."""
+        made = {path: write.new for path, write in self.writes.items() if write.new and not write.old}
+        first_spelling: dict[bytes, bytes] = {}
+        for path in sorted({*made, *(folder for new in made for folder in paths.ancestors(new))}):
+            other = folding.other_spelling(self.store.root, path)
+            if other in leaving and other not in self.writes:  # a folder that is not empty can only be renamed
+                other = None if path in made and made[path].is_folder else other
+            elif other in leaving:
+                other = None
+            other = other or first_spelling.setdefault(folding.fold(path), path)
+            if other != path:
+                self.conflicts[path] = self.clashes[path] = f"is the same name as {paths.escape(other)} on this disk"
 
     def _conflict(self, path: bytes, what: str, on_conflict: str | None) -> None:
         if on_conflict is None:
@@ -184,7 +205,8 @@ class WritePlan:
             inside = os.listdir(self.store.root + b"/" + folder)
         except OSError:
             return False
-        planned = (self.writes.get(paths.join(folder, name)) for name in inside if name != TEMPORARY_NAME)
+        kept = (name for name in inside if name not in (TEMPORARY_NAME, FINDER_FILE))
+        planned = (self.writes.get(paths.join(folder, name)) for name in kept)
         return all(write and write.new is None for write in planned)
 
     def _lstat(self, path: bytes) -> os.stat_result | None:
@@ -217,6 +239,11 @@ class WritePlan:
     def _is_private(self, path: bytes) -> bool:
         last = states.last_change(self.store, self.store.workspace_id, path)
         return bool(last and last.private)
+
+
+def _is_finders(path: bytes) -> bool:
+    """The Finder rewrites these by itself, so they never stand in the way, even where git tracks one."""
+    return os.path.basename(path) == FINDER_FILE
 
 
 def _lines(ranges: Iterable[tuple[int, int]]) -> str:

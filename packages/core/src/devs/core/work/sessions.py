@@ -45,7 +45,7 @@ def client_session(store: Store, client: str, process: sessions.Process | None =
     ):
         if status == "completed":
             return None
-        if not holder[0] or tuple(holder) == process or not processes.is_alive(*holder):
+        if not holder[0] or tuple(holder) == process or processes.is_alive(*holder) is False:
             return str(session)
     return None
 

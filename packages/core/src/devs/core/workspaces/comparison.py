@@ -10,6 +10,7 @@ from devs.core.base.paths import ancestors, escape
 from devs.core.files.ignore import Rules
 from devs.core.git.runner import Git
 from devs.core.history import states
+from devs.core.platform import folding
 from devs.core.store import log
 from devs.core.store.rows import Version, is_known
 from devs.core.store.store import Store
@@ -161,7 +162,8 @@ class Comparison:
             return last.new is None
         absolute = os.path.join(os.fsencode(theirs.row.root), path)
         folder = os.path.dirname(absolute)
-        return not (theirs.is_present and os.path.lexists(absolute) and os.path.realpath(folder) == folder)
+        is_there = theirs.is_present and os.path.lexists(absolute) and os.path.realpath(folder) == folder
+        return not is_there or folding.other_spelling(os.fsencode(theirs.row.root), path) is not None
 
     def _with_bases(self, paths: list[bytes]) -> list[Difference]:
         ours, theirs, child = self._ours.files, self._theirs.files, self._child

@@ -17,6 +17,7 @@ from devs.core.files.writeback import fill
 from devs.core.history import lookup, states
 from devs.core.history.lookup import StepRef
 from devs.core.history.models import Omission
+from devs.core.platform.folding import real_path
 from devs.core.store import log
 from devs.core.store.events import workspaces as workspace_events
 from devs.core.store.queries import StepRow
@@ -31,7 +32,7 @@ _MAX_NAME_LENGTH = 64
 def create(
     store: Store, name: str, directory: str, start: StepRef | None, *, private: bool, connect: bool, dry_run: bool
 ) -> CreatedWorkspace:
-    root = os.path.realpath(directory)
+    root = real_path(directory)
     _check_name(store, name)
     _check_directory(store, root)
     if start is None:

@@ -133,13 +133,15 @@ def _settle_folders(plan: WritePlan, on_conflict: str | None) -> None:
     known = set(plan.conflicts)
     plan.check_folders()
     blocked = plan.conflicts.keys() - known
-    for path in blocked:
+    for path in blocked - plan.clashes.keys():
         plan.conflicts[path] = "is a file on one side and a folder on the other"
     if on_conflict is None or not blocked:
         return
     behind = {path for path in plan.writes if not blocked.isdisjoint(paths.ancestors(path))}
+    behind |= plan.clashes.keys() & plan.writes.keys()
     for path in behind:
         del plan.writes[path]
     plan.conflicts.clear()
     for path in () if on_conflict == "ours" else blocked | behind:
-        plan.postpone(path, "a file on one side is a folder on the other; move yours away and merge again")
+        what = f"it {plan.clashes[path]}" if path in plan.clashes else "a file on one side is a folder on the other"
+        plan.postpone(path, f"{what}; move yours away and merge again")
