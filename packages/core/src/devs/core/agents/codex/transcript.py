@@ -106,13 +106,14 @@ class CodexReader(Reader):
         state = self.state
         if state.get("session"):
             state["copying"] = state.get("is_fork") and meta.get("id") != state["thread"]
+            if state["copying"] and not state.get("copied_from"):
+                state["copied_from"] = as_text(meta.get("id"))
             return
         thread = as_text(meta.get("id"))
         if not thread:
             raise ValueError("the record names no session")
         spawn = as_record(as_record(as_record(meta.get("source")).get("subagent")).get("thread_spawn"))
         parent = as_text(spawn.get("parent_thread_id")) or as_text(meta.get("parent_thread_id"))
-        copied_from = as_text(meta.get("forked_from_id")) or parent
         # Hooks name the root session however deep the subagent is.
         if parent and as_text(meta.get("session_id")) not in ("", thread):
             parent = meta["session_id"]
@@ -124,8 +125,8 @@ class CodexReader(Reader):
             cwd=as_text(meta.get("cwd")) or None,
             git_branch=as_text(as_record(meta.get("git")).get("branch")),
             began=state.get("at"),
-            is_fork=bool(copied_from),
-            copied_from=copied_from,
+            is_fork=bool(parent or meta.get("forked_from_id")),
+            copied_from=as_text(meta.get("forked_from_id")),
             first_own_ordinal=as_count(meta.get("subagent_history_start_ordinal")),
         )
 
