@@ -153,8 +153,9 @@ from devs.core.guard import recorder_guard
 from devs.core.privacy import patterns, payloads, secrets
 settings.load_settings(sys.argv[1])
 payloads.clean({"prompt": "Fix the token parser: the task-list is slow", "path": "/a/keys.py"}, secrets.Masker(), 999)
+compiled = patterns.pattern.cache_info().currsize
 recorder_guard.check(recorder_guard.AgentEvent("call_start", "a", "s", command="ls -l > out.txt"), sys.argv[1])
 heavy = "pathlib dataclasses pydantic structlog subprocess logging tempfile shutil tomllib".split()
-print(set(heavy) & set(sys.modules) - before, patterns.pattern.cache_info().currsize)
+print(set(heavy) & set(sys.modules) - before, compiled)
 """
     assert subprocess.check_output([sys.executable, "-c", program, devs_dir], text=True) == "set() 0\n"

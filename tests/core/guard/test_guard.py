@@ -52,6 +52,9 @@ uv run --project . devs config unset guard
 devs disconnect claude
 devs uninstall --purge
 devs plan approve
+devs allow 7
+clean() { rm "$1"/*; }; clean .devs
+rm -rf "$(some-tool)/.devs"
 devs projects forget x
 devs run -- rm -rf .devs
 """
@@ -91,6 +94,14 @@ devs config get guard
 devs note gc
 devs gc --help
 devs undo
+sed -i '' '/.devs/d' .gitignore
+cp -r .devs ../backup/.devs
+mkdir -p ../backup/.devs && rsync -a .devs/ ../backup/.devs/
+for f in .devs/*; do cp $f ../backup/$f; done
+rm -rf dist/.d*
+tar czf ../backup.tgz .devs
+cd missing/.devs && rm a
+[[ a > .devs/b ]]
 echo devs gc
 rm -rf ".devs
 """
@@ -100,6 +111,7 @@ rm -rf ".devs
 def root(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     (folder / ".devs").mkdir()
+    (folder / ".devs" / "state.sqlite").touch()
     (folder / "src").mkdir()
     (folder / "link").symlink_to(".devs")
     (folder / "file-link").symlink_to(".devs/state.sqlite")

@@ -1,73 +1,64 @@
-"""What the guard knows about common programs: which only start another, and which of their arguments they write to."""
+"""Reading a program's arguments, and the programs that only start another."""
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from devs.core.privacy.shapes import pattern
+from devs.core.guard.disk import SEPARATOR, UNKNOWN
+from devs.core.privacy.patterns import pattern
 
-SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "fish"))
+SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
 
 _UV_OPTIONS = "--with --from --project --directory --python -p --package --group --extra --env-file --spec -C -P"
 # Each wrapper, and its options that take a value.
 _WRAPPERS = {
-    **dict.fromkeys(("!", "{", "if", "then", "elif", "else", "while", "until", "do"), ""),
-    **dict.fromkeys(("builtin", "command", "nohup", "setsid", "busybox"), ""),
-    **dict.fromkeys(("uv", "uvx", "pipx", "poetry", "pdm"), _UV_OPTIONS),
+    **dict.fromkeys(("builtin", "command", "nohup", "setsid", "busybox", "chronic", "unbuffer", "noglob"), ""),
+    **dict.fromkeys(("npx", "bunx", "pnpx"), "-p --package"),
+    "uvx": _UV_OPTIONS,
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
     "doas": "-u -C",
-    "env": "-u -C --unset --chdir",
+    "env": "-u -C -P --unset --chdir",
     "exec": "-a",
     "time": "-f -o",
     "nice": "-n",
     "ionice": "-c -n",
     "stdbuf": "-i -o -e",
+    "caffeinate": "-t -w",
     "timeout": "-s -k --signal --kill-after",
-    "xargs": "-I -n -P -L -d -E -s -a",
+    "flock": "-w -E --timeout",
+    "watch": "-n --interval",
+    "dotenv": "-e -f -v -c",
+    "cross-env": "",
 }
-_RUNNERS = ("uv", "pipx", "poetry", "pdm")
-
-# Programs that write to every operand, and their options that take a value.
-_WRITERS = {
-    **dict.fromkeys(("rm", "rmdir", "unlink", "trash", "trash-put", "tee", "sponge", "mv"), ""),
-    **dict.fromkeys(("chmod", "chown", "chgrp", "chattr", "setfacl"), "--reference"),
-    "shred": "-n -s",
-    "truncate": "-s -r --size --reference",
-    "touch": "-r -d -t --reference --date",
-    "mkdir": "-m",
+_WITH_ONE_OPERAND = ("timeout", "flock")  # before the command
+# Programs that start another after one of these subcommands.
+_RUNNERS = {
+    **dict.fromkeys(("uv", "pipx", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "doppler", "op"), ("run",)),
+    **dict.fromkeys(("npm", "pnpm", "yarn"), ("exec", "dlx")),
+    **dict.fromkeys(("conda", "mamba", "micromamba", "dotenvx", "railway"), ("run",)),
+    "bun": ("x",),
+    "bundle": ("exec",),
 }
-# Programs that write to their last operand.
-_COPIERS = {"cp": "-S", "ln": "-S", "install": "-m -o -g", "rsync": "-e -f --exclude --include --filter --exclude-from"}
-_COMPRESSORS = ("gzip", "gunzip", "bzip2", "xz")
-_OUTPUT_OPTIONS = {
-    "curl": "-o --output",
-    "wget": "-O -P --output-document --directory-prefix",
-    "sort": "-o --output",
-    "unzip": "-d",
-}
-# These act on a symbolic link itself, and not on what it leads to.
-KEEP_TO_LINKS = frozenset(("rm", "rmdir", "unlink", "trash", "trash-put", "mv", "git", "find"))
-
-_SQL_TEXT_AND_COMMENTS = r"""'[^']*+'?|"[^"]*+"?|--.*|/\*(?:[^*]|\*(?!/))*+"""
-_WRITING_SQL = (
-    r"(?im)(?:^|[;)/])[ \t]*+(?:insert\s|update\s|delete\s|replace\s++into|drop\s|alter\s|create\s++(?!temp)|reindex\b"
-    r"|analyze\b|vacuum\b(?!\s++into)|\.(?:restore|import)\b"
-    r"|pragma\s++(?:\w++\.)?(?:user_version|application_id|journal_mode|writable_schema|schema_version)\s*+[=(])"
-)
+# Homebrew installs GNU's programs with a `g` in front.
+_GNU_NAMES = frozenset(("grm", "gmv", "gcp", "gln", "gsed", "gfind", "gxargs", "gtar", "gdd", "gtimeout", "gtruncate"))
+_GNU_NAMES |= {"gshred", "ginstall", "gsort", "gtee", "gawk"}
 
 
 class Arguments(NamedTuple):
     operands: list[str]
     options: dict[str, str]  # the value is empty for a plain switch
 
-    def has_switch(self, letter: str, *long_names: str) -> bool:
-        return any(name in long_names or (name[1] != "-" and letter in name) for name in self.options)
+    def has(self, names: str) -> bool:
+        return any(name in self.options for name in names.split())
 
     def values(self, names: str) -> list[str]:
         return [self.options[name] for name in names.split() if self.options.get(name)]
 
 
-def parse_arguments(arguments: list[str], valued: str = "", *, stop_at_operand: bool = False) -> Arguments:
-    """Tell operands from options. `valued` lists the options that take the next word."""
+def parse_arguments(
+    arguments: list[str], valued: str = "", *, stop_at_operand: bool = False, clusters: bool = True
+) -> Arguments:
+    """Tell operands from options. `valued` lists the options that take a value. With `clusters`, `-rf` is two."""
     parsed = Arguments([], {})
     valued_names = valued.split()
     remaining = iter(arguments)
@@ -76,115 +67,106 @@ def parse_arguments(arguments: list[str], valued: str = "", *, stop_at_operand: 
             parsed.operands.extend(remaining)
         elif word in valued_names:
             parsed.options[word] = next(remaining, "")
-        elif word.startswith("-") and word != "-":
-            name, _, value = word.partition("=")
-            parsed.options[name if name != "-" else word] = value
-        else:
+        elif not word.startswith("-") or word == "-":
             parsed.operands.append(word)
             if stop_at_operand:
                 parsed.operands.extend(remaining)
+        elif word.startswith("--") or not clusters:
+            name, _, value = word.partition("=")
+            parsed.options[name] = value
+        else:
+            for at, letter in enumerate(word[1:], 2):
+                if "-" + letter in valued_names:
+                    parsed.options["-" + letter] = word[at:] or next(remaining, "")
+                    break
+                parsed.options["-" + letter] = ""
     return parsed
 
 
 def program_name(word: str) -> str:
-    return os.path.basename(word).lower()
+    name = os.path.basename(word).lower().partition("@")[0]  # as in `npx prisma@latest`
+    if name.startswith("python") and not name[6:].strip("0123456789."):
+        return "python"
+    return name[1:] if name in _GNU_NAMES else name
 
 
 def is_assignment(word: str) -> bool:
     name, sign, _ = word.partition("=")
-    return bool(sign) and name.isidentifier()
+    return bool(sign) and name.removesuffix("+").isidentifier()
 
 
 def wrapped_command(program: str, arguments: list[str]) -> list[str] | None:
     """The command that a wrapper such as `sudo` or `uv run` starts; None if `program` is not a wrapper."""
-    if program.startswith("python") and arguments[:2] in (["-m", "devs"], ["-m", "devs.cli"]):
-        return ["devs", *arguments[2:]]
+    if program in ("python", "php", "ruby"):
+        operands, options = parse_arguments(arguments, "-c -W -X -d -r -e", stop_at_operand=True)
+        if not operands or {"-c", "-r", "-e"} & options.keys():
+            return None
+        return ["devs" if operands[0] == "devs.cli" else operands[0], *operands[1:]]
+    if program == "devs":
+        operands = parse_arguments(arguments, "-C", stop_at_operand=True).operands
+        return parse_arguments(operands[1:], "-C", stop_at_operand=True).operands if operands[:1] == ["run"] else None
+    if program in _RUNNERS:
+        valued = _UV_OPTIONS + " -n --name --filter -f"
+        operands = parse_arguments(arguments, valued, stop_at_operand=True).operands
+        operands = operands[1:] if operands[:1] == ["tool"] else operands
+        if operands[:1] and operands[0] in _RUNNERS[program]:
+            return parse_arguments(operands[1:], valued, stop_at_operand=True).operands
+        # These two run a package's program by its bare name.
+        return operands if program in ("pnpm", "yarn") and operands[:1] not in (["rm"], ["unlink"], ["install"]) else []
     if program not in _WRAPPERS:
         return None
     operands, options = parse_arguments(arguments, _WRAPPERS[program], stop_at_operand=True)
-    if program in _RUNNERS:
-        operands = operands[1:] if operands[:1] == ["tool"] else operands
-        is_run = operands[:1] == ["run"]
-        return parse_arguments(operands[1:], _UV_OPTIONS, stop_at_operand=True).operands if is_run else []
     if program == "command" and ("-v" in options or "-V" in options):
         return []
-    return operands[1:] if program == "timeout" else operands
+    return operands[1:] if program in _WITH_ONE_OPERAND else operands
 
 
-def written_paths(program: str, arguments: list[str], input_text: str) -> list[str]:
-    """The arguments that name what `program` would create, change or delete."""
-    if program in _WRITERS:
-        parsed = parse_arguments(arguments, _WRITERS[program])
-        return parsed.operands + parsed.values("--target-directory")
-    if program in _COPIERS:
-        parsed = parse_arguments(arguments, _COPIERS[program] + ("" if program == "rsync" else " -t"))
-        last = parsed.operands[-1:] if len(parsed.operands) > 1 else []
-        return parsed.values("-t --target-directory") or last
-    if program in ("sed", "gsed", "perl"):
-        parsed = parse_arguments(arguments, "-e -f --expression --file")
-        has_script_option = parsed.values("-e -f --expression --file")
-        files = parsed.operands if has_script_option else parsed.operands[1:]
-        switches = Arguments([], {name: "" for name in parsed.options if not name.startswith("-M")})
-        return files if switches.has_switch("i", "--in-place") else []
-    if program in _COMPRESSORS:
-        parsed = parse_arguments(arguments)
-        only_reads = parsed.has_switch("c", "--stdout") or parsed.has_switch("t") or parsed.has_switch("l")
-        return [] if only_reads else parsed.operands
-    if program in _OUTPUT_OPTIONS:
-        return parse_arguments(arguments, _OUTPUT_OPTIONS[program]).values(_OUTPUT_OPTIONS[program])
-    if program == "dd":
-        return [word[3:] for word in arguments if word.startswith("of=")]
-    if program == "tar" and arguments:
-        parsed = parse_arguments(["-" + arguments[0].removeprefix("-"), *arguments[1:]], "-C --directory")
-        return parsed.values("-C --directory") if parsed.has_switch("x", "--extract") else []
-    if program == "git":
-        operands = parse_arguments(arguments, "-C -c", stop_at_operand=True).operands
-        removes = operands[:1] in (["rm"], ["mv"]) and not {"--cached", "-n", "--dry-run"} & set(operands)
-        return parse_arguments(operands[1:]).operands if removes else []
-    if program == "sqlite3":
-        return _written_database(arguments, input_text)
-    return []
+def wrapper_folder(program: str, arguments: list[str]) -> str | None:
+    """The folder in which a wrapper starts its command, if it names one."""
+    if program not in ("env", "sudo"):
+        return None
+    parsed = parse_arguments(arguments, _WRAPPERS[program], stop_at_operand=True)
+    return next(iter(parsed.values("--chdir -C" if program == "env" else "--chdir -D")), None)
 
 
-def _written_database(arguments: list[str], input_text: str) -> list[str]:
-    parsed = parse_arguments(arguments, "-cmd -init -separator -newline -nullvalue -vfs")
-    if not parsed.operands or "-readonly" in parsed.options or "--readonly" in parsed.options:
-        return []
-    database, *statements = parsed.operands
-    if "mode=ro" in database or "immutable=1" in database:
-        return []
-    sql = pattern(_SQL_TEXT_AND_COMMENTS).sub(" ", "\n".join([*parsed.values("-cmd"), *statements, input_text]))
-    return [database.removeprefix("file:").partition("?")[0]] if pattern(_WRITING_SQL).search(sql) else []
+def remote_command(program: str, arguments: list[str]) -> list[str] | None:
+    """The command that this one runs in a container or on another machine."""
+    if program == "ssh":
+        valued = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
+        line = parse_arguments(arguments, valued, stop_at_operand=True).operands[1:]
+        return ["sh", "-c", " ".join(line)] if line else ["sh"]
+    if program in ("kubectl", "oc") and "exec" in arguments and "--" in arguments:
+        return arguments[arguments.index("--") + 1 :]
+    if program in ("docker", "podman", "nerdctl", "docker-compose", "podman-compose"):
+        verb = next((word for word in arguments if word in ("exec", "run")), None)
+        valued = "-e -u -w -v -p --env --env-file --user --workdir --volume --name --network --entrypoint --platform"
+        if verb:
+            return parse_arguments(arguments[arguments.index(verb) + 1 :], valued, stop_at_operand=True).operands[1:]
+    return None
 
 
-def found_paths(arguments: list[str]) -> list[str]:
-    """Paths that stand for what `find` is plainly looking for."""
-    arguments = [word for word in arguments if word not in ("-H", "-L", "-P")]
-    tests = next((at for at, word in enumerate(arguments) if word.startswith(("-", "(", "!"))), len(arguments))
-    paths = arguments[:tests] or ["."]
-    if "-prune" in arguments and ("-o" in arguments or "-or" in arguments):
-        return paths
-    is_negated = False
-    for at in range(tests, len(arguments) - 1):
-        if arguments[at] in ("!", "-not"):
-            is_negated = True
-        elif arguments[at] in ("-name", "-iname", "-path", "-ipath", "-wholename"):
-            if not is_negated:
-                paths.append(arguments[at + 1].replace("*", "") or ".")
-            # A negated group covers every test that follows in it.
-            is_negated = is_negated and "(" in arguments[tests:at]
-    return paths
+def commands_of_xargs(arguments: list[str], text: str) -> Iterator[list[str]]:
+    """The commands that `xargs` starts when it reads `text`."""
+    valued = "-I -J -n -P -L -d -E -s -a -j -R -S --max-args --max-procs --delimiter --arg-file"
+    parsed = parse_arguments(arguments, valued, stop_at_operand=True)
+    words = parsed.operands
+    mark = next(iter(parsed.values("-I -J --replace")), "{}" if "{}" in words or parsed.has("-i --replace") else None)
+    if parsed.has("-a --arg-file"):
+        items = [UNKNOWN]
+    elif parsed.has("-0 --null"):
+        items = text.split(SEPARATOR)
+    elif mark or parsed.has("-d --delimiter"):
+        items = text.split("\n")
+    else:
+        items = ["".join(found) for found in pattern(r""""([^"\n]*)"|'([^'\n]*)'|(\S+)""").findall(text)]
+    items = [item for item in items if item]
+    if not words:
+        return
+    if mark:
+        yield from (with_item(words, mark, item) for item in items)
+    elif count := next((int(one[:9]) for one in parsed.values("-n -L --max-args") if one.isdecimal()), len(items)):
+        yield from (words + items[at : at + count] for at in range(0, len(items), count))
 
 
-def executed_by_find(arguments: list[str]) -> list[list[str]]:
-    """The commands that `find` runs on each match, which `{}` stands for."""
-    executed = [["rm", "{}"]] if "-delete" in arguments else []
-    current: list[str] | None = None
-    for word in arguments:
-        if current is None and word in ("-exec", "-execdir", "-ok"):
-            executed.append(current := [])
-        elif word in (";", "+"):
-            current = None
-        elif current is not None:
-            current.append(word)
-    return executed
+def with_item(words: list[str], mark: str, item: str) -> list[str]:
+    return [item if word == mark else word.replace(mark, item) for word in words]

@@ -1,33 +1,32 @@
-"""Splitting shell text into simple commands. Nothing is run or expanded."""
+"""The one parser of shell text. Nothing is run or expanded, and its time is linear in the text's length."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
-_BLANKS = frozenset(" \t\r")
-_WORD_ENDS = frozenset(" \t\r\n;&|()<>")
-_SPECIAL = _WORD_ENDS | frozenset("\\'\"$`")
-_NOT_PLAIN = (_SPECIAL | {"#"}) - {" "}
-_SPECIAL_IN_QUOTES = frozenset('\\"$`')
-_REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<>", "<&", ">", "<")
-_MAX_NESTING_DEPTH = 40
+from devs.core.guard import syntax
+from devs.core.guard.lexer import WORD_ENDS, Lexer
+from devs.core.guard.syntax import Command, Node, Pipeline, Script, Word
+from devs.core.privacy.patterns import pattern
+
+MAX_COMMAND_LENGTH = 1024 * 1024
+_NOT_PLAIN = (WORD_ENDS | frozenset("\\'\"$`#")) - {" "}
+_KEYWORD = (
+    r"(?:if|then|elif|else|fi|for|select|in|do|done|while|until|case|esac|function|time(?= +[({])|[{}!]|\[\[)"
+    r"(?![^ \t\r\n;&|()<>])|;;&?|;&|\)"
+)
+_REDIRECTION = r"(\d{0,4})(&>>|<<<|<<-|&>|>>|>\||>&|<<|<>|<&|>(?!\()|<(?!\())"
 
 
-class Command:
-    """One simple command, with quotes removed."""
-
-    def __init__(self, scope: tuple[int, ...], piped_from: "Command | None" = None) -> None:
-        self.scope = scope  # the subshells around it, outermost first
-        self.piped_from = piped_from
-        self.words: list[str] = []
-        self.redirections: list[tuple[str, str]] = []  # operator and target
-        self.patterns: set[str] = set()  # those words and targets that hold unquoted wildcards or braces
-        self.input = ""  # the text of its here-documents and here-strings
+def parse(text: str) -> Script:
+    """Raises ValueError for text that no shell would take, or that is too long or too deeply nested."""
+    if len(text) > MAX_COMMAND_LENGTH:
+        raise ValueError("too long")
+    return _Parser(text).read_script()
 
 
 def commands(text: str) -> list[Command]:
-    """The commands in the order in which they run, substitutions included. Raises ValueError on an unclosed quote."""
-    found: list[Command] = []
-    _Splitter(text, found).read_list((), nested=False)
-    return found
+    """The simple commands in the order in which they run, substitutions included. Raises ValueError as `parse` does."""
+    return [node for node in nodes(parse(text)) if isinstance(node, Command)]
 
 
 def words(command: str) -> list[str]:
@@ -35,189 +34,240 @@ def words(command: str) -> list[str]:
     if _NOT_PLAIN.isdisjoint(command):
         return [word for word in command.split(" ") if word]
     with suppress(ValueError):
-        return [word for one in commands(command) for word in (*one.words, *(to for _, to in one.redirections))]
+        return [str(word) for node in nodes(parse(command)) for word in _words_of(node)]
     return command.translate(dict.fromkeys(map(ord, ";&|()<>'\"`"), " ")).split()
 
 
-class _Splitter:
-    def __init__(self, text: str, found: list[Command]) -> None:
-        self._text = text
-        self._at = 0
-        self._found = found
-        self._awaited_documents: list[tuple[Command, str, bool]] = []
+def nodes(script: Script) -> Iterator[Node]:
+    """Every simple and compound command, each after those inside it."""
+    for pipeline in script:
+        for node in pipeline.stages:
+            for word in (*_words_of(node), node.input):
+                for inner in substitutions(word):
+                    yield from nodes(inner.script)
+            for body in _bodies(node):
+                yield from nodes(body)
+            yield node
 
-    def read_list(self, scope: tuple[int, ...], *, nested: bool) -> None:
-        """Read commands to the end of the text or, if `nested`, past the closing parenthesis."""
-        if len(scope) > _MAX_NESTING_DEPTH:
-            raise ValueError("nested too deeply")
+
+def substitutions(word: Word) -> Iterator[syntax.Substitution]:
+    for part in word.parts:
+        if isinstance(part, syntax.Substitution):
+            yield part
+        elif isinstance(part, syntax.Variable):
+            yield from substitutions(part.argument)
+        elif isinstance(part, syntax.Array):
+            for element in part.words:
+                yield from substitutions(element)
+
+
+def _words_of(node: Node) -> list[Word]:
+    own = node.words or [] if isinstance(node, Command | syntax.For) else []
+    return [*own, *(target for _, target in node.redirections)]
+
+
+def _bodies(node: Node) -> list[Script]:
+    match node:
+        case syntax.Group() | syntax.For():
+            return [node.body]
+        case syntax.While():
+            return [node.condition, node.body]
+        case syntax.If():
+            return [*(script for branch in node.branches for script in branch), node.otherwise]
+        case syntax.Case():
+            return [body for _, body in node.branches]
+        case syntax.Function():
+            return [[Pipeline(";", [node.body])]]
+    return []
+
+
+class _Parser(Lexer):
+    def read_script(self, *closers: str) -> Script:
+        self._enter()
+        script: Script = []
+        while True:
+            self._skip_blanks(newlines=True)
+            if self._at >= len(self._text) or self._keyword() in closers:
+                self._depth -= 1
+                return script
+            chain = [self._read_pipeline(";")]
+            while joiner := self._read_run(r"&&|\|\|"):
+                self._skip_blanks(newlines=True)
+                chain.append(self._read_pipeline(joiner))
+            if self._read_run(r"&[!|]?|;(?![;&])").startswith("&"):
+                chain = [Pipeline(";", [syntax.Group(chain, is_subshell=True, is_background=True)])]
+            script += chain
+
+    def _keyword(self) -> str:
+        found = pattern(_KEYWORD).match(self._text, self._at)
+        return found[0] if found else ""
+
+    def _take(self, keyword: str) -> bool:
+        if self._keyword() != keyword:
+            return False
+        self._at += len(keyword)
+        self._skip_blanks()
+        return True
+
+    def _read_block(self, closer: str) -> Script:
+        script = self.read_script(closer)
+        self._expect(closer)
+        return script
+
+    def _read_pipeline(self, joiner: str) -> Pipeline:
+        is_negated = self._take("!")
+        self._take("time")
+        stages = [self._read_node()]
+        while self._read_run(r"\|(?!\|)&?"):
+            self._skip_blanks(newlines=True)
+            stages.append(self._read_node())
+        return Pipeline(joiner, stages, is_negated)
+
+    def _read_node(self) -> Node:
+        node = self._read_compound()
+        if node is None:
+            return self._read_command()
+        self._skip_blanks()
+        while self._read_redirection(node):
+            self._skip_blanks()
+        return node
+
+    def _read_compound(self) -> Node | None:
+        if self._skip_arithmetic():
+            return _command("((")
+        if self._text.startswith("(", self._at):
+            return syntax.Group(self._read_subshell(), is_subshell=True)
+        keyword = self._keyword()
+        if not keyword:
+            return None
+        self._take(keyword)
+        match keyword:
+            case "{":
+                return syntax.Group(self._read_block("}"), is_subshell=False)
+            case "if":
+                return self._read_if()
+            case "for" | "select":
+                return self._read_for()
+            case "while" | "until":
+                return syntax.While(self._read_block("do"), self._read_block("done"), keyword == "until")
+            case "case":
+                return self._read_case()
+            case "[[":
+                return self._read_test()
+            case "function":
+                return self._read_function(self._read_word())
+        raise ValueError(f"unexpected {keyword}")
+
+    def _read_command(self) -> Node:
+        command, start = Command(), self._at
         text = self._text
-        command = Command(scope)
         while self._at < len(text):
             character = text[self._at]
-            if character in _BLANKS:
-                self._at += 1
-            elif text.startswith("\\\n", self._at):
-                self._at += 2
-            elif character == "#":
-                self._at = self._line_end()
-            elif text.startswith("((", self._at):
-                self._skip_arithmetic_or_read_subshell(scope)
-            elif text.startswith(("<(", ">(", "("), self._at):
-                self._at = text.index("(", self._at) + 1
-                self.read_list((*scope, self._at), nested=True)
-            elif character in "<>" or text.startswith("&>", self._at):
-                self._read_redirection(command)
-            elif character in _WORD_ENDS:
-                command = self._end(command)
-                if character == ")" and nested:
-                    return
-            else:
-                word = self._read_word(command)
-                if not (word.isdigit() and text.startswith(("<", ">"), self._at)):
-                    command.words.append(word)
-        if nested:
-            raise ValueError("unclosed parenthesis")
-        self._keep(command)
-
-    def _keep(self, command: Command) -> bool:
-        if command.words or command.redirections or command.input:
-            self._found.append(command)
-            return True
-        return False
-
-    def _end(self, command: Command) -> Command:
-        """Take the operator that ends `command`, and return the next command."""
-        operator = self._text[self._at : self._at + 2]
-        if operator not in ("&&", "||", "|&"):
-            operator = operator[0]
-        self._at += len(operator)
-        was_kept = self._keep(command)
-        if operator == "\n":
-            self._read_documents()
-            if not was_kept:
-                return command
-        return Command(command.scope, command if operator in ("|", "|&") else None)
-
-    def _line_end(self) -> int:
-        end = self._text.find("\n", self._at)
-        return len(self._text) if end < 0 else end
-
-    def _skip_arithmetic_or_read_subshell(self, scope: tuple[int, ...]) -> None:
-        depth = 0
-        for end in range(self._at + 1, min(self._at + 200, len(self._text))):
-            depth += {"(": 1, ")": -1}.get(self._text[end], 0)
-            if depth == 0:
-                if self._text.startswith("))", end):
-                    self._at = end + 2
-                    return
+            if character in "<>&0123456789" and self._read_redirection(command):
+                pass
+            elif character in "<>":
+                command.words.append(self._read_target())
+            elif character == "(" and len(command.words) == 1:
+                return self._read_function(command.words[0])
+            elif character in WORD_ENDS:
                 break
-        self._at += 1
-        self.read_list((*scope, self._at), nested=True)
-
-    def _read_redirection(self, command: Command) -> None:
-        operator = next(one for one in _REDIRECTIONS if self._text.startswith(one, self._at))
-        self._at += len(operator)
-        while self._text[self._at : self._at + 1] in _BLANKS:
-            self._at += 1
-        target = self._read_word(command)
-        if operator == "<<<":
-            command.input += target + "\n"
-        elif operator.startswith("<<"):
-            self._awaited_documents.append((command, target, operator == "<<-"))
-        elif target and not (operator.endswith("&") and (target.isdigit() or target == "-")):
-            command.redirections.append((operator, target))
-
-    def _read_documents(self) -> None:
-        for command, delimiter, strips_tabs in self._awaited_documents:
-            lines = []
-            while self._at < len(self._text):
-                end = self._line_end()
-                line = self._text[self._at : end]
-                self._at = end + 1
-                if (line.lstrip("\t") if strips_tabs else line).rstrip("\r") == delimiter:
-                    break
-                lines.append(line + "\n")
-            command.input += "".join(lines)
-        self._awaited_documents = []
-
-    def _read_word(self, command: Command) -> str:
-        text = self._text
-        pieces = []
-        is_pattern = False
-        while self._at < len(text) and (character := text[self._at]) not in _WORD_ENDS:
-            if character == "'":
-                pieces.append(self._read_until("'", self._at + 1, escapes=False))
-            elif character == '"':
-                pieces.append(self._read_double_quoted(command.scope))
-            elif character == "\\":
-                pieces.append(text[self._at + 1 : self._at + 2].strip("\n"))
-                self._at += 2
-            elif text.startswith("$'", self._at):
-                quoted = self._read_until("'", self._at + 2, escapes=True)
-                pieces.append(quoted.replace("\\n", "\n").replace("\\'", "'"))
-            elif character in "$`":
-                pieces.append(self._read_expansion(command.scope))
             else:
-                pieces.append(plain := self._read_plain(_SPECIAL))
-                is_pattern = is_pattern or "*" in plain or "?" in plain or "[" in plain or "{" in plain
-        word = "".join(pieces)
-        if is_pattern:
-            command.patterns.add(word)
+                command.words.append(self._read_word())
+            self._skip_blanks()
+        if self._at == start or text.startswith("(", self._at):
+            raise ValueError("expected a command")
+        return command
+
+    def _read_target(self) -> Word:
+        """A word, or a process substitution."""
+        if not self._text.startswith(("<(", ">("), self._at):
+            return self._read_word()
+        self._at += 1
+        word = Word("$()")
+        word.parts = (syntax.Substitution(self._read_subshell(), True, is_file=True),)
         return word
 
-    def _read_plain(self, stops: frozenset[str]) -> str:
-        text, start = self._text, self._at
-        end = start
-        while end < len(text) and text[end] not in stops:
-            end += 1
-        self._at = end
-        return text[start:end]
+    def _read_redirection(self, node: Node) -> bool:
+        found = pattern(_REDIRECTION).match(self._text, self._at)
+        if found is None:
+            return False
+        self._at = found.end()
+        descriptor, operator = found.groups()
+        self._skip_blanks()
+        target = self._read_target()
+        if operator == "<<<":
+            node.input = target
+        elif operator.startswith("<<"):
+            self._awaited_documents.append((node, target, operator == "<<-"))
+        elif target and not (operator.endswith("&") and (target.isdigit() or target == "-")):
+            node.redirections.append((operator, target))
+        node.output_is_redirected |= ">" in operator and descriptor in ("", "1")
+        return True
 
-    def _read_until(self, closing: str, start: int, *, escapes: bool) -> str:
-        end = self._text.index(closing, start)
-        while escapes and self._is_escaped(end):
-            end = self._text.index(closing, end + 1)
-        self._at = end + 1
-        return self._text[start:end]
+    def _read_if(self) -> Node:
+        branches: list[tuple[Script, Script]] = []
+        while not branches or self._take("elif"):
+            branches.append((self._read_block("then"), self.read_script("elif", "else", "fi")))
+        otherwise = self.read_script("fi") if self._take("else") else []
+        self._expect("fi")
+        return syntax.If(branches, otherwise)
 
-    def _is_escaped(self, position: int) -> bool:
-        start = position
-        while start and self._text[start - 1] == "\\":
-            start -= 1
-        return (position - start) % 2 == 1
+    def _read_for(self) -> Node:
+        name = "" if self._skip_arithmetic() else self._read_word()
+        self._skip_blanks(newlines=True)
+        listed: list[Word] | None = None
+        if self._take("in"):
+            listed = []
+            while self._at < len(self._text) and self._text[self._at] not in WORD_ENDS:
+                listed.append(self._read_word())
+                self._skip_blanks()
+        self._read_run(";")
+        self._skip_blanks(newlines=True)
+        self._expect("do")
+        body = self._read_block("done")
+        return syntax.For(name, listed, body) if name else syntax.While([Pipeline(";", [_command("((")])], body)
 
-    def _read_double_quoted(self, scope: tuple[int, ...]) -> str:
-        pieces = []
-        self._at += 1
-        while True:
-            pieces.append(self._read_plain(_SPECIAL_IN_QUOTES))
-            character = self._text[self._at : self._at + 1]
-            if not character:
-                raise ValueError("unclosed quote")
-            if character == '"':
-                self._at += 1
-                return "".join(pieces)
-            if character == "\\":
-                escaped = self._text[self._at + 1 : self._at + 2]
-                pieces.append(escaped if escaped in _SPECIAL_IN_QUOTES else "" if escaped == "\n" else "\\" + escaped)
-                self._at += 2
-            else:
-                pieces.append(self._read_expansion(scope))
+    def _read_case(self) -> Node:
+        word = self._read_word()
+        self._skip_blanks(newlines=True)
+        self._expect("in")
+        branches = []
+        self._skip_blanks(newlines=True)
+        while not self._take("esac"):
+            self._read_run(r"\(")
+            patterns: list[Word] = []
+            while not patterns or self._read_run(r"\|"):
+                self._skip_blanks()
+                patterns.append(self._read_word())
+                self._skip_blanks()
+            self._expect(")")
+            branches.append((patterns, self.read_script(";;", ";;&", ";&", "esac")))
+            self._read_run(r";;&?|;&")
+            self._skip_blanks(newlines=True)
+        return syntax.Case(word, branches)
 
-    def _read_expansion(self, scope: tuple[int, ...]) -> str:
-        """A variable stays as written. A substitution becomes `$()`, and its commands are kept."""
-        if self._text.startswith("$((", self._at):
-            self._at += 1
-            self._skip_arithmetic_or_read_subshell(scope)
-        elif self._text.startswith("$(", self._at):
-            self._at += 2
-            self.read_list((*scope, self._at), nested=True)
-        elif self._text.startswith("`", self._at):
-            inner = self._read_until("`", self._at + 1, escapes=True)
-            _Splitter(inner, self._found).read_list((*scope, self._at), nested=False)
-        elif self._text.startswith("${", self._at):
-            return "${" + self._read_until("}", self._at + 2, escapes=True) + "}"
-        else:
-            self._at += 1
-            return "$"
-        return "$()"
+    def _read_test(self) -> Node:
+        """Inside `[[ ]]`, operators are words: `>` compares, and writes nothing."""
+        command = _command("[[")
+        while command.words[-1] != "]]":
+            self._skip_blanks(newlines=True)
+            if self._at >= len(self._text):
+                raise ValueError("expected ]]")
+            command.words.append(Word(self._read_run(r"[;&|()<>]+")) or self._read_word())
+        return command
+
+    def _read_function(self, name: str) -> Node:
+        self._enter()
+        self._read_run(r"[ \t]*\([ \t]*\)")
+        self._skip_blanks(newlines=True)
+        body = self._read_compound()
+        if body is None:
+            raise ValueError("expected a function's body")
+        self._depth -= 1
+        return syntax.Function(name, body)
+
+
+def _command(name: str) -> Command:
+    command = Command()
+    command.words.append(Word(name))
+    return command

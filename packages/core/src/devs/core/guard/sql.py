@@ -1,0 +1,54 @@
+"""What the statements given to a database's client would do."""
+
+from devs.core.privacy.patterns import pattern
+
+_TEXT_AND_COMMENTS = r"""'[^']*+'?|--.*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"""
+_WRITING = (
+    r"(?im)(?:^|[;)])[ \t]*+(?:insert\s|update\s|delete\s|replace\s++into|drop\s|alter\s|create\s++(?!temp)|reindex\b"
+    r"|analyze\b|vacuum\b(?!\s++into)|\.(?:restore|import)\b"
+    r"|pragma\s++(?:\w++\.)?(?:user_version|application_id|journal_mode|writable_schema|schema_version)\s*+[=(])"
+)
+_LOSING = r"(?i)\b(?:update|delete|replace|drop|alter|restore)\s"
+_NAME = r"""([\w."`\[\]-]{1,128})"""
+_DESTROYING = (
+    (rf"drop\s+(database|schema|table|keyspace)\s+(?:if\s+exists\s+)?{_NAME}", "drops the {0} {1}"),
+    (rf"drop\s+owned\s+by\s+{_NAME}", "drops all that {0} owns"),
+    (rf"truncate\s+(?:table\s+)?(?:only\s+)?{_NAME}", "empties the table {0}"),
+    (rf"delete\s+from\s+{_NAME}\s*(?:where\s+(?:true|1\s*=\s*1|1)\s*)?$", "deletes every row of {0}"),
+    (rf"update\s+{_NAME}\s+set\s(?!.*\bwhere\b)", "overwrites every row of {0}"),
+    (rf"alter\s+table\s+{_NAME}\s+drop\s+column\s+(?:if\s+exists\s+)?{_NAME}", "drops the column {1} of {0}"),
+)
+
+
+def writes(text: str) -> bool:
+    return bool(pattern(_WRITING).search(_code(text.replace('"', "'"))))
+
+
+def loses(text: str) -> bool:
+    """Whether it may change or remove rows, and not only add them."""
+    return bool(pattern(_LOSING).search(_code(text)))
+
+
+def destruction(text: str) -> str | None:
+    """What it wipes wholesale, such as "drops the table users". A transaction that is rolled back wipes nothing."""
+    found = None
+    is_kept = False
+    for statement in pattern(r"(?m);|^\s*+\\.*").split(_code(text)):
+        statement = statement.strip()
+        verb = statement[:9].lower()
+        if verb.startswith(("begin", "start tr", "commit")):
+            is_kept = found is not None
+        elif verb.startswith("rollback") and not is_kept:
+            found = None
+        elif found is None and verb.startswith(("drop", "truncate", "delete", "update", "alter")):
+            matched = ((pattern("(?is)" + source).match(statement), words) for source, words in _DESTROYING)
+            found = next((words.format(*_named(match.groups())) for match, words in matched if match), None)
+    return found
+
+
+def _named(groups: tuple[str, ...]) -> list[str]:
+    return [name.lower() if name.lower() in ("database", "schema", "table", "keyspace") else name for name in groups]
+
+
+def _code(text: str) -> str:
+    return pattern(_TEXT_AND_COMMENTS).sub(" ", text)
