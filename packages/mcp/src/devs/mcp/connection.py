@@ -33,7 +33,7 @@ class Connection:
     """Serves many threads at once."""
 
     def __init__(self, directory: str) -> None:
-        self._directory = directory
+        self.directory = directory
         self._caller = Caller()
         self._pool = RecorderPool()
         self._lock = threading.Lock()
@@ -49,14 +49,14 @@ class Connection:
         try:
             if name not in TOOLS:
                 raise DevsError(f"there is no tool {name!r}", f"choose from {', '.join(TOOLS)}")
-            with self._pool.lend(self._directory) as recorder:
+            with self._pool.lend(self.directory) as recorder:
                 return self._serve(recorder, request)
         except Exception as error:
             return _failure(error, Masker())
 
     def read(self, tool: Tool, client: str = "") -> Reply:
         """A tool's reply for a resource or a prompt, which are no calls and so are not recorded."""
-        with self._pool.lend(self._directory) as recorder:
+        with self._pool.lend(self.directory) as recorder:
             call = recorder.served.identify(self._caller, ServedRequest("", {}, client, {}))
             return self._answer(recorder, call, tool)
 
@@ -68,7 +68,7 @@ class Connection:
             while not self._closing.wait(delay):
                 delay = _KEEPER_RETRY_SECONDS
                 with suppress(Exception):  # there may be no recorder yet
-                    with self._pool.lend(self._directory) as recorder:
+                    with self._pool.lend(self.directory) as recorder:
                         root = recorder.root
                     self._memory(root).keep_current(self._closing)
 
@@ -76,12 +76,23 @@ class Connection:
             self._survivor = threading.Thread(target=keep, daemon=True)
             self._survivor.start()
 
+    def move_to(self, directory: str) -> None:
+        """Serve another project, as a new caller."""
+        with self._writing:
+            if directory != self.directory:
+                self._leave(in_good_order=True)
+                self.directory, self._caller = directory, Caller()
+
     def close(self, in_good_order: bool = True) -> None:
         """Waits for an undo that is under way, which would otherwise be left half done."""
         self._closing.set()
-        with self._writing, suppress(Exception), self._pool.lend(self._directory) as recorder:
-            recorder.served.leave(self._caller, in_good_order=in_good_order)
+        with self._writing:
+            self._leave(in_good_order=in_good_order)
         self._pool.close()
+
+    def _leave(self, *, in_good_order: bool) -> None:
+        with suppress(Exception), self._pool.lend(self.directory) as recorder:
+            recorder.served.leave(self._caller, in_good_order=in_good_order)
 
     def _serve(self, home: Recorder, request: ServedRequest) -> Reply:
         caller, recorder = self._caller, home

@@ -26,8 +26,11 @@ class _Exit:
             os._exit(0)  # a thread may still be blocked on stdin, or busy with a query whose answer nobody awaits
 
 
-def serve(directory: str) -> NoReturn:
-    """Serve the project around `directory` on stdin and stdout. The process ends with the connection."""
+def serve(directory: str, *, follow_roots: bool = False) -> NoReturn:
+    """Serve the project around `directory` on stdin and stdout. The process ends with the connection.
+
+    With `follow_roots`, and no recorder there, it serves the first of the client's roots that has one.
+    """
     leave = _Exit()
     # Before the SDK, which takes over a second to import.
     threading.Thread(target=_watch_client, args=(os.getppid(), os.dup(sys.stdout.fileno()), leave), daemon=True).start()
@@ -45,7 +48,7 @@ def serve(directory: str) -> NoReturn:
 
     from devs.mcp.server import run_on_stdio
 
-    run_on_stdio(connection)
+    run_on_stdio(connection, follow_roots=follow_roots)
     leave(in_good_order=True)
 
 

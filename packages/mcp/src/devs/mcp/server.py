@@ -13,6 +13,7 @@ from mcp.server.stdio import stdio_server
 from devs.core import VERSION, DevsError
 from devs.mcp import replies, resources
 from devs.mcp.connection import Connection, Reply
+from devs.mcp.roots import Roots
 from devs.mcp.tools import TOOLS
 
 Context = ServerRequestContext[Any]
@@ -59,7 +60,9 @@ def listed_tools() -> list[types.Tool]:
     ]
 
 
-def make_server(connection: Connection) -> Server[Any]:
+def make_server(connection: Connection, *, follow_roots: bool = False) -> Server[Any]:
+    roots = Roots(connection, follow=follow_roots)
+
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
         connection.keep_vectors_current()
         return types.ListToolsResult(tools=listed_tools())
@@ -106,18 +109,18 @@ def make_server(connection: Connection) -> Server[Any]:
         version=VERSION,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=roots.before(call_tool),
         on_list_resources=list_resources,
         on_list_resource_templates=list_templates,
-        on_read_resource=read_resource,
+        on_read_resource=roots.before(read_resource),
         on_list_prompts=list_prompts,
-        on_get_prompt=get_prompt,
+        on_get_prompt=roots.before(get_prompt),
     )
 
 
-def run_on_stdio(connection: Connection) -> None:
+def run_on_stdio(connection: Connection, *, follow_roots: bool = False) -> None:
     async def run() -> None:
-        server = make_server(connection)
+        server = make_server(connection, follow_roots=follow_roots)
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 

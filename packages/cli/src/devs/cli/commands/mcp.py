@@ -9,4 +9,4 @@ def mcp(context: Context) -> None:
     """
     from devs.mcp import serve
 
-    serve(context.cwd)
+    serve(context.cwd, follow_roots=context.directory == ".")
