@@ -8,12 +8,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from devs.core import Recorder
 from devs.core.capture import intake, sessions
 from devs.core.store import log
+from devs.core.store.events import NewEvent, conversation
 from devs.core.store.store import Store
 
 DEVS = os.path.join(os.path.dirname(sys.executable), "devs")
@@ -83,16 +83,19 @@ def add_history(root: Path, events: int, *, session_size: int = 1000) -> None:
 def _add_session(store: Store, start: int, calls: int) -> None:
     external_id = os.urandom(8).hex()
     session = sessions.session_id("claude", external_id)
-    append = partial(log.append, store, session=session, step=log.NEW_STEP, verbatim=True)
+
+    def append(event: NewEvent, step: int = log.NEW_STEP, key: bytes | None = None) -> int:
+        return log.append(store, event._replace(verbatim=True), session=session, step=step, key=key)  # skips masking
+
     sessions.begin(store, session, {"agent": "claude", "external_id": external_id})
-    append("prompt", {"text": f"Look into problem {start}"})
+    append(conversation.text("user", f"Look into problem {start}"))
     for number in range(calls):
-        call = {"tool": "Grep", "call_id": str(number), "input": {"pattern": f"name_{number}"}}
+        call = conversation.call_start("Grep", "read", call_id=str(number), input={"pattern": f"name_{number}"})
         keys = [intake.call_key(session, kind, str(number)) for kind in ("call_start", "call_end")]
-        step = append("tool.start", call, facts={"status": "running", "effect": "read"}, key=keys[0])
+        step = append(call, key=keys[0])
         output = f"src/module_{number}.py:{start}: a line that matched"
-        append("tool.end", {"output": output}, step=step, facts={"status": "ok"}, key=keys[1])
-        append("message", {"text": f"That is in module {number}."}, facts={"role": "assistant"})
+        append(conversation.call_end("ok", output), step=step, key=keys[1])
+        append(conversation.text("assistant", f"That is in module {number}."))
     sessions.end(store, session, "completed")
 
 

@@ -16,6 +16,8 @@ from benchmarks.harness import DEVS, report, run, scratch, side_by_side
 from devs.core import Recorder
 from devs.core.base import clock
 from devs.core.store import contents, log
+from devs.core.store.events import files as file_events
+from devs.core.store.events import work as work_events
 from devs.core.store.rows import Change, Version
 
 FILES = 200
@@ -36,7 +38,7 @@ def make_history(root: Path, steps: int) -> None:
                 writer.put(data, old and old.sha256)
                 writer.flush()
                 change, versions[path] = Change(path, "modified" if old else "added", old, new), new
-                log.append(store, "outside", {"author": "Someone"}, step=log.NEW_STEP, changes=[change])
+                log.append(store, file_events.outside("Someone"), step=log.NEW_STEP, changes=[change])
 
 
 def measure(root: Path, command: str) -> tuple[float, float]:
@@ -76,7 +78,7 @@ def survivor_costs(folder: Path) -> None:
         def commits(recorder: Recorder) -> None:
             for _ in range(200):
                 with recorder._store.transaction():
-                    log.append(recorder._store, "note", {"text": "a line"}, step=log.NEW_STEP)
+                    log.append(recorder._store, work_events.note("note", "a line", None), step=log.NEW_STEP)
 
         report("200 commits with the survivor / without", *side_by_side(lambda: commits(kept), lambda: commits(unkept)))
 

@@ -260,6 +260,6 @@ def test_hooks_that_mirror_and_brief_load_nothing_heavy(project, first):
         environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
         done = project.spawn("hook", "claude", input=json.dumps(payload).encode(), env=environment)
         loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
-        assert "devs.core.work.plans.plan_log" in loaded
+        assert "devs.core.plans.plan_log" in loaded
         assert not loaded & {"pydantic", "click", "dataclasses", "structlog", "subprocess", "shutil"}
     assert "[pending] a" in told(done.out)

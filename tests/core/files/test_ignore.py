@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from devs.core.files.globs import pattern_list
+from devs.core.base.globs import pattern_list
 from devs.core.files.ignore import Rules, Verdict
 from devs.core.privacy.private_names import is_env_name, is_private_name
 

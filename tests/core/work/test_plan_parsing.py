@@ -5,7 +5,7 @@ import json
 import pytest
 
 from devs.core import DevsError
-from devs.core.work.plans.parsing import assemble
+from devs.core.plans.parsing import assemble
 
 CHECKLIST = """\
 ---

@@ -173,7 +173,7 @@ class _Intake:
         log.append(store, end, step=step, session=self.session, changes=changes, key=self.key, at=event.at)
         # A transcript's lists are history. As plans, they would push aside the work that is going on now.
         if event.tool in PLAN_TOOLS and event.status == "ok" and not self.imported:
-            from devs.core.work.plans import mirror
+            from devs.core.plans import mirror
 
             mirror.follow(store, event, self.top, step)
         return step

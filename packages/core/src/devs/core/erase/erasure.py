@@ -15,13 +15,14 @@ from devs.core.maintenance import workspaces
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.models import Erasure
 from devs.core.maintenance.replay import Replay, sibling
+from devs.core.plans import plan_log
 from devs.core.search import writer as search_index
 from devs.core.store import chain, contents, intents, log
 from devs.core.store.derive import plans
 from devs.core.store.events import upkeep as upkeep_events
 from devs.core.store.rows import Event, Json
 from devs.core.store.store import Store
-from devs.core.work.plans import plan_log, todo
+from devs.core.work.plans import todo
 
 _TRANSCRIPTS = "The agents' own transcripts and git's history are not touched."
 

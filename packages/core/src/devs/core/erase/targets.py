@@ -8,7 +8,7 @@ from typing import Any
 from devs.core.base import paths
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.text import LEGACY, decode
-from devs.core.capture.sessions import with_subagents
+from devs.core.store.queries import with_subagents
 from devs.core.erase.variants import MARK, SHORTEST, Variants
 from devs.core.history import lookup
 from devs.core.store import contents

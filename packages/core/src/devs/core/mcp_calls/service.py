@@ -18,6 +18,7 @@ from devs.core.history.undone import Undone
 from devs.core.insight.models import Why
 from devs.core.mcp_calls import clients
 from devs.core.mcp_calls.models import Caller, Identity, ServedCall, ServedRequest
+from devs.core.plans import plan_log, tasks
 from devs.core.privacy.secrets import Masker
 from devs.core.store import log, queries
 from devs.core.store.connection import explain
@@ -25,7 +26,6 @@ from devs.core.store.events import conversation
 from devs.core.store.events import sessions as session_events
 from devs.core.store.store import MAIN_WORKSPACE, Store
 from devs.core.work import state_log
-from devs.core.work.plans import plan_log, tasks
 
 _READER_PATIENCE_SECONDS = 0.5
 _MAX_EDITS = 200

@@ -22,26 +22,22 @@ encode_payload = json.JSONEncoder(separators=(",", ":"), check_circular=False, e
 
 def append(
     store: Store,
-    event: NewEvent | str,
-    payload: Json | None = None,
+    event: NewEvent,
     *,
     step: int | None = None,
     session: str | None = None,
-    facts: Json | None = None,
     changes: Sequence[Change] = (),
     key: bytes | None = None,
     at: str | None = None,
     workspace: int | None = None,
-    verbatim: bool = False,
     body: str | None = None,
 ) -> int:
     """Add an event, update the derived tables, and return its id. Call it inside `store.transaction()`.
 
-    `step` is NEW_STEP, the step that this continues, or None. `facts` may hold numbers, ids and fixed words only.
-    The payload is masked and cut to size unless it is `verbatim`, which is for lists of paths and hashes.
-    `body` is the JSON of a payload that was cleaned beforehand; `payload` then serves only the derived tables.
+    `step` is NEW_STEP, the step that this continues, or None.
+    `body` is the JSON of a payload that was cleaned beforehand; the event's own then serves only the derived tables.
     """
-    kind, payload, facts, verbatim = NewEvent(event, payload, facts, verbatim) if isinstance(event, str) else event
+    kind, payload, facts, verbatim = event
     db = store.db
     assert db.in_transaction
     last_id, previous = store.row("SELECT id, hash FROM event_log ORDER BY id DESC LIMIT 1") or (0, chain.GENESIS)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from devs.core.base.errors import DevsError
 from devs.core.history.undone import Undone
+from devs.core.plans import plan_log, tasks
 from devs.core.store import contents, log
 from devs.core.store.derive.plans import PlanRow
 from devs.core.store.rows import Json
@@ -15,7 +16,7 @@ from devs.core.store.store import Store
 from devs.core.undo.reversal import plan_reversal
 from devs.core.undo.write_plan import WritePlan as Writes
 from devs.core.work import state_log
-from devs.core.work.plans import checkpoints, plan_log, tasks, todo
+from devs.core.work.plans import checkpoints, todo
 
 
 def undo_task(writes: Writes, number: int, *, force: bool, markers: bool) -> Writes:

@@ -5,6 +5,7 @@ import apsw
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.capture.observe import observe, observing
 from devs.core.history import lookup
+from devs.core.plans import plan_log, tasks
 from devs.core.store import log
 from devs.core.store.events import sessions as session_events
 from devs.core.store.events import work as work_events
@@ -14,7 +15,7 @@ from devs.core.work import sessions
 from devs.core.work.briefing import gather, launches, render, unfinished
 from devs.core.work.briefing.unfinished import Work
 from devs.core.work.models import BriefedCall, BriefedFile, Briefing, Note
-from devs.core.work.plans import plan_log, tasks, todo
+from devs.core.work.plans import todo
 from devs.core.work.plans.api import describe, require_approval
 
 

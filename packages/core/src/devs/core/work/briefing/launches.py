@@ -51,8 +51,8 @@ def claim(store: Store, session: str, agent: str) -> bool:
             is_ours = at >= clock.ago(_SECONDS_TO_START)
         if not is_ours:
             continue
+        from devs.core.plans import plan_log
         from devs.core.work.briefing import unfinished
-        from devs.core.work.plans import plan_log
 
         with store.transaction():
             # Clearing the conversation begins another session in the same process, and that one was handed nothing.

@@ -3,12 +3,12 @@
 from devs.core.agents.events import AgentEvent
 from devs.core.base import paths
 from devs.core.history import lookup, states
+from devs.core.plans import plan_log
 from devs.core.store import log
 from devs.core.store.events import work as work_events
 from devs.core.store.store import Store
 from devs.core.work.briefing import gather, loops, unfinished
 from devs.core.work.briefing.render import briefing_text, one_line, quoted
-from devs.core.work.plans import plan_log
 
 _MAX_WRITES = 5
 _MAX_LISTED = 8

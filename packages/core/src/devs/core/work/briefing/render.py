@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from devs.core.plans import tasks
+from devs.core.plans.plan_log import FINISHED
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.work.briefing.gather import OPENING, CallRow, FileRow, NoteRow, Recollection
-from devs.core.work.plans import tasks
-from devs.core.work.plans.plan_log import FINISHED
 
 BUDGETS = {"minimal": 1500, "standard": 6000, "comprehensive": 20_000}  # characters
 _LINE_LENGTHS = {"minimal": 110, "standard": 300, "comprehensive": 900}

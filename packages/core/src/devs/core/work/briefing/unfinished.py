@@ -4,12 +4,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from devs.core.agents.own_tools import IS_OWN_CALL
+from devs.core.plans import plan_log
 from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow
 from devs.core.store.events import sessions as session_events
 from devs.core.store.store import Store
 from devs.core.work.briefing import gather
-from devs.core.work.plans import plan_log
 
 _MAX_CANDIDATES = 20
 

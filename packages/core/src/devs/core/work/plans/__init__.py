@@ -1,1 +1,1 @@
-"""Plans and their tasks."""
+"""What people do with plans: the API, checkpoints and the to-do file."""

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable
 from devs.core.base.errors import DevsError
 from devs.core.capture.observe import observing
 from devs.core.history import lookup
+from devs.core.plans import parsing, plan_log, tasks
 from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.store.rows import END, Json
 from devs.core.store.store import Store
 from devs.core.work.models import Plan, Task, TodoFile
-from devs.core.work.plans import parsing, plan_log, tasks, todo
+from devs.core.work.plans import todo
 from devs.core.work.sessions import settle
 
 # For each status of a task: its verb, the statuses that it can follow, and those from which the default is picked.

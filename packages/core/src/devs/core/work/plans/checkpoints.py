@@ -1,10 +1,10 @@
 """The moments at which tasks began and ended, and the steps in between."""
 
+from devs.core.plans.plan_log import UNFINISHED_SQL
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.rows import END
 from devs.core.store.store import Store
-from devs.core.work.plans.plan_log import UNFINISHED_SQL
 
 
 def protected_events(store: Store) -> list[tuple[int, int]]:

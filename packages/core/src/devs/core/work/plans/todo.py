@@ -11,12 +11,12 @@ from hashlib import sha256
 from devs.core.base.atomic import write_atomically
 from devs.core.base.errors import DevsError
 from devs.core.capture.observe import observing
+from devs.core.plans import plan_log
 from devs.core.store import log
 from devs.core.store.derive.plans import PlanRow
 from devs.core.store.events import files as file_events
 from devs.core.store.events import work as work_events
 from devs.core.store.store import Store
-from devs.core.work.plans import plan_log
 
 NAME = "TODO.md"
 PATH = NAME.encode()

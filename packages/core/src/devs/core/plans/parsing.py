@@ -92,7 +92,7 @@ def _read(source: str | os.PathLike[str] | bytes) -> Json:
     if name.lower().endswith(".json") or opening[:1] == "{" or opening in ("[{", '["'):
         document, hint = _read_json(name, text), _SHAPE
     else:
-        from devs.core.work.plans.checklists import read_markdown
+        from devs.core.plans.checklists import read_markdown
 
         document, hint = read_markdown(text), "write each task on a line of its own, as in: - [ ] First task"
     if not document["tasks"]:

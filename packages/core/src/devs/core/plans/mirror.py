@@ -9,11 +9,11 @@ from typing import Any
 from devs.core import diagnostics
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import identifier, items, member, string
+from devs.core.plans import parsing, plan_log, tasks
+from devs.core.plans.plan_log import FINISHED
 from devs.core.store import log, queries
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.store.store import Store
-from devs.core.work.plans import parsing, plan_log, tasks
-from devs.core.work.plans.plan_log import FINISHED
 
 _MAX_TITLE_LENGTH = 80
 
@@ -161,7 +161,7 @@ class _Mirror:
 
     def _approved_plan(self) -> PlanRow | None:
         """Record the agent's plan as approved: its call succeeds only once the user has accepted it."""
-        from devs.core.work.plans.checklists import read_markdown
+        from devs.core.plans.checklists import read_markdown
 
         text = string(self.event.input, "plan") or string(self.event.output, "plan")
         if not text:
