@@ -18,11 +18,11 @@ import pytest
 from devs.core import DevsError, Recorder, Resident
 from devs.core.base.locate import Location
 from devs.core.base.settings import Settings
-from devs.core.client import control, protocol
+from devs.core.client import control, launch, protocol
 from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle_alone
 from devs.core.platform import processes
-from devs.core.resident import launch, server
+from devs.core.resident import server
 from support import DEVS, Project
 from support.locks import write_lock
 from support.resident import DirectAgent, eventually, watching

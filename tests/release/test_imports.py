@@ -2,6 +2,7 @@
 
 import ast
 import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -27,19 +28,23 @@ def calls(tree, *names):
     ]
 
 
-def test_only_cores_exports_and_third_party_grammars_are_imported_by_string():
-    found = {name_of(path) for path, tree in SOURCES.items() if calls(tree, "import_module", "__import__")}
-    assert found == {"core/__init__.py", "memory/text/syntax.py"}
-
-
-def test_a_module_starts_only_itself_or_its_own_package_in_the_background():
-    started = {
-        (name_of(path), ast.unparse(call.args[0]), ast.unparse(call.args[1]))
+def test_no_import_by_string_leads_from_one_part_to_another():
+    found = {
+        name_of(path)
         for path, tree in SOURCES.items()
-        for call in calls(tree, "start_detached")
+        for call in calls(tree, "import_module", "__import__")
+        if not ast.unparse(call.args[0]).startswith("f'{__package__}.")
     }
-    others = {one for one in started if one[1:] != ("'-m'", "__name__")}
-    assert others == {("core/resident/launch.py", "'-m'", "resident.__name__")}
+    assert found == {"core/__init__.py", "memory/text/syntax.py"}  # the lazy exports, and third-party grammars
+
+
+def test_every_module_that_is_started_by_name_exists():
+    started = [call.args[1] for tree in SOURCES.values() for call in calls(tree, "start_detached")]
+    names = [argument.value for argument in started if isinstance(argument, ast.Constant)]
+    assert "devs.core.resident" in names
+    for name in names:
+        is_package = find_spec(name).submodule_search_locations
+        assert not is_package or find_spec(f"{name}.__main__")
 
 
 def test_no_part_of_core_imports_through_its_lazy_exports():

@@ -81,11 +81,5 @@ def departed(store: Store, sparing: str | None = None) -> list[str]:
 
 
 # Their home is store.queries.
-status_of = queries.session_status
-agent_of = queries.session_agent
-active = queries.active_sessions
-among = queries.among
 with_subagents = queries.with_subagents
-last_step = queries.last_step
 last_heard = queries.last_heard
-FIRST_HAND = queries.FIRST_HAND

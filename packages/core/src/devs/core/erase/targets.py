@@ -8,10 +8,10 @@ from typing import Any
 from devs.core.base import paths
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.text import LEGACY, decode
-from devs.core.store.queries import with_subagents
 from devs.core.erase.variants import MARK, SHORTEST, Variants
 from devs.core.history import lookup
 from devs.core.store import contents
+from devs.core.store.queries import with_subagents
 from devs.core.store.rows import Event, Json
 from devs.core.store.store import Store
 from devs.core.work.plans import todo

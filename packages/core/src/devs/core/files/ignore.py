@@ -5,8 +5,8 @@ import os
 from enum import IntEnum
 from typing import NamedTuple
 
+from devs.core.base.globs import PatternList, pattern_list
 from devs.core.base.locate import read_link
-from devs.core.files.globs import PatternList, pattern_list
 from devs.core.git.config import read_config
 from devs.core.git.dirs import exclude_file, git_dirs, read_quietly
 from devs.core.git.index import Tracked

@@ -9,8 +9,7 @@ from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.history.times import parse_time
 from devs.core.platform import folding
 from devs.core.store import log, queries
-from devs.core.store.queries import STEP_ROWS as STEP_ROWS
-from devs.core.store.queries import StepRow as StepRow
+from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.rows import END
 from devs.core.store.store import Store
 

@@ -62,7 +62,7 @@ def _record(location: Location, delivery: Delivery, payload: dict[str, object] |
 
 def _start_resident(store: "Store") -> None:
     if store.settings.watch:
-        from devs.core.resident import launch
+        from devs.core.client import launch
 
         launch.start(store)
 

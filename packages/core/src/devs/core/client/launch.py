@@ -1,9 +1,8 @@
-"""Starting a resident in the background. A hook imports this, so it imports nothing of the server."""
+"""Starting a resident in the background."""
 
 import os
 import time
 
-from devs.core import resident
 from devs.core.base.locate import Location
 from devs.core.client import control, protocol
 from devs.core.platform.spawn import start_detached
@@ -40,4 +39,4 @@ def _spawn(location: Location, lock: int) -> None:
     """The lock is handed over, so that many hooks at once start one resident, and `stop` cannot miss it."""
     names = _SYSTEM_VARIABLES + _PYTHON_VARIABLES
     environment = protocol.shared_variables() | {name: os.environb[name] for name in names if name in os.environb}
-    start_detached("-m", resident.__name__, location.root, environment=environment, hand_over=lock)
+    start_detached("-m", "devs.core.resident", location.root, environment=environment, hand_over=lock)
