@@ -15,14 +15,14 @@ def without_times(text):
     return re.sub(r"(?m)^\w{3} \d\d \w{3} \d{4}$", "DAY", re.sub(r"\d\d:\d\d", "HH:MM", text))
 
 
-def test_init_is_safe_to_repeat_and_only_the_policy_is_offered_to_git(bare):
+def test_init_is_safe_to_repeat_and_nothing_of_the_recorder_is_offered_to_git(bare):
     bare.write({"src/a": "1"})
     bare.commit()
     assert json.loads(bare.devs("init", "--agent", "claude", "--json", cwd=bare / "src").out)["root"] == str(bare.root)
     events = bare.sql("SELECT count(*) FROM events")
     assert bare.json("init", "--agent", "claude")["created"] is False
     assert bare.sql("SELECT count(*) FROM events") == events
-    assert bare.git("status", "--porcelain", "-uall") == "?? .devs/.gitignore\n?? .devs/POLICY.md\n"
+    assert bare.git("status", "--porcelain", "-uall") == ""
     assert stat.S_IMODE(bare.state.stat().st_mode) == 0o600
     assert bare.json("status")["recording"] is True
     bare.devs("disconnect")

@@ -12,7 +12,6 @@ from support.resident import eventually, watching
 def test_the_next_hook_after_git_clean_brings_the_recorder_back(project, agent, reader_open):
     project.write({"tracked": "old\n"})
     project.commit()
-    project.git("rm", "-rq", "--cached", ".devs")
     project.devs("config", "set", "retention_days", "3")
     with reader_open():
         project.write({"new/work.py": "not committed\n", ".env": "A=1\n"})

@@ -17,6 +17,7 @@ from devs.core.capture.opening import open_store
 from devs.core.connect import Connection, Connections
 from devs.core.files.listing import has_more_entries
 from devs.core.files.walk import Walk
+from devs.core.git.exclusion import tracked_warning
 from devs.core.history.models import Snapshot
 from devs.core.history.snapshots import describe_snapshot
 from devs.core.maintenance import copies, registry
@@ -24,6 +25,7 @@ from devs.core.maintenance.cloud_folders import sync_warnings
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.policy import write_policy
 from devs.core.platform.folding import real_path
+from devs.core.recovery import displaced
 from devs.core.store.connection import create_database
 from devs.core.store.store import Progress, Store
 
@@ -38,6 +40,7 @@ class Setup(Result):
     dry_run: bool
     snapshot: Snapshot | None  # None for a dry run
     earlier: list[str]  # the survivors of recorders that were here before
+    exposure: str | None = None  # what to do, if git tracks the recorder
     warnings: list[str] = Field(default_factory=list)
 
 
@@ -67,6 +70,7 @@ def initialize(
         return Setup(
             root=location.root, created=is_new, connections=planned, dry_run=True, snapshot=None, earlier=earlier
         )
+    displaced.put_back(location, origin)
     created = not os.path.exists(location.state_path) and _create(location, origin)
     with closing(open_store(location, origin=origin)) as store:
         write_policy(location)
@@ -87,6 +91,7 @@ def initialize(
             dry_run=False,
             snapshot=snapshot,
             earlier=earlier,
+            exposure=tracked_warning(location.project),
             warnings=sync_warnings(location.project),
         )
 

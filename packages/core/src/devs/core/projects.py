@@ -12,10 +12,10 @@ from devs.core.base.locate import Location
 from devs.core.capture.links import drop_spare_link
 from devs.core.client import control
 from devs.core.connect import Connections
+from devs.core.git.exclusion import remove_exclude_rule
 from devs.core.maintenance import registry, workspaces
 from devs.core.maintenance.health import file_sizes
 from devs.core.maintenance.models import KnownProject, Removal
-from devs.core.recovery import auto_restore
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
 from devs.core.store.survivor import is_same_file
@@ -93,13 +93,14 @@ def uninstall(start: str | os.PathLike[str] | None = None, *, purge: bool = Fals
 
 def _purge(locations: list[Location], own: list[str], folders: list[str]) -> None:
     for folder in folders:
-        auto_restore.stay_dead(folder)
+        survivors.leave_to_recover(folder)
     for location in reversed(locations):
         drop_spare_link(location.root)
         if os.path.islink(location.devs_dir):
             os.unlink(location.devs_dir)
         elif os.path.isdir(location.devs_dir):
             shutil.rmtree(location.devs_dir)
+    remove_exclude_rule(locations[0].project)
     for folder in own:
         _delete_survivor(folder)
     with suppress(OSError, DevsError), registry.editing() as entries:

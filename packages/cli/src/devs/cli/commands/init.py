@@ -47,6 +47,8 @@ def _lines(setup: Setup) -> Iterator[str]:
     verb = "Recording" if setup.created else "Already recording"
     yield f"{verb} {safe(setup.root)}: {plural(setup.snapshot.files, 'file')}"
     yield from map(safe, setup.warnings)
+    if setup.exposure:
+        yield click.style(safe(setup.exposure), fg="red")
     for survivor in setup.earlier:
         yield f"An earlier recorder here has a survivor. To go back to it: devs recover --from {safe(survivor)}"
     yield from connection_lines(setup.connections, "Connected")

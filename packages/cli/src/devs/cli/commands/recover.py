@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from devs.core import Recovery
 
 _WORDS = {
-    "none": ("The recorder is sound", "The recorder is sound"),
+    "none": ("The recorder is sound", "The record is sound"),
     "brought_back": ("Brought the recorder back from its survivor", "Would bring the recorder back from its survivor"),
     "salvaged": ("Salvaged the recorder", "Would salvage the recorder"),
     "from_backup": ("Put the backup in the recorder's place", "Would put the backup in the recorder's place"),
@@ -40,14 +40,17 @@ def _lines(result: Recovery, dry_run: bool) -> Iterator[str]:
         yield f"Damaged: {safe(result.cause)}"
     yield _WORDS[result.action][dry_run] + (f": {plural(result.events, 'event')}." if result.events else ".")
     if result.rebuilt:
-        yield f"Rebuilt from the record: {', '.join(result.rebuilt)}."
+        yield f"{'Would rebuild' if dry_run else 'Rebuilt'} from the record: {', '.join(result.rebuilt)}."
     if result.lost_events:
-        yield f"Lost: at least {plural(result.lost_events, 'event')}."
+        yield f"Lost: at least {plural(result.lost_events, 'event')}, with any file versions that they held."
     if result.altered_events:
         yield f"Kept, but altered or without their text: {plural(result.altered_events, 'event')}."
+        yield "File versions that they held may be lost."
     if result.lost_versions:
         yield f"Lost: {plural(result.lost_versions, 'file version')}, of {safe(', '.join(result.lost_paths))}."
-    if result.action == "salvaged" and result.is_whole and not dry_run:
+    if not result.is_end_checked:
+        yield "The latest events may be missing: there is no survivor to say where the record ended."
+    elif result.action == "salvaged" and result.is_whole and not dry_run:
         yield "Nothing was lost, as far as the record shows."
     if result.kept:
         yield f"The old file is kept as {safe(result.kept)}"

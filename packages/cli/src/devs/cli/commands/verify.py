@@ -19,8 +19,9 @@ def verify(context: Context, expect: str | None) -> None:
 def _lines(result: Verification) -> Iterator[str]:
     for problem in result.problems:
         yield f"{problem.check}: {f'step {problem.step}: ' if problem.step else ''}{safe(problem.message)}"
-    yield from result.notes
-    verdict = "Sound" if result.ok else f"NOT sound, {plural(len(result.problems), 'problem')}"
+    yield from map(safe, result.notes)
+    sound = "No fault found, apart from the above" if result.notes else "Sound"
+    verdict = sound if result.ok else f"NOT sound, {plural(len(result.problems), 'problem')}"
     yield f"{verdict}: {plural(result.events, 'event')}, {plural(result.contents, 'stored content')}"
     yield f"Head: {result.head}"
     if any(problem.check != "expect" for problem in result.problems):

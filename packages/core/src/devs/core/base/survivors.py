@@ -65,6 +65,12 @@ def set_aside(folder: str, names: tuple[str, ...]) -> None:
             os.rename(os.path.join(folder, name), os.path.join(aside, name))
 
 
+def leave_to_recover(folder: str) -> None:
+    """Keep this survivor from being brought back unasked."""
+    if os.path.lexists(identity := os.path.join(folder, IDENTITY)):
+        os.unlink(identity)
+
+
 def nearest_without_recorder(start: str) -> str | None:
     """The nearest folder at or above `start` that has a survivor, unless a recorder comes first."""
     names = {name.rpartition("_")[0] for name in listed(survivors_dir())}

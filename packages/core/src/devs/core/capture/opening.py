@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from devs.core.base import paths
 from devs.core.base.errors import BusyError, DevsError
 from devs.core.base.locate import Location, require_project, require_recorder
+from devs.core.git.exclusion import keep_out_of_git
 from devs.core.platform.spawn import start_detached
 from devs.core.store import log
 from devs.core.store.store import MAIN_WORKSPACE, Progress, Store
@@ -24,6 +25,7 @@ def open_store(
     Only that must be written: a project or workspace that was moved opens even if the recorder is locked or read-only.
     """
     require_project(location)
+    keep_out_of_git(location.project)
     store = Store(location, origin=origin, wait_until=wait_until, progress=progress)
     try:
         _identify_project(store)

@@ -4,7 +4,7 @@ import stat
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from devs.core.files import listing, reader
+from devs.core.files import file_limit, listing, reader
 from devs.core.files.listing import FolderCache
 from devs.core.files.walk import ABSENT, HIDDEN, Finding, Walk
 from devs.core.store.rows import Change, Version
@@ -43,7 +43,14 @@ def scan(
     written = written or {}
     first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id) is None
     walk = Walk(store, listing.file_system_clock(store.location.devs_dir) if keep else 0, first)
-    walk.run(dirty, [*named, *(path for path, file in written.items() if not file.version.is_folder)])
+    if store.origin in ("hook", "watch"):  # a command that a person waits for always looks
+        file_limit.refuse_if_unchanged(store, walk.rules.stamp)
+    try:
+        walk.run(dirty, [*named, *(path for path, file in written.items() if not file.version.is_folder)])
+    except file_limit.TooManyFilesError as error:
+        file_limit.remember(store, walk.rules.stamp, error, [path for path, one in walk.findings.items() if one.stat])
+        raise
+    file_limit.forget(store)
 
     outcomes: dict[bytes, reader.Outcome] = {}
     wanted = []

@@ -10,8 +10,9 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from devs.core.base import paths
-from devs.core.base.errors import BusyError, DevsError
+from devs.core.base.errors import BusyError
 from devs.core.files import listing
+from devs.core.files.file_limit import TooManyFilesError
 from devs.core.files.ignore import Rules, Verdict
 from devs.core.files.listing import CachedFolder, FolderCache, Listing, Seen
 from devs.core.git.dirs import read_quietly
@@ -277,7 +278,7 @@ class Walk:
         limit = self.store.settings.max_files
         folders = Counter(path.partition(b"/")[0] for path in self.findings if b"/" in path)
         largest = ", ".join(f"{paths.escape(name)}/" for name, _ in folders.most_common(3))
-        raise DevsError(
+        raise TooManyFilesError(
             f"there are more than {limit:,} files to record" + (f", most of them in {largest}" if largest else ""),
             f"list what you do not need in .devsignore, or: devs config set --global max_files {limit * 2}",
         )

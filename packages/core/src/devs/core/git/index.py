@@ -21,13 +21,13 @@ class Tracked:
 
     def has(self, path: bytes) -> bool:
         """Whether `path` is a tracked file, symlink or submodule."""
-        return self._any_starts_with(path + b"\0")
+        return self.has_prefix(path + b"\0")
 
     def has_under(self, folder: bytes) -> bool:
         """Whether anything beneath `folder` is tracked."""
-        return self._any_starts_with(folder + b"/" if folder else b"")
+        return self.has_prefix(folder + b"/" if folder else b"")
 
-    def _any_starts_with(self, prefix: bytes) -> bool:
+    def has_prefix(self, prefix: bytes) -> bool:
         names = self._names
 
         # Searched in place: splitting 100,000 names would cost a hook more than all its queries.

@@ -24,15 +24,15 @@ def run(agent: str) -> None:
         started, raw = time.time(), read_input()
         payload = parse(raw)
         starts, location = _search(payload or {}) if os.environ.get("DEVS_DISABLE", "0") in ("", "0") else ([], None)
-        if revived := (location is None or location.root != location.project) and _revive(starts, location):
+        if notice := (location is None or location.root != location.project) and _revive(starts, location):
             location = _locate(starts)
         if location:
             delivery = Delivery(agent, os.urandom(16).hex(), started, _agent_process(agent), raw)
             reply = _record(location, delivery, payload)
-        if revived:
+        if notice:
             from devs.core.recovery.auto_restore import with_notice
 
-            reply = with_notice(agent, payload or {}, _or_neutral(agent, payload, reply))
+            reply = with_notice(agent, payload or {}, _or_neutral(agent, payload, reply), notice)
     except BaseException:
         if os.environ.get("DEVS_DEBUG"):
             sys.excepthook(*sys.exc_info())
@@ -96,17 +96,17 @@ def _locate(starts: list[str]) -> Location | None:
     return next(filter(None, map(find_recorder, starts)), None)
 
 
-def _revive(starts: list[str], workspace: Location | None) -> bool:
-    """Whether a deleted recorder was brought back. Where there never was one, this only lists one folder."""
+def _revive(starts: list[str], workspace: Location | None) -> str | None:
+    """Bring back a deleted recorder, and say how that went. Where there never was one, this only lists one folder."""
     if workspace and os.path.exists(workspace.state_path):
-        return False
+        return None
     from devs.core.base.survivors import nearest_without_recorder
 
     for project in filter(None, map(nearest_without_recorder, [workspace.project] if workspace else starts)):
         from devs.core.recovery.auto_restore import revive
 
         return revive(project)
-    return False
+    return None
 
 
 def _agent_process(agent: str) -> tuple[int, int] | None:

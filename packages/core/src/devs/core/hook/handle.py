@@ -21,7 +21,8 @@ from devs.core.capture.opening import open_store
 from devs.core.capture.spool import PendingEvent
 from devs.core.client.delivery import Delivery
 from devs.core.guard import recorder_guard
-from devs.core.hook import followups
+from devs.core.hook import alerts, followups
+from devs.core.recovery import displaced
 from devs.core.store import chain
 from devs.core.store.store import Store
 
@@ -36,9 +37,11 @@ def handle_alone(
     afterwards: Callable[[Store], object] | None = None,
 ) -> str:
     """With a store of its own, for a hook that found no resident. `afterwards` is given the store, if it opened."""
-    opened = []
+    opened, notices = [], []
 
     def store() -> Store:
+        if displaced.put_back(location, "hook"):
+            notices.append(displaced.NOTICE)
         opened.append(open_store(location, origin="hook", wait_until=_deadline(delivery, LOCK_SECONDS)))
         return opened[0]
 
@@ -46,6 +49,10 @@ def handle_alone(
         reply = handle(location, delivery, payload, store)
         if opened and afterwards:
             afterwards(opened[0])
+        if notices:
+            from devs.core.recovery.auto_restore import with_notice
+
+            return with_notice(delivery.agent, payload or {}, reply, notices[0])
         return reply
     finally:
         for one in opened:
@@ -70,6 +77,7 @@ def handle(
         reply = adapter.deny(payload, denial)
     pending = [_pending_event(delivery, number, event) for number, event in enumerate(events or ())]
 
+    can_inject = bool(adapter and payload and not denial and adapter.inject(payload, "?") is not None)
     store = None
     try:
         store = opener()
@@ -92,12 +100,15 @@ def handle(
             diagnostics.report(location.recorder_dir, "hook_failed", error=error, agent=delivery.agent)
         if on_failure:
             on_failure(error)
+        if can_inject and events and adapter and payload:
+            notice = alerts.after_failure(location, events[-1], error, is_busy=is_busy(error))
+            return (notice and adapter.inject(payload, notice)) or reply
         return reply
 
     assert adapter and payload
-    can_inject = not denial and adapter.inject(payload, "?") is not None
     with _within_deadlines(store, delivery):
-        if context := followups.run(store, events, can_inject):
+        texts = alerts.after_success(store, events, can_inject), followups.run(store, events, can_inject)
+        if context := "\n\n".join(filter(None, texts)):
             return adapter.inject(payload, context) or reply
     return reply
 

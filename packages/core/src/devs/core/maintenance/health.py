@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from devs.core import diagnostics
 from devs.core.base import clock, survivors
+from devs.core.git.exclusion import tracked_warning
+from devs.core.maintenance.wal import held_wal_warning
 from devs.core.store.store import Store
 
 _RECENT_SECONDS = 7 * 86400
@@ -12,7 +14,8 @@ _RECENT_SECONDS = 7 * 86400
 
 def warnings(store: Store) -> list[str]:
     location, folder, since = store.location, store.survivor_folder, clock.ago(_RECENT_SECONDS)
-    found = [
+    found = list(filter(None, (tracked_warning(location.project), held_wal_warning(store))))
+    found += [
         f"At step {step}, devs {summary}."
         for step, summary in store.rows(
             "SELECT id, summary FROM step_rows WHERE kind = 'recover' AND at >= ? ORDER BY id DESC LIMIT 1", since

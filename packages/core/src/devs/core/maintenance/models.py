@@ -49,6 +49,7 @@ class Recovery(Result):
     altered_events: int = 0  # kept, although they do not match their hash or have lost their text
     lost_versions: int = 0
     lost_paths: list[str] = Field(default_factory=list)  # that had one of those versions
+    is_end_checked: bool = True  # False if no head was noted outside the record, so that a cut would not show
     rebuilt: list[str] = Field(default_factory=list)  # derived tables
     deleted_by: int | None = None  # the step to undo in order to get the project's files back
     finished: list[WriteResult] = Field(default_factory=list)  # writes that had been interrupted

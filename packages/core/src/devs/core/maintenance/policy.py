@@ -1,11 +1,11 @@
-"""The two files in `.devs/` that belong in git."""
+"""The file in `.devs/` that tells agents to leave it alone."""
 
 import os
 
 from devs.core.base.atomic import write_atomically
 from devs.core.base.locate import Location
+from devs.core.git.exclusion import keep_out_of_git
 
-GITIGNORE = "*\n!.gitignore\n!POLICY.md\n"
 POLICY = """\
 # This folder belongs to devs
 
@@ -18,12 +18,11 @@ Agents may read this folder, and may not write to it.
 - To save or take back work: `devs snapshot`, `devs undo`, `devs restore STEP`.
 - These are for people only: `devs erase`, `gc`, `config set`, `disconnect`, `uninstall` and `plan approve`.
 
-The database holds exact copies of private files such as `.env`. Only this file and `.gitignore` belong in git.
+The database holds exact copies of private files such as `.env`. It never belongs in git.
 """
 
 
 def write_policy(location: Location) -> None:
-    for name, text in ((".gitignore", GITIGNORE), ("POLICY.md", POLICY)):
-        path = os.path.join(location.recorder_dir, name)
-        if not os.path.lexists(path):
-            write_atomically(path, text.encode())
+    keep_out_of_git(location.project)
+    if not os.path.lexists(path := os.path.join(location.recorder_dir, "POLICY.md")):
+        write_atomically(path, POLICY.encode())

@@ -168,6 +168,12 @@ def _spare(store: Store, table: str, digests: Iterator[bytes]) -> None:
 
 
 def _last_event_before(store: Store, seconds: float) -> int:
-    """The last event that, with all before it, is at least this old. A clock that was set back only keeps more."""
-    newer = store.value("SELECT id FROM event_log WHERE recorded_at > ? ORDER BY id LIMIT 1", clock.ago(seconds))
-    return int(newer - 1) if newer else log.last_event_id(store)
+    """The last event that, with all before it, is at least this old.
+
+    A time in the future says nothing: its clock was ahead, or this one is behind. Such an event counts as old only
+    once a later one is.
+    """
+    then = clock.ago(seconds)
+    newer = "SELECT id FROM event_log WHERE recorded_at > ? AND recorded_at <= ? ORDER BY id LIMIT 1"
+    older = "SELECT id FROM event_log WHERE id < ? AND recorded_at <= ? ORDER BY id DESC LIMIT 1"
+    return store.value(older, store.value(newer, then, clock.now()) or _NEVER, then) or 0

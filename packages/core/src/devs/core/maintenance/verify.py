@@ -1,11 +1,15 @@
 """Proving that the recorder is whole."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
+import apsw
 from pydantic import Field
 
 from devs.core.base.errors import DevsError
 from devs.core.base.models import Result
+from devs.core.capture import spool
+from devs.core.git.exclusion import tracked_warning
 from devs.core.maintenance import checks
 from devs.core.maintenance.replay import Replay, sibling
 from devs.core.store import chain
@@ -50,8 +54,29 @@ def verify(store: Store, *, expect: str | None = None) -> Verification:
             ):
                 result.problems += [Problem(**fault._asdict()) for fault in checks.collect(name, faults)]
     result.ok = not result.problems
-    result.notes = [f"Some events before step {step} were lost or altered: devs show {step}" for step in links.excused]
+    damaged = sorted({*links.excused, *_recoveries_with_losses(store)})
+    result.notes = [f"Some events before step {step} were lost or altered: devs show {step}" for step in damaged]
+    if not store.copy:
+        result.notes += _reservations(store, is_end_checked=bool(noted or expect))
     return result
+
+
+def _recoveries_with_losses(store: Store) -> list[int]:
+    with suppress(apsw.Error, UnicodeDecodeError):  # which the checks have reported
+        return store.column(
+            "SELECT s.id FROM step_rows s JOIN event_log e USING (id) WHERE s.kind = 'recover'"
+            " AND facts ->> 'lost' + facts ->> 'altered' + facts ->> 'lost_versions'"
+        )
+    return []
+
+
+def _reservations(store: Store, *, is_end_checked: bool) -> Iterator[str]:
+    if warning := tracked_warning(store.location.project):
+        yield warning
+    if not is_end_checked:
+        yield "Not checked: whether the latest events are missing. No survivor says where the record ended."
+    if spool.waiting(store.location):
+        yield "Some events are spooled and not in the record yet: devs status"
 
 
 def _count(store: Store, result: Verification) -> Iterator[checks.Fault]:

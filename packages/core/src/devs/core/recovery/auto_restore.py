@@ -15,24 +15,31 @@ NOTICE = (
     "devs: the .devs folder was deleted, and the recorder has been brought back with its history. If files were"
     " deleted along with it, `devs undo` returns them."
 )
+_FAILED = (
+    "devs: recording has stopped, because the .devs folder was deleted and could not be brought back. Tell the user."
+    " What they can do: devs recover"
+)
 
 
-def revive(project: str) -> bool:
-    """Restore a deleted recorder, but only in the same folder: one made in its place may be another project."""
+def revive(project: str) -> str | None:
+    """Restore a deleted recorder, but only in the same folder: one made in its place may be another project.
+
+    Returns what to tell the agent, if it was tried.
+    """
     folder, location = next(iter(survivors.folders_of(project)), ""), Location(project)
     if not (folder and os.path.isdir(project) and _is_orphaned(folder)):
-        return False
+        return None
     if survivors.read_note(folder, survivors.IDENTITY) != folder_identity(project):
-        return False
+        return None
     os.makedirs(location.recorder_dir, exist_ok=True)
     with suppress(BusyError), upkeep_lock(location, _WAIT_SECONDS):
         if not os.path.exists(location.state_path):
             try:
                 _bring_back(location, folder)
             except Exception as error:
-                stay_dead(folder)  # or every hook from now on would be slow
+                survivors.leave_to_recover(folder)  # or every hook from now on would be slow
                 diagnostics.report(location.recorder_dir, "hook_failed", error=error)
-    return os.path.exists(location.state_path)
+    return NOTICE if os.path.exists(location.state_path) else _FAILED
 
 
 def _bring_back(location: Location, folder: str) -> None:
@@ -52,19 +59,13 @@ def _bring_back(location: Location, folder: str) -> None:
             record_deletion(store)
 
 
-def stay_dead(folder: str) -> None:
-    """Leave this survivor to `devs recover`."""
-    with suppress(FileNotFoundError):
-        os.unlink(os.path.join(folder, survivors.IDENTITY))
-
-
-def with_notice(agent: str, payload: dict[str, object], reply: str) -> str:
+def with_notice(agent: str, payload: dict[str, object], reply: str, notice: str) -> str:
     """The reply that tells the agent, unless the hook has something else to say."""
     from devs.core import agents
     from devs.core.agents.replies import neutral_reply
 
     adapter = agents.adapter(agent, payload)
-    return (adapter and reply == neutral_reply(agent, payload) and adapter.inject(payload, NOTICE)) or reply
+    return (adapter and reply == neutral_reply(agent, payload) and adapter.inject(payload, notice)) or reply
 
 
 def _is_orphaned(folder: str) -> bool:

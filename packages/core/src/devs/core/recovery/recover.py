@@ -17,6 +17,7 @@ from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.models import Recovery
 from devs.core.maintenance.policy import write_policy
 from devs.core.platform.folding import real_path
+from devs.core.recovery import displaced
 from devs.core.recovery.replacement import Replacement
 from devs.core.store import intents, log
 from devs.core.store.connection import explain
@@ -47,7 +48,7 @@ def recover(
             replacement.go_back_to(os.path.abspath(backup))
         elif not os.path.exists(location.state_path):
             replacement.bring_back(survivors.folders_of(location.project)[0])
-        else:
+        elif not ((folder := displaced.find(location)) and replacement.put_back(folder)):
             result.cause = _first_fault(location, origin, progress)
             if result.cause:
                 replacement.salvage(_survivor_of(location))
@@ -73,13 +74,19 @@ def _locate(start: str, *, may_be_new: bool) -> Location:
 
 
 def _preview(location: Location, result: Recovery, origin: str, from_backup: bool) -> Recovery:
+    is_displaced = displaced.find(location) is not None
     if from_backup or not os.path.exists(location.state_path):
         result.action = "from_backup" if from_backup else "brought_back"
     elif cause := _first_fault(location, origin, None):
-        result.action, result.cause = "salvaged", cause
+        result.action, result.cause = "brought_back" if is_displaced else "salvaged", cause
     else:
         with closing(open_store(location, origin=origin)) as store:
-            result.events = log.last_event_id(store)
+            result.events, result.is_end_checked = log.last_event_id(store), bool(noted_heads(store.survivor_folder))
+            with replay.sibling(store) as other:
+                again = replay.Replay(other)
+                with other.reading():
+                    again.catch_up()
+                    result.rebuilt = list(again.differing())
             result.finished = list(filter(None, [finish_interrupted(store, dry_run=True)]))
     return result
 
@@ -110,6 +117,7 @@ def _survivor_of(location: Location) -> str | None:
 
 def _rebuild(location: Location, result: Recovery, origin: str, progress: Progress | None) -> None:
     with closing(Store(location, origin=origin, progress=progress)) as store:
+        result.is_end_checked = bool(noted_heads(store.survivor_folder))
         result.rebuilt = replay.rebuild(store)
         if "current_files" in result.rebuilt:
             with store.transaction():

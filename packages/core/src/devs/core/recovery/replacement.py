@@ -1,5 +1,6 @@
 """Putting a sound file in the place of a deleted or damaged recorder. Call all of it under the upkeep lock."""
 
+import filecmp
 import os
 import shutil
 import time
@@ -30,6 +31,7 @@ _MAX_NAMED = 100
 _PLACEHOLDER_TIME = 0  # tells the empty file that `recover` leaves from one that was truncated
 _SUMMARIES = {
     "brought_back": "brought back the recorder, which had been deleted",
+    "put_back": "put back the recorder's own files, which a command had rewritten or deleted",
     "salvaged": "salvaged the damaged recorder",
     "from_backup": "went back to a backup of the recorder",
 }
@@ -56,6 +58,32 @@ class Replacement:
                 self._install(store, {})
                 return
         self._salvage(sources, folder)
+
+    def put_back(self, folder: str) -> bool:
+        """Put the survivor's files in the place of rewritten or deleted ones. False, with nothing done, if they are
+        not whole, or if the file that is there now is another sound record: someone may have put it there on purpose.
+        """
+        state, true = self._location.state_path, _sources_in(folder)
+        is_unaltered = is_same_file(state, true[0].database) or filecmp.cmp(state, true[0].database, shallow=False)
+        if not is_unaltered and self._is_sound(Source(state, state + "-wal")):
+            return False
+        for source in true[:2]:
+            with suppress(DamagedError), self._copy_of(source) as store:
+                if _is_whole(store, folder):
+                    if not is_unaltered:
+                        self._result.kept = _kept_name(state, "damaged")
+                        _link_or_copy(state, self._result.kept)
+                    self._result.action = "brought_back"
+                    self._install(store, {}, _SUMMARIES["put_back"])
+                    return True
+        return False
+
+    def _is_sound(self, source: Source) -> bool:
+        damage = (DamagedError, apsw.CorruptError, apsw.SQLError, UnicodeDecodeError)
+        with suppress(*damage), self._copy_of(source) as store, store.reading():
+            faults = checks.record(store, ()) or checks.collect("schema", checks.schema(store))
+            return not (faults or checks.collect("contents", checks.stored_contents(store)))
+        return False
 
     def salvage(self, folder: str | None) -> None:
         self._result.action, state = "salvaged", self._location.state_path
@@ -113,7 +141,7 @@ class Replacement:
         state = self._location.state_path
         if not any(os.path.exists(path) and os.path.getsize(path) for path in (state, state + "-wal")):
             return None
-        kept = f"{state}.{word}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(3).hex()}"
+        kept = _kept_name(state, word)
         with self._blocking_writers():
             for suffix in ("", "-wal"):
                 with suppress(FileNotFoundError):
@@ -153,6 +181,7 @@ class Replacement:
                         joining.register(store, "main", self._location.project, {})
                 shortfall = _missing_event_count(store, folder) if folder else 0
                 result.lost_events = len(found.lost) + shortfall
+                result.is_end_checked = bool(folder and noted_heads(folder))
                 result.altered_events = len({*found.doubtful, *found.without_text})
                 facts: upkeep_events.Damage = {"gap": True} if result.lost_events or found.doubtful else {}
                 if not facts and self._cached_at and self._cached_at.is_in(store.db):
@@ -184,11 +213,10 @@ class Replacement:
         self._result.lost_paths = sorted(set(map(paths.escape, lost.values())))[:_MAX_NAMED]
         return {"contents": sorted(digest.hex() for digest in lost)} if lost else {}
 
-    def _install(self, store: Store, facts: upkeep_events.Damage) -> None:
-        result, summary = self._result, _SUMMARIES[self._result.action]
+    def _install(self, store: Store, facts: upkeep_events.Damage, summary: str | None = None) -> None:
+        result, summary = self._result, summary or _SUMMARIES[self._result.action]
         counts = {"lost": result.lost_events, "altered": result.altered_events, "lost_versions": result.lost_versions}
-        if not result.is_whole:
-            summary += "; {lost} events lost, {altered} altered, {lost_versions} file versions lost".format(**counts)
+        summary += "".join(f"; {loss}" for loss in _losses(result))
         with store.transaction():
             log.append(
                 store, upkeep_events.recover(result.action, summary, store.author, facts, **counts), step=log.NEW_STEP
@@ -204,6 +232,21 @@ class Replacement:
                 pass  # links the survivor to the new file, and notes its head
             with suppress(FileNotFoundError):
                 os.unlink(os.path.join(installed.survivor_folder, survivors.MISSED_HEAD))
+
+
+def _losses(result: Recovery) -> Iterator[str]:
+    if result.lost_events:
+        yield f"at least {result.lost_events} events lost, with any file versions that they held"
+    if result.altered_events:
+        yield f"{result.altered_events} events altered, which may have held more file versions"
+    if result.lost_versions:
+        yield f"{result.lost_versions} file versions lost from events that were kept"
+    if not result.is_end_checked:
+        yield "the latest events may be missing"
+
+
+def _kept_name(state: str, word: str) -> str:
+    return f"{state}.{word}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(3).hex()}"
 
 
 def _sources_in(folder: str) -> list[Source]:

@@ -17,9 +17,12 @@ from devs.core.capture import calls, debounce, sessions, spool
 from devs.core.capture.opening import open_store
 from devs.core.client import control, protocol
 from devs.core.client.delivery import Delivery
+from devs.core.files.file_limit import TooManyFilesError
+from devs.core.git.exclusion import keep_out_of_git
 from devs.core.hook.handle import handle, is_busy
 from devs.core.hook.payload import parse
 from devs.core.platform.watcher import BaseWatcher
+from devs.core.recovery import displaced
 from devs.core.resident.listener import Listener
 from devs.core.resident.watching import watch
 from devs.core.store.context import MIN_LOCK_WAIT, ContextChanges
@@ -44,6 +47,7 @@ def serve(location: Location, lock: int, *, by_hand: bool, on_ready: Callable[[]
     """
     with ExitStack() as stack:
         control.announce(lock)
+        displaced.put_back(location, "watch")
         store = stack.enter_context(closing(open_store(location, origin="watch")))
         if obstacle := control.obstacle(store):
             raise DevsError(
@@ -137,12 +141,13 @@ class _Resident:
     def _hook_failed(self, error: Exception) -> None:
         if is_busy(error):
             self._locked_out_until = time.monotonic() + 0.5
-        elif type(error) is not DevsError or error.__cause__:  # all but a plain refusal, such as of too many files
+        elif type(error) not in (DevsError, TooManyFilesError) or error.__cause__:  # all but a plain refusal
             self.stop(f"the recorder failed: {error}")  # a fresh connection may do better
 
     def _request(self, **changes: Unpack[ContextChanges]) -> AbstractContextManager[None]:
         """The context of one piece of work, with the settings and the env files as they are now."""
         self._store.forget_masker()
+        keep_out_of_git(self._store.location.project)
         changes["settings"] = load_settings(self._store.location.recorder_dir)
         return self._store.using(**changes)
 
@@ -158,6 +163,7 @@ class _Resident:
             if reason := self._why_unusable() or self._why_leave(now):
                 self.stop(reason)
                 return
+            keep_out_of_git(self._store.location.project)
             self._checkpoint_when_idle(now)
         if now >= self._scan_at():
             self._settle(full=now >= self._audit_at)

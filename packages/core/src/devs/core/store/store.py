@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 import apsw
@@ -71,6 +71,7 @@ class Store:
         self._survivor = None if copy else SurvivorWriter(location)
         self.db = connect(self._state_path, busy_seconds=self._context.lock_timeout())
         self._inode = os.stat(self._state_path).st_ino
+        self._side_files = self._open_side_files()
 
     def close_resources(self) -> None:
         while self.resources:
@@ -78,9 +79,12 @@ class Store:
 
     def close(self) -> None:
         self.close_resources()
+        if is_replaced := self.is_replaced():
+            with suppress(apsw.ConnectionClosedError):  # or a stale WAL would be written over newer pages
+                self.db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         self.db.close()
         if self._survivor:
-            self._survivor.close()
+            self._survivor.close(is_checkpointed=not (is_replaced or os.path.exists(self._state_path + "-wal")))
 
     @property
     def context(self) -> Context:
@@ -192,11 +196,24 @@ class Store:
         return self.using(wait_until=time.monotonic() + seconds)
 
     def is_replaced(self) -> bool:
-        """Whether the state path no longer names the file that is open. Writes would then go nowhere."""
+        """Whether the database, its WAL or its index is no longer the open one. Writes would then go nowhere."""
         try:
-            return os.stat(self._state_path).st_ino != self._inode
+            return os.stat(self._state_path).st_ino != self._inode or any(
+                os.stat(path).st_ino != inode for path, inode in self._side_files.items()
+            )
         except OSError:
             return True
+
+    def _open_side_files(self) -> dict[str, int]:
+        """Their inodes. SQLite deletes them only when the last connection closes."""
+        if self.copy or self.db.readonly("main") or not self.db.filename or self.db.pragma("journal_mode") != "wal":
+            return {}
+        self.db.pragma("user_version")  # the first read makes them
+        found = {}
+        for path in (self._state_path + "-wal", self._state_path + "-shm"):
+            with suppress(OSError):
+                found[path] = os.stat(path).st_ino
+        return found
 
     @property
     def recorder_id(self) -> str:

@@ -52,6 +52,12 @@ def is_same_file(one: str, other: str) -> bool:
         return False
 
 
+def mark_wal_spent(folder: str) -> None:
+    """Note that the linked WAL holds nothing that the database lacks. Any write to it takes the mark off."""
+    with suppress(OSError):
+        os.utime(os.path.join(folder, survivors.WAL), ns=(0, 0))
+
+
 class SurvivorWriter:
     """Serves one connection. Trouble in the user's state directory never stops a commit; `devs status` reports it."""
 
@@ -86,8 +92,10 @@ class SurvivorWriter:
             with suppress(OSError):
                 os.pwrite(self._head_file, line, 0)
 
-    def close(self) -> None:
+    def close(self, *, is_checkpointed: bool = False) -> None:
         if self._head_file is not None:
+            if is_checkpointed:
+                mark_wal_spent(self._folder)
             os.close(self._head_file)
             self._head_file = None
 

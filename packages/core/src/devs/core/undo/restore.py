@@ -7,6 +7,7 @@ from devs.core.history import lookup, states
 from devs.core.history.timeline import compare
 from devs.core.store.queries import StepRow
 from devs.core.store.rows import END, Change, is_known
+from devs.core.store.store import Store
 from devs.core.undo import unrecorded
 from devs.core.undo.write_plan import WritePlan
 
@@ -31,10 +32,22 @@ def plan_restore(plan: WritePlan, step: StepRow, *, before: bool, force: bool) -
         for change in compare(store, (store.workspace_id, END), (step.workspace_id, point)):
             if paths.takes(change.path) and not change.private:
                 plan.set(change.path, change.new)
+    if recovery := _recovery_with_holes(store, point):
+        plan.omitted[b"."] = f"events were lost or altered before step {recovery}, so files may be missing or wrong"
     # Connecting an agent is no part of the work, so leaving it connected is not a shortfall.
     for path in sorted(HOOK_SETTINGS & plan.omitted.keys() - plan.postponed):
         plan.notes.append(f"{escape(path)} was left as it is: {plan.omitted.pop(path)}.")
     return plan
+
+
+def _recovery_with_holes(store: Store, point: int) -> int | None:
+    """A later salvage that could not mend the chain: file changes may be missing from the record."""
+    found: int | None = store.value(
+        "SELECT s.id FROM step_rows s JOIN event_log e USING (id)"
+        " WHERE s.kind = 'recover' AND s.id > ? AND facts ->> 'faults' IS NOT NULL",
+        point,
+    )
+    return found
 
 
 def _rewind(plan: WritePlan, point: int, force: bool) -> None:

@@ -1,0 +1,110 @@
+"""The recorder never gets into git."""
+
+import shutil
+
+import pytest
+
+from support import Project
+from support.resident import eventually, watching
+
+FIRST_RELEASE = "*\n!.gitignore\n!POLICY.md\n"
+GIT = "git -c user.name=Test -c user.email=test@example.com"
+COMMANDS = [
+    "git clean -fd",
+    f"{GIT} stash -u",
+    f"git checkout -qb one && git add -A && {GIT} commit -qm one --allow-empty && git checkout -q main",
+]
+
+
+def staged(project):
+    project.git("add", "-A")
+    return [name for name in project.git("ls-files").split() if "sqlite" in name]
+
+
+def as_the_first_release_left_it(project):
+    project.write({".devs/.gitignore": FIRST_RELEASE, ".git/info/exclude": "*.mine"})
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, "find . -name .gitignore -delete"])
+def test_no_command_gets_it_staged_before_the_next_hook(bare, command):
+    bare.commit()
+    bare.init({"a": "1\n"})
+    bare.sh(command)
+    assert staged(bare) == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_nor_in_a_repository_that_is_made_later(project, command):
+    project.commit()
+    project.sh(command)
+    assert staged(project) == []
+
+
+def test_an_existing_recorder_is_covered_from_its_next_hook(both_ways, project, agent):
+    project.commit()
+    as_the_first_release_left_it(project)
+    agent.prompt("go")
+    assert project.git("status", "--porcelain") == ""
+    assert project.read(".git/info/exclude").startswith("*.mine\n#")
+    project.sh(COMMANDS[0])
+    assert staged(project) == []
+
+
+def test_a_committed_ignore_file_is_left_alone_and_branches_still_switch(project, agent):
+    project.commit()
+    project.git("checkout", "-qb", "one")
+    as_the_first_release_left_it(project)
+    project.commit()
+    agent.prompt("go")
+    assert project.git("status", "--porcelain") == ""
+    project.git("checkout", "-q", "main")
+    assert not (project / ".devs/.gitignore").exists() and staged(project) == []
+    agent.prompt("and back")
+    project.git("checkout", "-q", "one")
+    assert staged(project) == []
+
+
+def test_a_repository_above_the_project_is_covered(project):
+    above = Project(project.root.parent)
+    above.commit()
+    project.devs("status")
+    (project / ".devs/.gitignore").unlink()
+    assert staged(above) == []
+    above.git("add", "-f", "project/.devs")
+    assert "GIT TRACKS" in project.devs("status").out
+
+
+def test_the_resident_puts_the_rule_back_with_no_hook(project):
+    with watching(project.root):
+        (project / ".devs/.gitignore").unlink()
+        project.write({"a": "1\n"})
+        eventually((project / ".devs/.gitignore").exists)
+
+
+def test_a_tracked_recorder_is_announced_with_a_way_out_that_works(project, agent):
+    project.commit()
+    call = agent.start("Bash", command="git add -f .")
+    project.git("add", "-f", ".")
+    project.commit()
+    assert "GIT TRACKS" in agent.end(call)
+    assert "GIT TRACKS" not in agent.prompt("once is enough")
+    for command in (["status"], ["verify"], ["init", "--no-hooks"]):
+        assert "GIT TRACKS" in project.devs(*command).out
+    project.sh(project.json("status")["warnings"][0].rpartition(": ")[2])
+    assert staged(project) == [] and "GIT TRACKS" not in project.devs("status").out
+
+
+def test_a_purge_takes_the_rule_out_again(bare):
+    bare.commit()
+    before = bare.read(".git/info/exclude")
+    bare.init()
+    bare.devs("uninstall", "--purge", "--yes")
+    assert bare.read(".git/info/exclude") == before
+
+
+def test_a_folder_that_is_no_repository_is_not_written_to(project):
+    project.commit()
+    shutil.rmtree(project / ".git")
+    (project / ".git").mkdir()
+    project.devs("status")
+    assert list((project / ".git").iterdir()) == []
