@@ -12,11 +12,11 @@ from devs.cli.text.terminal import safe
 from devs.core import VERSION
 
 SECTIONS = {
-    "Set up": ("init", "connect", "disconnect", "uninstall", "demo", "config", "projects"),
+    "Every day": ("init", "status", "review", "log", "diff", "show", "undo", "redo", "why", "resume"),
+    "Set up": ("connect", "disconnect", "uninstall", "demo", "config", "projects"),
     "Record": ("hook", "run", "snapshot", "note", "import", "watch", "mcp"),
-    "Look": ("status", "log", "show", "files", "diff", "why", "bisect", "stats", "ui"),
-    "Take back": ("undo", "redo", "restore"),
-    "Carry on": ("resume", "session", "plan", "state"),
+    "Look closer": ("files", "bisect", "stats", "ui"),
+    "Go back and carry on": ("restore", "session", "plan", "state"),
     "Find": ("search", "find", "index"),
     "Branch out": ("workspace", "drift", "merge", "git"),
     "Audit and upkeep": ("sql", "verify", "export", "backup", "gc", "erase", "recover"),

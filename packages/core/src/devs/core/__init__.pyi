@@ -20,6 +20,7 @@ from devs.core.history.follow import Follower as Follower
 from devs.core.history.models import Diff as Diff
 from devs.core.history.models import FileChange as FileChange
 from devs.core.history.models import FileWrite as FileWrite
+from devs.core.history.models import Hunk as Hunk
 from devs.core.history.models import Manifest as Manifest
 from devs.core.history.models import ManifestEntry as ManifestEntry
 from devs.core.history.models import Omission as Omission
@@ -58,6 +59,15 @@ from devs.core.projects import uninstall as uninstall
 from devs.core.recorder import Recorder as Recorder
 from devs.core.recovery.recover import recover as recover
 from devs.core.resident.service import Resident as Resident
+from devs.core.review.models import Check as Check
+from devs.core.review.models import Decision as Decision
+from devs.core.review.models import Review as Review
+from devs.core.review.models import ReviewedCommit as ReviewedCommit
+from devs.core.review.models import ReviewedEffect as ReviewedEffect
+from devs.core.review.models import ReviewedFile as ReviewedFile
+from devs.core.review.models import ReviewedPrompt as ReviewedPrompt
+from devs.core.review.models import StoppedCall as StoppedCall
+from devs.core.review.models import TestChange as TestChange
 from devs.core.status import Status as Status
 from devs.core.store.connection import close_database as close_database
 from devs.core.store.connection import create_database as create_database

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from devs.core.insight.service import Insight
     from devs.core.mcp_calls.service import Served
     from devs.core.project_setup import Setup
+    from devs.core.review.models import Review
     from devs.core.search.service import TextIndex
     from devs.core.status import Status
     from devs.core.undo.api import History
@@ -135,6 +136,25 @@ class Recorder:
         from devs.core.status import read_status
 
         return read_status(self._store, look_at_disk=look_at_disk)
+
+    def review(
+        self,
+        commits: str | None = None,
+        *,
+        turn: bool = False,
+        prompt: int | str | None = None,
+        session: str | None = None,
+        since: int | str | None = None,
+        hunks: bool = False,
+    ) -> Review:
+        """What agents were asked, changed and checked: by default in the last turn that changed something.
+
+        `commits` is one git commit or a range, such as "main..HEAD". With `hunks`, each file lists those that
+        `history.undo(lines=...)` can take back.
+        """
+        from devs.core.review.api import review
+
+        return review(self._store, commits, turn=turn, prompt=prompt, session=session, since=since, hunks=hunks)
 
     def sql(
         self, query: str, *, max_rows: int | None = None, seconds: float | None = None, file_contents: bool = True

@@ -118,6 +118,10 @@ def load(name: str) -> click.Command | None:
             from devs.cli.commands.resume import resume
 
             return resume
+        case "review":
+            from devs.cli.commands.review import review
+
+            return review
         case "run":
             from devs.cli.commands.run import run
 

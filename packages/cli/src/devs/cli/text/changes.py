@@ -24,7 +24,7 @@ _MARKS = {
 _MAX_WRITES = 40
 
 
-def _marked(word: str, path: str, is_folder: bool) -> str:
+def marked(word: str, path: str, is_folder: bool) -> str:
     letter, color = _MARKS[word]
     return f"{style(letter, fg=color)} {safe(path)}{'/' if is_folder else ''}"
 
@@ -50,7 +50,7 @@ def change_lines(changes: Sequence[FileChange], total: int | None = None) -> Ite
             )
         remarks += [word for word, holds in (("private", change.private), ("uncertain", not change.certain)) if holds]
         details = (line_counts(change.lines_added, change.lines_removed), remarks and dim(f"({', '.join(remarks)})"))
-        rows.append((_marked(change.change, change.path, change.is_folder), " ".join(part for part in details if part)))
+        rows.append((marked(change.change, change.path, change.is_folder), " ".join(part for part in details if part)))
     yield from table(rows)
     if total and total > len(changes):
         yield dim(f"… and {total - len(changes):,} more")
@@ -88,7 +88,7 @@ def write_lines(result: WriteResult) -> Iterator[str]:
     combined = "edits of both sides" if result.kind == "merge" else "later edits kept"
     for file in listed:
         remarks = [word for word, holds in ((combined, file.merged), ("uncertain", not file.certain)) if holds]
-        yield f"  {_marked(file.action, file.path, file.is_folder)}" + (
+        yield f"  {marked(file.action, file.path, file.is_folder)}" + (
             dim(f"  ({', '.join(remarks)})") if remarks else ""
         )
     if len(result.files) > len(listed):

@@ -14,7 +14,7 @@ def command_line(arguments: Sequence[str]) -> str:
 
 def names_a_workspace_path(hint: str) -> bool:
     """Core gives paths from the workspace's root, so such a command has to run there."""
-    return bool(re.match(r"devs (why|log) [^-]", hint))
+    return bool(re.match(r"devs (why|log) [^-]|devs undo .*--lines", hint))
 
 
 def in_directory(hint: str, directory: str, commands: Collection[str]) -> str:

@@ -66,6 +66,20 @@ class Diff(Result):
     omitted: list["Omission"]
 
 
+class Hunk(Result):
+    """One unbroken run of changed lines, numbered as the file is on disk. A deletion goes by the line after it."""
+
+    path: str
+    start: int
+    end: int
+    lines: str  # PATH:START-END, as `undo --lines` takes it
+    added: int
+    removed: int
+    whole_file: bool  # it was created or deleted, or is not text, so it has no smaller parts
+    patch: str
+    command: str | None = None  # in a review: the one that takes back this hunk alone
+
+
 class ManifestEntry(Result):
     path: str
     type: Literal["file", "link", "folder"]

@@ -83,6 +83,27 @@ def between(path: bytes, old: Version | None, new: Version | None, like: Change)
     return like._replace(path=path, change=word, old=old, new=new)
 
 
+def runs(observed: list[Observed]) -> list[tuple[Version | None, Version | None]]:
+    """A path's changes as (old, new), newest first, joined wherever one picks up where another left off."""
+    found: list[tuple[Version | None, Version | None]] = []
+    for _, _, change in sorted(observed, key=lambda o: o.event_id, reverse=True):
+        if found and found[-1][0] == change.new:
+            found[-1] = (change.old, found[-1][1])
+        else:
+            found.append((change.old, change.new))
+    return found
+
+
+def changes_of_path(store: Store, step_id: int, path: bytes) -> list[Observed]:
+    within = "event_id BETWEEN ?1 AND (SELECT end_event_id FROM step_rows WHERE id = ?1)"
+    rows = store.rows(
+        f"SELECT event_id, {CHANGE_COLUMNS} FROM change_log WHERE {within} AND step_id = ?1 AND path = ?2",
+        step_id,
+        path,
+    )
+    return [Observed(row[0], step_id, change_from_row(row[1:])) for row in rows]
+
+
 def is_folder_change(change: Change) -> bool:
     return all(side is None or side.is_folder for side in (change.old, change.new))
 

@@ -8,10 +8,11 @@ from typing import Any
 from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
-from devs.core.history import lookup, order, states
+from devs.core.history import lookup, order, states, turns
 from devs.core.history.diffs import Describer
 from devs.core.history.lookup import PathFilter, PathRef, StepRef
 from devs.core.history.models import Diff, Manifest, ManifestEntry, Step, StepDetail
+from devs.core.history.net import NetChanges, standing_by_path
 from devs.core.history.times import parse_time
 from devs.core.history.undone import Undone
 from devs.core.store import contents, log, queries
@@ -86,7 +87,10 @@ class Timeline:
         return Step(**self._fields(row, Undone(self._store), files, PathFilter(self._store)))
 
     def show(self, step: StepRef, *, private: bool = False, files: int | None = None) -> StepDetail:
-        """A step with its text or call, and the patch of its first `files` files. Private files need `private`."""
+        """A step with its text or call, and the patch of its first `files` files. Private files need `private`.
+
+        A prompt's files and patch are the net change of the steps that answer it.
+        """
         store = self._store
         with store.reading():
             row = lookup.find_step(store, step)
@@ -94,10 +98,18 @@ class Timeline:
             files = 100 if is_first and files is None else files
             start = log.payload_of(store, row.id)
             end = log.result_of(store, row.id)
-            changes = [] if is_first else self._changes(row, files, PathFilter(store))[0]
-            patch = Describer(store).patch(changes, private=private, binary=False)[0]
+            fields, describer = self._fields(row, Undone(store), files, PathFilter(store)), NetChanges(store)
+            if row.kind == "prompt":
+                net = describer.of_steps(
+                    standing_by_path(store, turns.changing_calls(store, turns.of_prompt(store, row)))
+                )
+                changes = net[:files]
+                fields |= {"file_count": len(net), "files": list(map(describer.file_change, changes))}
+            else:
+                changes = [] if is_first else self._changes(row, files, PathFilter(store))[0]
+            patch = describer.patch(changes, private=private, binary=False)[0]
             return StepDetail(
-                **self._fields(row, Undone(store), files, PathFilter(store)),
+                **fields,
                 tool=start.get("tool"),
                 command=start.get("command"),
                 input=start.get("input"),
@@ -157,25 +169,44 @@ class Timeline:
         old: StepRef | None = None,
         new: StepRef | None = None,
         *,
+        turn: bool = False,
+        prompt: StepRef | None = None,
+        session: str | None = None,
+        since: StepRef | None = None,
         paths: Iterable[PathRef] = (),
         private: bool = False,
         patch: bool = True,
         binary: bool = True,
     ) -> Diff:
-        """From one step to another, or to the disk. `old` is by default the last step that is not an outside edit."""
+        """From one step to another, or to the disk. `old` is by default the last step that is not an outside edit.
+
+        Or the net change of the agent steps of the last `turn`, a `prompt` or a `session`, or of those after `since`:
+        what still stands of their work, without the person's edits or other sessions'.
+        """
         from devs.core.capture.privacy import with_private_copies
         from devs.core.files.scan import scan
 
         store, wanted = self._store, PathFilter(self._store, paths)
+        is_net = turn or any(choice is not None for choice in (prompt, session, since))
+        if is_net and (old is not None or new is not None):
+            raise DevsError("step numbers cannot go with --turn, --prompt, --session or --since", "devs diff --help")
+        describer: Describer
         with store.reading():
-            first = lookup.last_step(store, but="outside") if old is None else lookup.find_step(store, old)
-            last = None if new is None else lookup.find_step(store, new)
-            pending = [] if last else with_private_copies(store, scan(store, keep=False).changes)
-            end = (last.workspace_id, lookup.point_of(store, last)) if last else (store.workspace_id, END)
-            recorded = compare(store, (first.workspace_id, lookup.point_of(store, first)), end)
-            changes = [change for change in states.net([*recorded, *pending]) if wanted.takes(change.path)]
-            changes = states.without_implied_folders(changes)
-            describer = Describer(store, {change.path for change in pending})
+            if is_net:
+                steps = turns.select(store, "diff", turn=turn, prompt=prompt, session=session, since=since)
+                first, last = (steps[0], max(steps)) if steps else (lookup.last_step(store), None)
+                by_path = standing_by_path(store, turns.changing_calls(store, steps))
+                describer = NetChanges(store)
+                changes = describer.of_steps({path: own for path, own in by_path.items() if wanted.takes(path)})
+            else:
+                first = lookup.last_step(store, but="outside") if old is None else lookup.find_step(store, old)
+                last = None if new is None else lookup.find_step(store, new)
+                pending = [] if last else with_private_copies(store, scan(store, keep=False).changes)
+                end = (last.workspace_id, lookup.point_of(store, last)) if last else (store.workspace_id, END)
+                recorded = compare(store, (first.workspace_id, lookup.point_of(store, first)), end)
+                changes = [change for change in states.net([*recorded, *pending]) if wanted.takes(change.path)]
+                changes = states.without_implied_folders(changes)
+                describer = Describer(store, {change.path for change in pending})
             text, omitted = describer.patch(changes, private=private, binary=binary) if patch else (b"", [])
             return Diff(
                 old_step=first.id,

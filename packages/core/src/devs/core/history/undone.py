@@ -49,12 +49,39 @@ class Undone:
 
     def step(self, step: StepRow) -> tuple[bool, bool]:
         """Whether a step is undone wholly, and whether only in part."""
+        lost_lines = bool(self._line_undos(step.id))
         if not self.was_ever_reversed(step.id):
-            return False, False
+            return False, lost_lines
         flags = [self.change(o) for o in states.changes_of_step(self._store, step) if o.change.alters_disk]
         flags += [self.effect(one) for one in side_effects.of_step(self._store, step.id) if one.effect.is_undoable]
         flags = flags or [self._is_undone(step.id, _WHOLE, step.id)]
-        return all(flags), any(flags) and not all(flags)
+        return all(flags), (any(flags) or lost_lines) and not all(flags)
+
+    def with_line_undos(self, standing: list[Observed], chosen: Collection[int]) -> list[Observed]:
+        """One path's standing changes, and the undos of single lines of the `chosen` steps.
+
+        Those join the changes into an unbroken run up to the disk, which is then reversed exactly, with no merge.
+        """
+        path, steps = standing[0].change.path, {one.step_id for one in standing}
+        authors = "SELECT step_id FROM line_reversals WHERE by_step_id = ? AND path = ?"
+        undos: dict[int, set[int]] = {}
+        waiting = list(steps)
+        while waiting:
+            for undo, undone_path in self._line_undos(waiting.pop()):
+                if undone_path == path and undo not in undos:
+                    undos[undo] = set(self._store.column(authors, undo, path))
+                    waiting += undos[undo]
+        # Reversing an undo brings back all of its lines, so every step that wrote one must be reversed too.
+        finished = {step for found in undos.values() for step in found} - steps
+        if not all(step in chosen and undos.keys() & self._of(step).keys() for step in finished):
+            undos, finished = {undo: found for undo, found in undos.items() if found <= steps}, set()
+        added = (one for step in (*undos, *finished) for one in states.changes_of_path(self._store, step, path))
+        return [*standing, *added]
+
+    def _line_undos(self, step_id: int) -> list[tuple[int, bytes]]:
+        """The undos of single lines of a step that still stand, each with its path."""
+        rows = self._store.rows("SELECT by_step_id, path FROM line_reversals WHERE step_id = ?", step_id)
+        return [(undo, path) for undo, path in rows if not self._is_reversal_undone(undo, path)]
 
     def _is_undone(self, step_id: int, path: bytes, event_id: int) -> bool:
         # A call that was still running can go on to change files after the reversal.

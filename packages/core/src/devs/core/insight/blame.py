@@ -1,14 +1,18 @@
 """Following lines back through a file's versions until each reaches the one that brought it in."""
 
+from collections import Counter
 from functools import lru_cache
+from itertools import compress
 
 from devs.core.diff.lines import split_lines
 from devs.core.insight.lineage import RENAME_LIKENESS, Lineage, Node
 from devs.core.insight.matching import shared_lines
+from devs.core.insight.spacing import may_be_respaced, respaced_lines
 from devs.core.insight.versions import Versions
 
 # For each line of a version: the number of the line asked about that it is, or 0.
 Claims = list[int]
+_MAX_RESPACED_PARENTS = 3
 
 
 class Blame:
@@ -34,6 +38,7 @@ class Blame:
         exact = node.change != "revealed"
         lines = self.lines_of(node.sha256)
         assert lines is not None
+        tried = []
         for parent in self._lineage.parents(node):
             if self.lines_of(parent.sha256) is None:
                 exact = False
@@ -43,8 +48,26 @@ class Blame:
                 parent = kept
             self._hand(parent, move_claims(claims, lines, self.lines_of(parent.sha256) or []))
             if not any(claims):
-                break
+                return exact
+            tried.append(parent)
+        for parent in tried[:_MAX_RESPACED_PARENTS]:
+            self._pass_respaced(parent, claims, lines)
         return exact
+
+    def _pass_respaced(self, parent: Node, claims: Claims, lines: list[bytes]) -> None:
+        earlier = self.lines_of(parent.sha256) or []
+        if not may_be_respaced(earlier, list(compress(lines, claims))):
+            return
+        layers: list[Claims] = []  # several lines can come from one, and a list holds one claim on each
+        taken: Counter[int] = Counter()
+        for was, now in respaced_lines(earlier, lines):
+            if claims[now]:
+                if taken[was] == len(layers):
+                    layers.append([0] * len(earlier))
+                layers[taken[was]][was], claims[now] = claims[now], 0
+                taken[was] += 1
+        for layer in layers:
+            self._hand(parent, layer)
 
     def _last_kept(self, gone: Node) -> Node | None:
         for node in self._lineage.history(gone.workspace_id, gone.path, gone.event_id - 1):

@@ -130,8 +130,9 @@ class Lineage:
             workspace_id = store.value("SELECT workspace_id FROM step_rows WHERE id = ?", facts["target_step"])
             yield self.at(workspace_id, node.path, facts["target_event"])
         taken_back = self._all(
-            "WHERE workspace_id = ? AND path = ? AND event_id < ? AND EXISTS (SELECT 1 FROM reversals"
-            " WHERE reversals.step_id = change_log.step_id AND by_step_id = ?) ORDER BY event_id",
+            "WHERE workspace_id = ? AND path = ? AND event_id < ? AND (EXISTS (SELECT 1 FROM reversals"
+            " WHERE reversals.step_id = change_log.step_id AND by_step_id = ?4)"
+            " OR step_id IN (SELECT step_id FROM line_reversals WHERE by_step_id = ?4)) ORDER BY event_id",
             *(node.workspace_id, node.path, node.event_id, node.step_id),
         )
         befores = [self.previous(change) for change in taken_back]

@@ -4,15 +4,18 @@ from collections.abc import Callable, Iterable
 
 from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base.errors import DevsError
-from devs.core.history import lookup
+from devs.core.history import lookup, turns
 from devs.core.history.lookup import PathFilter, PathRef, StepRef
-from devs.core.history.models import Snapshot, WriteResult
+from devs.core.history.models import Hunk, Snapshot, WriteResult
 from devs.core.history.snapshots import take_snapshot
 from devs.core.history.undone import Undone
 from devs.core.store import log
 from devs.core.store.events.writes import WriteKind
+from devs.core.store.queries import StepRow
 from devs.core.store.store import Store
 from devs.core.undo import operation, rewind, selection, unrecorded
+from devs.core.undo.hunks import HunkPlan
+from devs.core.undo.lines import LinesRef, find_lines, keep_to_lines, untouched
 from devs.core.undo.restore import plan_restore
 from devs.core.undo.reversal import plan_reversal
 from devs.core.undo.write_plan import WritePlan
@@ -37,54 +40,85 @@ class History:
         *steps: StepRef,
         since: StepRef | None = None,
         turn: bool = False,
+        prompt: StepRef | None = None,
         session: str | None = None,
         last: bool = False,
         task: int | None = None,
         paths: Iterable[PathRef] = (),
+        lines: Iterable[LinesRef] = (),
+        choose: Callable[[list[Hunk]], Iterable[Hunk]] | None = None,
         force: bool = False,
         markers: bool = False,
         git: bool = False,
         dry_run: bool = False,
         for_agent: bool = False,
     ) -> WriteResult:
-        """Take back these steps; or the agent steps after `since`, of this `turn`, or of a `session`; or the last one.
+        """Take back these steps; those after `since`, of this `turn`, a `prompt` or a `session`; or the last one.
 
         `session` also narrows `since`, `turn` and `last`. Other work is kept by three-way merge.
         `task` takes back the steps of that task of the current plan, and reopens it.
+        `lines`, such as "app.py:10-14", keeps to the hunks that touch those lines on disk.
+        `choose` is given every hunk, and returns those to take back.
         `git` also moves refs, HEAD and the index back.
         """
         store = self._store
-        if sum((bool(steps), since is not None, turn, last)) > 1 or (steps and session):
-            raise DevsError("give step numbers, --since, --turn or --last, but only one of them", "devs undo --help")
-        if task is not None and (steps or since is not None or turn or last or session):
+        ways = sum((bool(steps), since is not None, turn, last, prompt is not None))
+        if ways > 1 or (session and (steps or prompt is not None)):
+            cause = "give step numbers, --since, --turn, --prompt or --last, but only one of them"
+            raise DevsError(cause, "devs undo --help")
+        if task is not None and (ways or session):
             raise DevsError("--task cannot go with another choice of steps", f"devs undo --task {task}")
-        wanted = PathFilter(store, paths)
+        wanted, ranges = PathFilter(store, paths), find_lines(store, lines)
+        if (ranges or choose) and (task is not None or markers or git or (ranges and (choose or wanted.paths))):
+            cause = "--lines and -p cannot go with each other, --task, --markers or --git, nor --lines with paths"
+            raise DevsError(cause, "devs undo --help")
+
+        def select(plan: WritePlan) -> tuple[Undone, list[StepRow]]:
+            retrying = [path for path in plan.paths.paths if steps or path in HOOK_SETTINGS]
+            undone = Undone(store, retrying, retry_effects=bool(steps))
+            session_id = None if session is None else lookup.find_session(store, session)
+            if steps:
+                chosen = selection.named_steps(store, undone, steps)
+            elif since is not None:
+                chosen = selection.agent_steps(store, after=lookup.find_moment(store, since), session=session_id)
+            elif prompt is not None:
+                chosen = selection.steps_of_prompt(store, prompt)
+            elif turn:
+                asked = turns.last_prompt(store, session_id)
+                chosen = selection.agent_steps(store, after=asked.id, session=asked.session_id)
+            elif is_range:
+                chosen = selection.agent_steps(store, session=session_id)
+            else:
+                chosen = [selection.last_agent_step(store, undone, plan.paths, session_id, force, git=git)]
+                plan.notes += unrecorded.describe_passed_over(store, chosen[0].id)
+            return undone, chosen
 
         def make_plan() -> WritePlan:
             plan = WritePlan(store, wanted, for_agent=for_agent)
             plan.git = git
             if task is not None:
                 return rewind.undo_task(plan, task, force=force, markers=markers)
-            retrying = [path for path in wanted.paths if steps or path in HOOK_SETTINGS]
-            undone = Undone(store, retrying, retry_effects=bool(steps))
-            session_id = None if session is None else lookup.find_session(store, session)
-            is_range = since is not None or turn or (session_id is not None and not last)
-            if steps:
-                chosen = selection.named_steps(store, undone, steps)
-            elif since is not None:
-                chosen = selection.agent_steps(store, after=lookup.find_moment(store, since), session=session_id)
-            elif turn:
-                prompt = selection.last_prompt(store, session_id)
-                chosen = selection.agent_steps(store, after=prompt.id, session=prompt.session_id)
-            elif is_range:
-                chosen = selection.agent_steps(store, session=session_id)
-            else:
-                chosen = [selection.last_agent_step(store, undone, wanted, session_id, force, git=git)]
-                plan.notes += unrecorded.describe_passed_over(store, chosen[0].id)
-            return plan_reversal(plan, undone, chosen, force=force, markers=markers, cautious=is_range)
+            return plan_reversal(plan, *select(plan), force=force, markers=markers, cautious=is_range)
 
-        request = (steps, since, turn, session, last, task, wanted.paths, for_agent, git)
-        return self._perform("undo", request, make_plan, dry_run)
+        def plan_lines() -> WritePlan:
+            plan = HunkPlan(store, PathFilter(store, [one.path for one in ranges]), for_agent=for_agent)
+            undone, chosen = select(plan)
+            if not any(plan.paths.takes(one.change.path) for step in chosen for one in undone.standing(step)):
+                raise untouched(plan, chosen, ranges[0])
+            plan_reversal(plan, undone, chosen, force=force, cautious=is_range)
+            return keep_to_lines(plan, chosen, ranges)
+
+        is_range = since is not None or prompt is not None or turn or (session is not None and not last)
+        if choose:
+            whole = HunkPlan(store, wanted, for_agent=for_agent)
+            with operation.scanned(store):
+                plan_reversal(whole, *select(whole), force=force, cautious=is_range)
+                offered = whole.hunks()
+            # The lock is free while a person thinks, so each hunk is checked again before it is taken.
+            if not (ranges := find_lines(store, choose(offered))):
+                return operation.nothing_done("undo", "undo no hunk", dry_run=dry_run)
+        request = (steps, since, turn, prompt, session, last, task, wanted.paths, ranges, for_agent, git)
+        return self._perform("undo", request, plan_lines if ranges else make_plan, dry_run)
 
     def redo(
         self, *, force: bool = False, markers: bool = False, dry_run: bool = False, for_agent: bool = False

@@ -1,6 +1,7 @@
 """The one path by which devs changes a user's files: scan, plan, record the intent, write, record the end."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from devs.core.base.errors import ConflictError, DamagedError
@@ -29,9 +30,7 @@ def perform(
     `request` stands for the arguments. If the same request was interrupted just before, it is finished instead.
     """
     signature = chain.key_of(kind, repr(request)).hex()
-    with store.lock():
-        spool.drain(store)
-        observe(store, full=True)
+    with scanned(store):
         earlier = intents.unfinished(store)
         if earlier and earlier.notes.get("request") == signature and not _overtaken(store, earlier):
             return _result(earlier, dry_run=True) if dry_run else _carry_out(store, earlier)
@@ -55,6 +54,19 @@ def perform(
             step = log.append(store, start, step=log.NEW_STEP, session=store.acting_session)
             intents.record(store, step, intent.writes, intent.notes)
         return _carry_out(store, intent._replace(step_id=step))
+
+
+@contextmanager
+def scanned(store: Store) -> Iterator[None]:
+    """Hold the workspace's lock, with the record brought up to the disk. A plan is made only so."""
+    with store.lock():
+        spool.drain(store)
+        observe(store, full=True)
+        yield
+
+
+def nothing_done(kind: write_events.WriteKind, summary: str, *, dry_run: bool) -> WriteResult:
+    return _result(Intent(0, [], {"kind": kind, "summary": summary}), dry_run=dry_run)
 
 
 def finish_interrupted(store: Store, *, dry_run: bool = False) -> WriteResult | None:
@@ -102,11 +114,16 @@ def _end(store: Store, intent: Intent, status: Literal["ok", "interrupted"], lef
             whole.append(int(step))
         elif done := [path for path in paths if path not in unwritten]:
             parts[step] = done
+    lines = {
+        step: done
+        for step, paths in intent.notes.get("reverses_lines", {}).items()
+        if (done := [path for path in paths if path not in unwritten])
+    }
     if status == "ok":
         from devs.core.undo import rewind
 
         rewind.finish_write(store, intent.step_id, whole)
-    log.append(store, write_events.end(status, whole, parts), step=intent.step_id)
+    log.append(store, write_events.end(status, whole, parts, lines), step=intent.step_id)
 
 
 def _overtaken(store: Store, intent: Intent) -> bool:
@@ -159,6 +176,8 @@ def _notes(plan: WritePlan, kind: str, signature: str) -> Json:
         "request": signature,
         "reverses": {str(step): listed(paths - plan.postponed) for step, paths in sorted(plan.reverses.items())},
         "in_part": sorted(plan.in_part | in_part | side_effects.unreversed(plan)),
+        "reverses_lines": {str(step): listed(paths) for step, paths in sorted(plan.reverses_lines.items())},
+        "lines": plan.lines,
         "merged": listed(plan.merged),
         "uncertain": listed(plan.uncertain),
         "omitted": {escape(path): reason for path, reason in sorted(plan.omitted.items())},

@@ -10,7 +10,6 @@ from devs.core.history.states import Observed
 from devs.core.history.undone import Undone
 from devs.core.store import log
 from devs.core.store.queries import StepRow
-from devs.core.store.rows import Version
 from devs.core.store.store import Store
 from devs.core.undo import side_effects, unrecorded
 from devs.core.undo.write_plan import WritePlan
@@ -52,7 +51,7 @@ def plan_reversal(
     for path, observed in by_path.items():
         version = plan.current(path)
         try:
-            for old, new in _runs(observed):
+            for old, new in states.runs(undone.with_line_undos(observed, chosen)):
                 version = plan.combine(
                     path, new, version, old, on_conflict="markers" if markers else None, labels=("yours", verb)
                 )
@@ -111,17 +110,6 @@ def _gather(
     if paths.is_whole and step.kind == "tool":
         for path in log.result_of(store, step.id).get("elsewhere", ()):
             plan.omitted[unescape(path)] = "it is outside the recorded files, so it was not restored"
-
-
-def _runs(observed: list[Observed]) -> list[tuple[Version | None, Version | None]]:
-    """A path's changes as (old, new), newest first, joined wherever one picks up where another left off."""
-    runs: list[tuple[Version | None, Version | None]] = []
-    for _, _, change in sorted(observed, key=lambda o: o.event_id, reverse=True):
-        if runs and runs[-1][0] == change.new:
-            runs[-1] = (change.old, runs[-1][1])
-        else:
-            runs.append((change.old, change.new))
-    return runs
 
 
 def _check_head(plan: WritePlan, oldest: int, chosen: set[int], force: bool) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from devs.core.base import clock
 from devs.core.base.errors import DevsError
-from devs.core.history import lookup
+from devs.core.history import lookup, turns
 from devs.core.history.lookup import PathFilter, StepRef
 from devs.core.history.undone import Undone
 from devs.core.store import log, queries
 from devs.core.store.queries import STEP_ROWS, StepRow
+from devs.core.store.rows import END
 from devs.core.store.store import Store
 from devs.core.undo import side_effects
 from devs.core.undo.unrecorded import describe_losses, describe_passed_over
@@ -47,16 +48,14 @@ def agent_steps(store: Store, *, after: int = 0, session: str | None = None) -> 
     return queries.steps_where(store, test, store.workspace_id, after, *arguments)
 
 
-def last_prompt(store: Store, session: str | None) -> StepRow:
-    row = store.row(
-        f"{STEP_ROWS} WHERE kind = 'prompt' AND workspace_id = ? AND NOT imported"
-        " AND coalesce(?, session_id) = session_id ORDER BY id DESC LIMIT 1",
-        store.workspace_id,
-        session,
-    )
-    if row is None:
-        raise DevsError("no prompt has been recorded here", "devs log")
-    return StepRow._make(row)
+def steps_of_prompt(store: Store, ref: StepRef) -> list[StepRow]:
+    """The calls that answer a prompt, and the gaps before the session's next one."""
+    prompt = turns.find_prompt(store, ref, "undo")
+    lookup.require_here(store, f"step {prompt.id}", prompt.workspace_id, f"undo --prompt {prompt.id}")
+    lookup.point_of(store, prompt)
+    steps = agent_steps(store, after=prompt.id, session=prompt.session_id)
+    following = next((step.id for step in steps if step.kind == "tool" and (step.prompt_id or 0) > prompt.id), END)
+    return [step for step in steps if (step.id < following if step.kind == "gap" else step.prompt_id == prompt.id)]
 
 
 def last_agent_step(

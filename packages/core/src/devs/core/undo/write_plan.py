@@ -51,6 +51,8 @@ class WritePlan:
         self.new_contents: dict[bytes, bytes] = {}
         self.reverses: dict[int, set[bytes]] = defaultdict(set)  # by step, the paths being taken back
         self.in_part: set[int] = set()  # those of `reverses` that have other changes too
+        self.reverses_lines: dict[int, set[bytes]] = defaultdict(set)  # by step, the paths that lose single lines
+        self.lines: list[str] = []  # those lines, as PATH:START-END
         self.git = False  # also reverse the side effects that are reversed on request only
         self.actions: list[Action] = []  # for the resources to apply, once the files are written
         self.effects_left: set[bytes] = set()  # the keys of side effects that are omitted, in whole or in part
@@ -133,7 +135,7 @@ class WritePlan:
         if base and base.sha256 in (ours.sha256, theirs.sha256):
             return (theirs if ours.sha256 == base.sha256 else ours)._replace(mode=mode)
         result = merge_bytes(
-            *(self._read(side) for side in (base, ours, theirs)),
+            *(self.read(side) for side in (base, ours, theirs)),
             labels=labels,
             prefer="ours" if on_conflict == "ours" else "theirs" if on_conflict == "theirs" else None,
         )
@@ -184,7 +186,7 @@ class WritePlan:
         elif on_conflict == "markers":
             self.postpone(path, f"it {what} since, and cannot hold conflict markers")
 
-    def _read(self, version: Version | None) -> bytes:
+    def read(self, version: Version | None) -> bytes:
         if version is None or not version.sha256:
             return b""
         known = self.new_contents.get(version.sha256)

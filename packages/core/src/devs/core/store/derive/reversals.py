@@ -17,3 +17,8 @@ def apply(db: apsw.Connection, event: Event) -> None:
             *((int(step), event.step_id, unescape(path)) for step, paths in parts.items() for path in paths),
         ],
     )
+    if lines := (event.payload or {}).get("reversed_lines"):
+        db.executemany(
+            "INSERT OR IGNORE INTO line_reversals VALUES (?,?,?)",
+            [(int(step), event.step_id, unescape(path)) for step, paths in lines.items() for path in paths],
+        )

@@ -28,7 +28,15 @@ def plan(writes: Sequence[Sequence[object]], notes: Json) -> NewEvent:
     return NewEvent("write.plan", {"writes": writes, **notes}, verbatim=True)
 
 
-def end(status: Literal["ok", "interrupted"], whole: Sequence[int], parts: Mapping[str, Sequence[str]]) -> NewEvent:
-    """`whole` lists the steps that were reversed, and `parts` the paths of those reversed only in part."""
-    payload = {"reversed_paths": parts} if parts else None
-    return NewEvent("write.end", payload, {"status": status, "reversed": whole}, verbatim=True)
+def end(
+    status: Literal["ok", "interrupted"],
+    whole: Sequence[int],
+    parts: Mapping[str, Sequence[str]],
+    lines: Mapping[str, Sequence[str]] | None = None,
+) -> NewEvent:
+    """`whole` lists the steps that were reversed, and `parts` the paths of those reversed only in part.
+
+    `lines` has, by step, the paths in which single lines were taken back.
+    """
+    payload = {name: paths for name, paths in (("reversed_paths", parts), ("reversed_lines", lines)) if paths}
+    return NewEvent("write.end", payload or None, {"status": status, "reversed": whole}, verbatim=True)

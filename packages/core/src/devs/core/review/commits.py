@@ -1,0 +1,160 @@
+"""The agent steps behind git commits.
+
+A commit is matched to steps by the lines that it changes, not by its id, so the match outlives an amend, a rebase and
+a squash. What git itself put on disk, in a pull or a checkout, is nobody's step.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import NamedTuple
+
+from devs.core.base import clock
+from devs.core.base.errors import DamagedError, NotFoundError
+from devs.core.diff.lines import is_binary
+from devs.core.git.commits import Commit, CommittedFile, list_commits
+from devs.core.history import states
+from devs.core.history.net import NetChanges
+from devs.core.history.states import Observed
+from devs.core.insight.git_moves import GitMoves
+from devs.core.store import log, queries
+from devs.core.store.queries import StepRow
+from devs.core.store.rows import CHANGE_COLUMNS, Change, change_from_row
+from devs.core.store.store import Store
+
+_MAX_CHANGES_SEARCHED = 500  # of one file, back from the commit
+_CLOCK_SLACK_SECONDS = 1  # git cuts its times to the second
+_REPLAY = re.compile(
+    r"\bgit\b[^;&|\n]{0,200}?\s(?:stash|checkout|restore|switch|revert|reset|cherry-pick|merge|pull|am)\b"
+)
+_GIT_PART = re.compile(
+    r"""(?:git|cd|echo|ls|tail|head|true)\b(?:"[^"]*"|'[^']*'|\d?>&\d|\d?> ?/dev/null|[^;&|\n>"'])*"""
+)
+_TELLING = re.compile(rb"\w.*\w.*\w")
+
+# A line that was added (True) or removed, without its spacing, which a formatter may have changed before the commit.
+Edits = set[tuple[bool, bytes]]
+
+
+class Story(NamedTuple):
+    commit: Commit
+    steps: list[StepRow]  # empty if no agent's step is behind it
+    files: list[tuple[Change, list[Observed]]]  # each file that agents wrote, as committed, and the changes behind it
+
+
+def stories(store: Store, net: NetChanges, revisions: str) -> Iterator[Story]:
+    """For each commit of a range but the merges, oldest first."""
+    commits = list_commits(store.location.root, revisions)
+    if commits is None:
+        raise NotFoundError(f"git knows no commit or range {revisions!r} here", "git log --oneline --decorate --all")
+    matcher = _Matcher(store, net)
+    for commit in commits:
+        files = []
+        for file in commit.files():
+            if behind := matcher.changes_behind(commit, file):
+                old, new = (net.hold(*side) if side else None for side in (file.old, file.new))
+                is_private = any(one.change.private for one in behind) or bool(store.was_private(file.path))
+                files.append((states.between(file.path, old, new, Change(file.path, "", old, new, is_private)), behind))
+        numbers = {one.step_id for _, behind in files for one in behind} | matcher.committers(commit)
+        yield Story(commit, [step for number in sorted(numbers) if (step := queries.step(store, number))], files)
+
+
+class _Matcher:
+    def __init__(self, store: Store, net: NetChanges) -> None:
+        self._store = store
+        self._net = net
+        self._moves = GitMoves(store)
+        self._edits: dict[tuple[int, bytes], tuple[Edits, bool]] = {}
+
+    def committers(self, commit: Commit) -> set[int]:
+        """The calls that made this very commit, of lines that git did not bring."""
+        made = self._store.column(
+            "SELECT step_id FROM head_moves WHERE git_commit = ? AND move = 'commit' AND step_id IS NOT NULL", commit.id
+        )
+        steps = filter(None, (queries.step(self._store, number) for number in made))
+        return {s.id for s in steps if not self._moves.during(s.workspace_id, s.id, s.end_event_id, s.kind)}
+
+    def changes_behind(self, commit: Commit, file: CommittedFile) -> list[Observed]:
+        old, new = (side[0] if side else None for side in (file.old, file.new))
+        wanted = _edits(old, new) or _mode_edit(file.old and file.old[1], file.new and file.new[1])
+        wanted = {edit for edit in wanted if _TELLING.search(edit[1])} or wanted
+        in_parent = set(_lines(old))
+        found, doubtful = [], []
+        for observed, step in self._earlier_changes(commit, file.path):
+            edits, is_sure = self._own_edits(observed, step)
+            if wanted.isdisjoint(edits):
+                continue
+            if not is_sure:
+                doubtful.append((observed, edits))
+                continue
+            found.append(observed)
+            # What this step replaced, if the commit's parent lacks it, was a draft of the same work.
+            drafts = {(True, line) for added, line in edits if not added and line not in in_parent}
+            wanted = (wanted - edits) | {draft for draft in drafts if _TELLING.search(draft[1])}
+            if not wanted:
+                break
+        return found + [observed for observed, edits in doubtful if not wanted.isdisjoint(edits)][-1:]
+
+    def _earlier_changes(self, commit: Commit, path: bytes) -> Iterator[tuple[Observed, StepRow]]:
+        """By agents' calls that began before the commit was made, in any workspace, the newest first."""
+        rows = self._store.rows(
+            f"SELECT event_id, step_id, {CHANGE_COLUMNS} FROM change_log INDEXED BY change_by_path"
+            " WHERE workspace_id IN (SELECT id FROM workspace_rows) AND path = ?"
+            " AND EXISTS (SELECT 1 FROM step_rows WHERE id = step_id AND kind = 'tool' AND at <= ?)"
+            " ORDER BY event_id DESC LIMIT ?",
+            path,
+            clock.stamp(commit.time + _CLOCK_SLACK_SECONDS),
+            _MAX_CHANGES_SEARCHED,
+        )
+        for row in rows:
+            if step := queries.step(self._store, row[1]):
+                yield Observed(row[0], row[1], change_from_row(row[2:])), step
+
+    def _own_edits(self, observed: Observed, step: StepRow) -> tuple[Edits, bool]:
+        """What the call wrote itself, and whether that is sure: its command may also have had git put lines back."""
+        key = observed.event_id, observed.change.path
+        if key not in self._edits:
+            command = str(log.payload_of(self._store, step.id).get("command") or "")
+            moves = self._moves.during(step.workspace_id, step.id, observed.event_id, step.kind)
+            replays = bool(moves or _REPLAY.search(command))
+            is_only_git = not _GIT_PART.sub("", command).strip(";&|\n ") and not re.search(
+                r"\bgit (?:mv|rm)\b", command
+            )
+            edits = set() if replays and is_only_git else self._recorded_edits(observed.change)
+            if edits and moves:
+                brought = self._moves.lines_brought(moves, observed.change.path)
+                upstream = set(_lines(b"\n".join(brought or ())))
+                edits = set() if brought is None else {edit for edit in edits if edit[0] and edit[1] not in upstream}
+            self._edits[key] = edits, not replays
+        return self._edits[key]
+
+    def _recorded_edits(self, change: Change) -> Edits:
+        sides = states.before(change), change.new
+        if any(side and not side.sha256 for side in sides):
+            return set()
+        try:
+            old, new = (self._net.read(side) if side else None for side in sides)
+        except DamagedError:
+            raise DamagedError(
+                "the steps behind those commits cannot be told: a version of a file that they changed was pruned",
+                "review later commits, or keep versions for longer: devs config set retention_days 30",
+            ) from None
+        return _edits(old, new) or _mode_edit(*(side.mode if side else None for side in sides))
+
+
+def _lines(data: bytes | None) -> list[bytes]:
+    if data and is_binary(data):
+        return [sha256(data).hexdigest().encode()]
+    return [b"".join(line.split()) for line in (data or b"").splitlines()]
+
+
+def _edits(old: bytes | None, new: bytes | None) -> Edits:
+    before, after = Counter(_lines(old)), Counter(_lines(new))
+    if before == after and old != new:  # only the spacing or the order changed, or an empty file came or went
+        return {(True, b"absent" if new is None else sha256(new).hexdigest().encode())}
+    return {(True, line) for line in after - before} | {(False, line) for line in before - after}
+
+
+def _mode_edit(old: int | None, new: int | None) -> Edits:
+    return {(bool((new or 0) & 0o100), b"\0executable")} if old != new else set()
