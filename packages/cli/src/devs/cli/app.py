@@ -15,11 +15,12 @@ SECTIONS = {
     "Every day": ("init", "status", "review", "log", "diff", "show", "undo", "redo", "why", "resume"),
     "Set up": ("connect", "disconnect", "uninstall", "demo", "config", "projects"),
     "Record": ("hook", "run", "snapshot", "note", "import", "watch", "mcp"),
-    "Look closer": ("files", "bisect", "stats", "ui"),
-    "Go back and carry on": ("restore", "session", "plan", "state"),
+    "Look": ("files", "bisect", "stats", "ui"),
+    "Take back": ("restore", "recover"),
+    "Carry on": ("session", "plan", "state"),
     "Find": ("search", "find", "index"),
     "Branch out": ("workspace", "drift", "merge", "git"),
-    "Audit and upkeep": ("sql", "verify", "export", "backup", "gc", "erase", "recover"),
+    "Audit and upkeep": ("sql", "verify", "export", "backup", "gc", "erase"),
 }
 _NAMES = [name for names in SECTIONS.values() for name in names]
 _EPILOG = """\b
