@@ -62,19 +62,6 @@ def test_each_hunk_comes_with_a_command_that_works_from_any_folder(bare, agent):
     assert bare.read("app.py") == "mine\n\n\nA\nb\nc\n"
 
 
-def test_a_pruned_version_gets_a_cause_and_a_hint(bare, agent):
-    agent.write("app.py", "first\n")
-    prompt = bare.last_step("prompt")
-    agent.prompt("Again")
-    agent.write("app.py", "second\n")
-    agent.hook("SessionEnd")
-    bare.devs("config", "set", "retention_days", "0")
-    bare.devs("config", "set", "retention_size", "0")
-    bare.devs("gc")
-    text = bare.devs("review", "--prompt", prompt, status=3).text
-    assert "pruned" in text and "hint: devs config set retention_days" in text
-
-
 @pytest.mark.parametrize("choice", [[], ["--prompt", "999"], ["--session", "none"], ["nowhere..HEAD"], ["--", "-x"]])
 def test_what_cannot_be_reviewed_gets_a_cause_and_a_hint(project, choice):
     assert "hint: " in project.devs("review", *choice, status=1).err

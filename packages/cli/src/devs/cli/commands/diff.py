@@ -5,6 +5,7 @@ import click
 
 from devs.cli.context import PARTIAL, Context, command
 from devs.cli.selection import work_options
+from devs.cli.text import hints
 from devs.cli.text.changes import change_lines, patch_lines, total_line
 
 
@@ -40,3 +41,5 @@ def diff(context: Context, steps: tuple[str, ...], stat: bool, private: bool, **
             f"left out {omission.path}: {'it is private; --private shows it' if is_private else omission.reason}"
         )
         context.exit_status = context.exit_status if is_private else PARTIAL
+    if any("pruned" in omission.reason for omission in found.omitted):
+        context.warn(hints.PRUNED)

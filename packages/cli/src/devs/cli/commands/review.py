@@ -25,9 +25,10 @@ def review(context: Context, commits: str | None, hunks: bool, markdown: bool, *
     if (root := context.recorder.root) != os.getcwd() and not context.as_json:  # their paths start from the root
         for hunk in (hunk for file in found.files for hunk in file.hunks or ()):
             hunk.command = hints.in_directory(hunk.command or "", root, ["undo"])
-    if found.omitted:
-        context.exit_status = PARTIAL
     if markdown:
         context.print([found.markdown().rstrip()])
     else:
         context.render(found, review_lines, pager=True)
+    if found.omitted:
+        context.exit_status = PARTIAL
+        context.warn(hints.PRUNED)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 _ONE_MORE_FLAG = re.compile(r"repeat this with (--[a-z-]+)$|add (--[a-z-]+) ((?:to|for) .+)$")
 _COMMAND = re.compile(r"(?:^|(?<=: )|(?<=or )|(?<=then )|(?<=`))devs (?=([a-z]+))")
+PRUNED = "hint: `devs log` marks the steps whose files were pruned; if it marks none: devs verify"
 
 
 def command_line(arguments: Sequence[str]) -> str:

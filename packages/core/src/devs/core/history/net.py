@@ -82,8 +82,10 @@ class NetChanges(Describer):
                 runs.append((old, change.new))
         if not runs:
             return None
-        old, new = (self._woven(runs) if len(runs) > 1 else None) or (runs[0][0], runs[-1][1])
-        like = changes[-1]._replace(private=any(c.private for c in changes), certain=all(c.certain for c in changes))
+        own = self._woven(runs) if len(runs) > 1 else runs[0]
+        old, new = own or (runs[0][0], runs[-1][1])  # which then holds the others' edits too
+        is_certain = own is not None and all(change.certain for change in changes)
+        like = changes[-1]._replace(private=any(c.private for c in changes), certain=is_certain)
         return None if old == new else states.between(like.path, old, new, like)
 
     def _woven(self, runs: list[tuple[Version | None, Version | None]]) -> tuple[Version | None, Version | None] | None:

@@ -135,10 +135,10 @@ class _Matcher:
             return set()
         try:
             old, new = (self._net.read(side) if side else None for side in sides)
-        except DamagedError:
+        except DamagedError as error:
             raise DamagedError(
                 "the steps behind those commits cannot be told: a version of a file that they changed was pruned",
-                "review later commits, or keep versions for longer: devs config set retention_days 30",
+                error.hint,
             ) from None
         return _edits(old, new) or _mode_edit(*(side.mode if side else None for side in sides))
 

@@ -52,6 +52,8 @@ def taken_back(store: Store, session: str, writes: list[int]) -> str | None:
             write.id,
         )
         lines += [f"- took back: {one_line(summary, 100)}" for summary in steps]
+        if hunks := log.payload_of(store, write.id + 1).get("lines"):  # from its plan
+            lines.append(f"- only these lines, as they were numbered before: {one_line(', '.join(hunks), 400)}")
         changes = states.without_implied_folders([o.change for o in states.changes_of_step(store, write, 200)])
         files = ", ".join(f"{paths.escape(change.path)} ({change.change})" for change in changes[:_MAX_LISTED])
         if files:
