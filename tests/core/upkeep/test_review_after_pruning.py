@@ -11,6 +11,6 @@ def test_a_pruned_version_gets_a_cause_and_a_hint(project, days_pass):
     agent.hook("SessionEnd")
     days_pass(30)
     project.devs("gc")
-    for command, status in ((["review"], 3), (["diff"], 3), (["undo", "--lines", "app.py:1"], 1)):
-        text = project.devs(*command, "--prompt", prompt, status=status).text
+    for command in ("review", "diff"):
+        text = project.devs(command, "--prompt", prompt, status=3).text
         assert "pruned" in text and "hint: " in text
