@@ -124,6 +124,8 @@ def _agents(store: Store, live: list[LiveSession], warnings: list[str]) -> list[
     for connection in connections.list():
         scopes.setdefault(connection.agent, []).append(connection.scope)
         warnings += connection.todo
+    if removed := " ".join(connections.removed()):
+        warnings.append(f"Not recording {removed}: the settings were deleted. Run `devs connect {removed}`.")
     if scopes:
         warnings += [f"The worktree {path} is not connected." for path in connections.unconnected_worktrees()]
     heard = {agent: sessions.last_heard(store, one) for agent, one in _newest_sessions(store, scopes).items()}

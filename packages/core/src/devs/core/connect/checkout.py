@@ -34,6 +34,11 @@ class Checkout:
         pattern = self._pattern(file)
         return pattern is not None and pattern not in drafts.open(self._exclude_file).text.splitlines()
 
+    def hides(self, drafts: StagedEdits, file: str) -> bool:
+        """Whether `hide` was called for the file in this checkout. That outlasts a `git clean`."""
+        pattern = self._pattern(file)
+        return pattern is not None and self._find(pattern, drafts.open(self._exclude_file).text) is not None
+
     def hide(self, drafts: StagedEdits, file: str) -> None:
         if (pattern := self._pattern(file)) is None:
             return

@@ -7,17 +7,20 @@ import sys
 import sysconfig
 import time
 from collections.abc import Container, Iterable
+from contextlib import suppress
 
 from pydantic import Field
 
 from devs.core.agents import CONNECTABLE as AGENTS
 from devs.core.agents.install import SCOPES, Scope
 from devs.core.base.errors import DevsError
+from devs.core.base.locate import main_checkout
 from devs.core.base.models import Result
 from devs.core.connect.checkout import Checkout
 from devs.core.connect.entries import PORTABLE_PROGRAM, Entry, Server
 from devs.core.connect.layouts import Entries, entries_of
 from devs.core.connect.staged_edits import StagedEdits
+from devs.core.git import new_worktrees
 from devs.core.platform.folding import real_path
 
 _PROJECT_SCOPES: tuple[Scope, ...] = ("local", "shared")
@@ -50,6 +53,8 @@ class Connections:
         drafts, chosen = StagedEdits(), _scope(scope)
         connections = [self._connect(drafts, name, chosen) for name in _agents(names)]
         _finish(drafts, dry_run)
+        if not dry_run:
+            self._set_git_hook()
         return connections
 
     def disconnect(
@@ -60,7 +65,40 @@ class Connections:
         scopes = _PROJECT_SCOPES if scope is None else (_scope(scope),)
         found = [self._disconnect(drafts, name, each) for name in _agents(names) or AGENTS for each in scopes]
         _finish(drafts, dry_run)
+        if "local" in scopes and not dry_run:
+            self._disconnect_worktrees({connection.agent for connection in found})
+            self._set_git_hook()
         return [connection for connection in found if connection.changed]
+
+    def connect_worktrees(self, *, dry_run: bool = False) -> list[Connection]:
+        """Give each new worktree the local connections of the main checkout. One that was disconnected stays so."""
+        main = main_checkout(self._root) or self._root
+        names, connections = Connections(main)._local_agents(), []
+        for root in Checkout(main).worktrees():
+            if main_checkout(root) == main and not new_worktrees.is_marked(root):
+                made = Connections(root, program=self._program).connect(names, dry_run=dry_run)
+                if not dry_run:
+                    new_worktrees.mark(root, names)
+                for one in made:
+                    one.files = [os.path.join(root, file) for file in one.files]
+                connections += made
+        return connections
+
+    def removed(self) -> list[str]:
+        """The agents whose local settings are gone although nobody disconnected them, as after `git clean -x`."""
+        drafts = StagedEdits()
+        elsewhere = {one.agent for one in self.list() if one.hooks and one.scope != "local"}
+        with suppress(DevsError):
+            return [
+                name
+                for name in AGENTS
+                if name not in elsewhere
+                and any(
+                    not os.path.lexists(entry.file) and self._checkout.hides(drafts, entry.file)
+                    for entry in entries_of(name, self._root, "local").hooks
+                )
+            ]
+        return []
 
     def detect(self) -> list[str]:
         """The agents that have settings in the project or the home folder, or a program on the PATH."""
@@ -95,6 +133,23 @@ class Connections:
                     for program in sorted({program for _, program in found}):
                         connection.todo += _if_missing(program, connection)
         return connections
+
+    def _local_agents(self) -> builtins.list[str]:
+        return [one.agent for one in self.list() if one.scope == "local" and one.hooks]
+
+    def _set_git_hook(self) -> None:
+        if os.path.isdir(os.path.join(self._root, ".git")):
+            program = (self._program or _installed_program()) if self._local_agents() else None
+            new_worktrees.set_hook(self._root, program)
+
+    def _disconnect_worktrees(self, names: set[str]) -> None:
+        """In a worktree, note that it is to stay disconnected. In the main checkout, take back what it passed on."""
+        if main_checkout(self._root):
+            new_worktrees.mark(self._root, sorted({*new_worktrees.marked_agents(self._root)} - names))
+            return
+        for root in self._checkout.worktrees():
+            if passed_on := names.intersection(new_worktrees.marked_agents(root)):
+                Connections(root).disconnect(passed_on, scope="local")
 
     def _connect(self, drafts: StagedEdits, name: str, scope: Scope) -> Connection:
         layout, shared = entries_of(name, self._root, scope), entries_of(name, self._root, "shared")

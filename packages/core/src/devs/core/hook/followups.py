@@ -28,10 +28,17 @@ def _upkeep() -> _Followup:
     return after_hook
 
 
+def _worktrees() -> _Followup:
+    from devs.core.hook.worktrees import after_hook
+
+    return after_hook
+
+
 # Each is imported only for the kinds of event listed beside it.
 _FOLLOWUPS: tuple[tuple[Callable[[], _Followup], tuple[EventKind, ...]], ...] = (
     (_briefing, ("session_start", "prompt", "call_end", "turn_end", "compaction")),
     (_transcript, ("turn_end", "session_end")),
+    (_worktrees, ("session_start", "call_end", "turn_end")),
     (_upkeep, ("session_start", "turn_end")),
 )
 
