@@ -47,7 +47,7 @@ def test_the_users_own_git_hook_is_left_and_an_agents_worktree_is_still_connecte
     project.commit()
     project.write({".git/hooks/post-index-change": "#!/bin/sh\n"})
     project.devs("connect", "claude")
-    agent.bash(f"git worktree add -q {tmp_path / 'other'} 2>/dev/null")
+    agent.shell(f"git worktree add -q {tmp_path / 'other'} 2>/dev/null")
     assert hooked(tmp_path / "other") == ["claude"]
     project.devs("disconnect")
     assert project.read(".git/hooks/post-index-change") == "#!/bin/sh\n"
