@@ -76,6 +76,7 @@ from devs.core.store.store import Progress as Progress
 from devs.core.undo.api import History as History
 from devs.core.upkeep import Upkeep as Upkeep
 from devs.core.work.briefing.api import Briefings as Briefings
+from devs.core.work.briefing.forking import Launch as Launch
 from devs.core.work.models import BriefedCall as BriefedCall
 from devs.core.work.models import BriefedFile as BriefedFile
 from devs.core.work.models import Briefing as Briefing

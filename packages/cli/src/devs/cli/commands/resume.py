@@ -1,10 +1,7 @@
-import os
-import signal
-import sys
-
 import click
 
 from devs.cli.context import Context, command
+from devs.cli.launching import become
 from devs.cli.text.terminal import safe_lines
 from devs.core import LAUNCHABLE
 
@@ -47,16 +44,4 @@ def resume(
     if launcher is None:
         context.render(briefing, lambda found: safe_lines(found.text))
         return
-    # The agent takes this process's place, so that it gets the terminal and its signals.
-    os.chdir(recorder.root)
-    context.close()
-    sys.stdout.flush()
-    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # by Python, and the agent's shells would inherit that
-        signal.signal(ignored, signal.SIG_DFL)
-    try:
-        os.execv(launcher[0], launcher)
-    except OSError as error:
-        from devs.core import DevsError
-
-        hint = "start it yourself, and paste what `devs resume` prints"
-        raise DevsError(f"cannot start {launcher[0]}: {error.strerror}", hint) from error
+    become(context, launcher, recorder.root)

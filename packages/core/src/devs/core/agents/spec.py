@@ -7,6 +7,7 @@ TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     from typing import Any
 
+    from devs.core.agents.forks import Cut, Fork
     from devs.core.agents.install import Layout, Scope
     from devs.core.agents.protocol import Adapter
     from devs.core.agents.transcripts.reader import Reader
@@ -54,6 +55,10 @@ class AgentSpec:
     def has_transcripts(self) -> bool:
         return type(self).reader is not AgentSpec.reader
 
+    @property
+    def can_fork(self) -> bool:
+        return type(self).fork is not AgentSpec.fork
+
     def hooks(self) -> "Adapter":
         """The module that reads its hooks' payloads and words the replies."""
         raise NotImplementedError
@@ -64,6 +69,10 @@ class AgentSpec:
 
     def layout(self, root: str, scope: "Scope") -> "Layout":
         """Where it keeps its settings, and what devs puts there. An agent with `programs` must say."""
+        raise NotImplementedError
+
+    def fork(self, cut: "Cut") -> "Fork":
+        """Make a new session that holds the conversation up to the cut."""
         raise NotImplementedError
 
     def is_sender(self, name: str, payload: "dict[str, Any]") -> bool:

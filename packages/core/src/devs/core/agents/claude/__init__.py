@@ -4,6 +4,7 @@ from devs.core.agents.spec import AgentSpec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from devs.core.agents.forks import Cut, Fork
     from devs.core.agents.install import Layout, Scope
     from devs.core.agents.protocol import Adapter
     from devs.core.agents.transcripts.reader import Reader
@@ -36,6 +37,11 @@ class Claude(AgentSpec):
         from devs.core.agents.claude.install import layout
 
         return layout(root, scope)
+
+    def fork(self, cut: "Cut") -> "Fork":
+        from devs.core.agents.claude.fork import fork
+
+        return fork(cut)
 
     def fallback(self, event: str) -> str:
         # Cursor runs Claude Code's hooks too, and can take silence for a refusal.

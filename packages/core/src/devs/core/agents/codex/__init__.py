@@ -4,6 +4,7 @@ from devs.core.agents.spec import AgentSpec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from devs.core.agents.forks import Cut, Fork
     from devs.core.agents.install import Layout, Scope
     from devs.core.agents.protocol import Adapter
     from devs.core.agents.transcripts.reader import Reader
@@ -35,3 +36,8 @@ class Codex(AgentSpec):
         from devs.core.agents.codex.install import layout
 
         return layout(root, scope)
+
+    def fork(self, cut: "Cut") -> "Fork":
+        from devs.core.agents.codex.fork import fork
+
+        return fork(cut)

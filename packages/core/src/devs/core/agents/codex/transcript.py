@@ -7,7 +7,7 @@ from typing import Any
 from devs.core.agents.authorship import typed_part
 from devs.core.agents.codex import hooks as codex
 from devs.core.agents.codex.calls import Outcome, finished_operation, reported_outcome, requested_call
-from devs.core.agents.codex.forks import is_copied_from_parent
+from devs.core.agents.codex.copied_history import is_copied_from_parent
 from devs.core.agents.events import AgentEvent, Effect
 from devs.core.agents.fields import as_count
 from devs.core.agents.install import home

@@ -1,5 +1,7 @@
 """Picking up unfinished work."""
 
+from typing import TYPE_CHECKING
+
 import apsw
 
 from devs.core.base.errors import DevsError, NotFoundError
@@ -17,6 +19,9 @@ from devs.core.work.briefing.unfinished import Work
 from devs.core.work.models import BriefedCall, BriefedFile, Briefing, Note
 from devs.core.work.plans import todo
 from devs.core.work.plans.api import describe, require_approval
+
+if TYPE_CHECKING:
+    from devs.core.work.briefing.forking import Launch
 
 
 class Briefings:
@@ -133,6 +138,25 @@ class Briefings:
             )
         briefing.warnings += store.settings.warnings
         return [*command, briefing.text], briefing
+
+    def prepare_launch_at(
+        self, step: lookup.StepRef, agent: str | None = None, *, before: bool = False, dry_run: bool = False
+    ) -> "Launch":
+        """Fork the conversation at that step, for its own agent. Any other gets the briefing of that moment.
+
+        Restore the files first. Run the command from this process, and the new session is linked to the old.
+        """
+        from devs.core.work.briefing import forking
+
+        found = lookup.find_step(self._store, step)
+        return forking.prepare(
+            self._store,
+            found,
+            agent,
+            before=before,
+            dry_run=dry_run,
+            brief=lambda: self.at_step(found.id, before=before),
+        )
 
     def _find(self, session: str | None) -> Work | None:
         store = self._store
