@@ -48,7 +48,7 @@ def test_the_agent_is_told_once_and_the_wrecked_file_is_kept(project, agent):
 
 
 @pytest.mark.parametrize("wrecker", ["longer", "wal and index"])
-@pytest.mark.parametrize("command", [["recover"], ["init", "--no-hooks"]])
+@pytest.mark.parametrize("command", [["log"], ["recover"], ["init", "--no-hooks"]])
 def test_any_command_puts_the_true_files_back(project, step, reader_open, wrecker, command):
     with reader_open():
         number = step({"mine": "kept\n"}, command="old_name")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from devs.core.base.errors import DevsError
 from devs.core.base.locate import require_recorder
 from devs.core.capture.opening import open_store
+from devs.core.recovery import displaced
 from devs.core.store.store import Progress, Store
 
 if TYPE_CHECKING:
@@ -49,7 +50,9 @@ class Recorder:
         cls, path: str | os.PathLike[str] | None = None, *, origin: str = "api", progress: Progress | None = None
     ) -> Self:
         """The recorder at or above `path`, by default the current directory; or NoRecorderError."""
-        store = open_store(require_recorder(os.fspath(path or os.getcwd())), origin=origin, progress=progress)
+        location = require_recorder(os.fspath(path or os.getcwd()))
+        displaced.put_back(location, origin)
+        store = open_store(location, origin=origin, progress=progress)
         recorder = cls(store)
         try:
             recorder.catch_up()

@@ -80,6 +80,8 @@ def write_lines(result: WriteResult) -> Iterator[str]:
             if result.files
             else f"Would {safe(result.summary)}: no file changes."
         )
+    elif result.step is None and result.omitted:
+        yield f"Could not {safe(result.summary)}:"
     elif result.step is None:
         yield f"Nothing to do: no file has to change to {safe(result.summary)}."
     else:
