@@ -11,7 +11,7 @@ GIT = shutil.which("git")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """A scratch home, and a PATH on which there is no agent and no devs."""
+    """A scratch home, and a PATH on which there is git, but no agent and no devs."""
     folder = tmp_path.resolve() / "home"
     folder.mkdir()
     for name in [
@@ -21,6 +21,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "git").symlink_to(GIT)
     return folder
 
 

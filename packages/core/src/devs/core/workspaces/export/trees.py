@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Container, Iterator
+from contextlib import suppress
 
 from devs.core.base import paths
 from devs.core.base.errors import DamagedError
@@ -15,6 +16,7 @@ from devs.core.store import contents
 from devs.core.store.rows import Change, is_known
 from devs.core.store.store import Store
 from devs.core.workspaces import registry
+from devs.core.workspaces.export.filters import ATTRIBUTES, Filters
 from devs.core.workspaces.registry import WorkspaceRow
 
 # What `git fsck` refuses, since some file system would take it for .git. HFS+ passes over the invisible characters.
@@ -38,6 +40,10 @@ class ExportedTree:
         self._rules = Rules(os.fsencode(root))
         self._git_rules = Rules(os.fsencode(root), gitignore_only=True, checkout=os.fsencode(self._checkout))
         self._tracked = self._git_rules.tracked
+        self._filters = Filters(git)
+        for path, (mode, blob) in self._entries.items() if self._filters else ():
+            if os.path.basename(path) == ATTRIBUTES and mode != SUBMODULE:
+                self._filters.add_attributes(path, git.run("cat-file", "blob", blob))
         self._event_id = event_id  # 0 before the first commit
         self._pending: dict[bytes, Change] = {}  # whose contents are missing, until a later change replaces them
         self._updates: dict[bytes, tuple[int, str] | None] = {}
@@ -54,6 +60,8 @@ class ExportedTree:
             self._pending = states.files_at(store, workspace, event_id)
             self._pending |= self._deleted_before_recording(self._pending)
         self._event_id, self.missing = event_id, None
+        if self._filters:
+            self._look_up_filters()
         for path, change in list(self._pending.items()):
             try:
                 yield from self._take(change)
@@ -76,6 +84,14 @@ class ExportedTree:
                 additions.append(b"M %o %s %s\n" % (entry[0], entry[1].encode(), _quoted(path)))
         self._updates.clear()
         return b"".join(deletions + additions)  # a file may take the place of a folder
+
+    def _look_up_filters(self) -> None:
+        files = {path: change.new for path, change in self._pending.items() if change.new and change.new.is_file}
+        for path, version in files.items():
+            if os.path.basename(path) == ATTRIBUTES and version.sha256:
+                with suppress(DamagedError):  # `_take` reports it, and no commit is made
+                    self._filters.add_attributes(path, contents.read(self._store, version.sha256))
+        self._filters.look_up(files)
 
     def _deleted_before_recording(self, recorded: Container[bytes]) -> dict[bytes, Change]:
         sparse = Git(self._checkout).sparse_paths()
@@ -110,9 +126,12 @@ class ExportedTree:
             self.omitted[path] = "git does not allow its name"
         else:
             data = contents.read(self._store, version.sha256)
+            mode = LINK if not version.is_file else 0o100755 if version.mode & 0o100 else 0o100644
+            if version.is_file and (filtered := self._filters.store(path, data)):
+                self._updates[path] = (mode, filtered)
+                return
             blob = hashlib.new(self._algorithm, b"blob %d\0" % len(data))
             blob.update(data)
-            mode = LINK if not version.is_file else 0o100755 if version.mode & 0o100 else 0o100644
             self._updates[path] = (mode, blob.hexdigest())
             if self._entries.get(path, (0, ""))[1] != blob.hexdigest():
                 yield from (b"blob\ndata %d\n" % len(data), data, b"\n")
