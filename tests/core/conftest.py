@@ -3,6 +3,24 @@ import subprocess
 
 import pytest
 
+from support import Project
+from support.folding_disk import folding_disk
+
+
+@pytest.fixture(scope="module")
+def disk_that_folds(tmp_path_factory):
+    with folding_disk(tmp_path_factory.mktemp("folding").resolve()) as folder:
+        yield folder or pytest.skip("needs FUSE: libfuse2, fusepy and /dev/fuse")
+
+
+@pytest.fixture
+def folding_project(disk_that_folds, monkeypatch):
+    """Like `bare`, on a disk like a Mac's and with a Mac's watcher."""
+    monkeypatch.setenv("DEVS_WATCHER", "watchfiles")
+    project = Project(disk_that_folds / os.urandom(4).hex() / "Project")
+    yield project
+    project.finish()
+
 
 @pytest.fixture
 def repo(tmp_path):

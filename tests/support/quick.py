@@ -14,9 +14,10 @@ class QuickAgent(Agent):
     def __init__(self, project, session="session-1", name="claude"):
         super().__init__(project, session)
         self.name = name
+        self.process = None  # its pid and start time
 
     def send(self, raw, name=None):
-        delivery = Delivery(name or self.name, os.urandom(16).hex(), time.time(), None, raw)
+        delivery = Delivery(name or self.name, os.urandom(16).hex(), time.time(), self.process, raw)
         return handle_alone(find_recorder(str(self.project.root)), delivery, json.loads(raw))
 
     def begin(self, source="startup"):

@@ -1,32 +1,22 @@
 """On a disk that ignores case and Unicode normal form."""
 
 import os
-import random
-import shutil
 
 import pytest
 
-from devs.core import Recorder
+from devs.core.agents.events import AgentEvent
 from devs.core.base.locate import find_recorder
+from devs.core.guard.lookahead import foresee
 from devs.core.platform import folding
 from support import Project
-from support.folding_disk import folding_disk
 from support.quick import QuickAgent
 
 COMPOSED, DECOMPOSED = "caf\u00e9.md", "cafe\u0301.md"
 
 
-@pytest.fixture(scope="module")
-def disk(tmp_path_factory):
-    with folding_disk(tmp_path_factory.mktemp("folding").resolve()) as folder:
-        yield folder or pytest.skip("needs FUSE: libfuse2, fusepy and /dev/fuse")
-
-
 @pytest.fixture
-def bare(disk):
-    project = Project(disk / os.urandom(4).hex() / "Project")
-    yield project
-    project.finish()
+def bare(folding_project):
+    return folding_project
 
 
 def rename(project, old, new):
@@ -131,42 +121,14 @@ def test_a_merge_brings_a_change_of_spelling_and_refuses_two_files_of_one_name(b
     assert bare.read("new") == "ours"
 
 
-def change_something(chance, root):
-    paths = sorted(path for path in root.rglob("*") if ".devs" not in path.parts)
-    folder = chance.choice([root, *filter(os.path.isdir, paths)])
-    target = folder / chance.choice(["a", "A", "b", "B", COMPOSED, DECOMPOSED, COMPOSED.upper()])
-    action = chance.choice(["write", "write", "folder", "respell", "respell", "remove"])
-    if action == "respell" and paths:
-        path = chance.choice(paths)
-        path.rename(path.with_name(path.name.swapcase()))
-        return
-    if target.is_dir():
-        shutil.rmtree(target)
-    elif action != "write" or chance.random() < 0.5:
-        target.unlink(missing_ok=True)
-    if action == "folder":
-        target.mkdir()
-    elif action == "write":
-        target.write_text(str(chance.randrange(3)))
+@pytest.mark.parametrize("command", ["rm -rf .DEVS", "cd ../PROJECT && mv .Devs/* x", "rm ../project/.DEVS/*"])
+def test_the_guard_knows_the_recorder_in_any_spelling(project, command):
+    assert "deny" in QuickAgent(project).hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FOLDING_SEEDS", "2"))))
-def test_random_histories_are_restored_undone_and_redone_exactly(project, seed):
-    chance, trees = random.Random(seed), {2: project.tree()}
-    with Recorder.open(project.root) as recorder, recorder.session("test") as session:
-        for _ in range(10):
-            with session.tool("shell"):
-                for _ in range(chance.randint(1, 4)):
-                    change_something(chance, project.root)
-            if project.tree() != trees[max(trees)]:
-                trees[recorder.timeline.log(limit=1, kind="tool", files=0)[0].id] = project.tree()
-        states = list(trees.values())
-        for state in reversed(states[:-1]):
-            recorder.history.undo()
-            assert project.tree() == state
-        for state in states[1:]:
-            recorder.history.redo()
-            assert project.tree() == state
-        for step in chance.sample(sorted(trees), len(trees)):
-            assert not recorder.history.restore(step).omitted
-            assert project.tree() == trees[step]
+def test_look_ahead_names_paths_as_the_disk_spells_them(bare):
+    bare.write({"Data/" + DECOMPOSED: "1", "Data/Notes": "2"})
+    command = f"rm ../PROJECT/data/{COMPOSED}; echo > DATA/notes"
+    event = AgentEvent(agent="claude", kind="call_start", session="s", tool="Bash", effect="any", command=command)
+    paths = [target.path for target in foresee(event, str(bare.root).replace("Project", "project")).targets]
+    assert paths == [str(bare / "Data" / DECOMPOSED), str(bare / "Data/Notes")]

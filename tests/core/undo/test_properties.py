@@ -4,10 +4,12 @@ import os
 import random
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from devs.core import Recorder
+from devs.core.platform.folding import fold
 from support import tree
 
 pytestmark = pytest.mark.usefixtures("both_ways")
@@ -35,7 +37,10 @@ def change_something(rng, root, plain_modes):
     files = [path for path in existing if path.is_file() and not path.is_symlink()]
     target = rng.choice(folders) / rng.choice(NAMES)
     action = rng.choice(["write", "write", "edit", "edit", "folder", "folder", "link", "remove", "move", "mode"])
-    if action == "edit" and files:
+    if action == "move" and existing and (root / ".DEVS").exists() and rng.random() < 0.7:
+        path = rng.choice(existing)
+        path.rename(path.with_name(path.name.swapcase()))
+    elif action == "edit" and files:
         path = rng.choice(files)
         lines = path.read_bytes().split(b"\n")
         lines.insert(rng.randrange(len(lines)), b"edit %d" % rng.randrange(1000))
@@ -46,7 +51,8 @@ def change_something(rng, root, plain_modes):
         )
     elif action == "move" and existing:
         source = rng.choice(existing)
-        if not target.is_relative_to(source) and not source.is_relative_to(target):
+        one, other = (Path(os.fsdecode(fold(bytes(path)))) for path in (source, target))
+        if not one.is_relative_to(other) and not other.is_relative_to(one):
             remove(target)
             source.rename(target)
     elif action == "remove" and existing:
@@ -107,6 +113,21 @@ def test_undoing_any_step_is_refused_whole_or_reversed_by_redo(project, seed):
             project.devs("redo")
         assert project.tree() == latest, step
     assert undone
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FOLDING_SEEDS", "1"))))
+@pytest.mark.parametrize(
+    "check",
+    [
+        test_every_step_restores_to_its_exact_tree,
+        test_undo_walks_back_through_every_tree_and_redo_returns,
+        test_undoing_any_step_is_refused_whole_or_reversed_by_redo,
+    ],
+)
+def test_the_same_holds_on_a_disk_that_folds_names(bare, folding_project, monkeypatch, check, seed):
+    monkeypatch.setitem(globals(), "NAMES", ["a", "A", "b", "B", "\u00e9", "e\u0301", "\u00c9"])
+    folding_project.with_resident = bare.with_resident
+    check(folding_project.init(), seed)
 
 
 @pytest.mark.parametrize("seed", range(300, 304))

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 
+from devs.core.platform.folding import as_on_disk, real_path
 from devs.core.privacy.patterns import pattern
 
 # Marks inside expanded text. No real word holds a NUL, and none in practice holds the other two.
@@ -29,6 +30,7 @@ class Disk:
         self._links: dict[str, str] = {}
         self._moves: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
+        self._listings: dict[bytes, set[bytes]] = {}
 
     def is_late(self) -> bool:
         self.was_late = time.monotonic() > self._deadline
@@ -68,15 +70,17 @@ class Disk:
             return path if UNKNOWN in path else "/" + UNKNOWN
         folder, name = os.path.split(path)
         if follows_link or name in ("", ".", ".."):
-            return self._aliased(os.path.realpath(path), True)
+            return self._aliased(real_path(path, self._listings), True)
         if folder not in self._real_folders:
-            self._real_folders[folder] = os.path.realpath(folder)
-        return self._aliased(os.path.join(self._real_folders[folder], name), False)
+            self._real_folders[folder] = real_path(folder, self._listings)
+        real = os.fsencode(self._real_folders[folder])
+        entry = as_on_disk(os.path.join(real, os.fsencode(name)), real, self._listings)
+        return self._aliased(os.fsdecode(entry), False)
 
     def _aliased(self, path: str, follows_link: bool) -> str:
         for link, target in self._links.items():
             if path.startswith(link + "/") or (follows_link and path == link):
-                path = os.path.realpath(target + path[len(link) :])
+                path = real_path(target + path[len(link) :], self._listings)
         for destination, source in reversed(self._moves.items()):
             if is_under(path, destination):
                 path = source + path[len(destination) :]

@@ -13,6 +13,7 @@ from devs.core.guard.disk import SEPARATOR, UNKNOWN, Disk
 from devs.core.guard.expansion import AbortedError, Expander, Value
 from devs.core.guard.state import UNKNOWN_FOLDER, State, Status
 from devs.core.guard.syntax import Command, Node, Word
+from devs.core.platform.folding import real_path
 
 MAX_SCRIPT_FILE_SIZE = 32 * 1024
 _MAX_WRAPPERS = 16
@@ -35,7 +36,7 @@ def foresee(
     is_rebuildable: Callable[[str], bool] = lambda _: False,
 ) -> Forecast:
     """What cannot be read is left out. Searches do not enter the folders for which `is_rebuildable` holds."""
-    disk = Disk(os.path.realpath(root), is_rebuildable)
+    disk = Disk(real_path(root), is_rebuildable)
     cwd = os.path.normpath(os.path.join(root, event.cwd or ""))
     reader = _Reader(disk)
     if event.effect == "edit":

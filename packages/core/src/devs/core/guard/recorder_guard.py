@@ -10,6 +10,7 @@ from devs.core.base.locate import STATE_FILE_PATH
 from devs.core.guard.calls import Call, Target
 from devs.core.guard.disk import MAYBE, UNKNOWN, is_under
 from devs.core.guard.lookahead import Forecast, foresee
+from devs.core.platform.folding import real_path
 
 _FOLDER = ".devs"
 _KEPT_FOR_PEOPLE = (
@@ -37,8 +38,8 @@ def check(event: AgentEvent, root: str, forecast: Forecast | None = None) -> str
         )
     if not forecast.targets:
         return None
-    root = os.path.realpath(root)
-    own = os.path.realpath(os.path.join(root, _FOLDER))  # it may be a link to another disk
+    root = real_path(root)
+    own = real_path(os.path.join(root, _FOLDER))  # it may be a link to another disk
     for target in forecast.targets:
         if is_under(target.path, own) or _is_in_recorder(target, root, event.effect == "edit"):
             shown = target.word.replace(MAYBE, "").replace(UNKNOWN, "...")[:200]

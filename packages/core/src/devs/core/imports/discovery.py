@@ -8,13 +8,14 @@ from pathlib import Path
 from devs.core.agents import IMPORTABLE
 from devs.core.base.errors import DevsError
 from devs.core.imports.stream import READ_ERRORS, Transcript
+from devs.core.platform.folding import real_path
 
 RECORDS_TO_FIND_DIRECTORY = 50
 
 
 def project_transcripts(root: Path) -> list[Path]:
     """The transcripts of sessions that began in `root` or below it, oldest first."""
-    root = root.resolve()
+    root = Path(real_path(str(root)))
     found = (candidate for spec in IMPORTABLE.values() for candidate in spec.reader().candidates(root))
     return oldest_first(path for path, directory in found if _belongs(directory or _first_directory(path), root))
 
@@ -47,7 +48,7 @@ def _first_directory(path: Path) -> str | None:
 def _belongs(directory: str | None, root: Path) -> bool:
     if not directory or "\0" in directory or not os.path.isabs(directory):
         return False
-    place = Path(os.path.realpath(directory))
+    place = Path(real_path(directory))
     if not place.is_relative_to(root):
         return False
     # A project or workspace inside this one keeps its own history.

@@ -3,7 +3,13 @@
 The thin hook imports this, so it uses `os` alone.
 """
 
+from __future__ import annotations
+
 import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    Listings = dict[bytes, set[bytes]]  # by folder, for a caller that asks about many paths while nothing changes
 
 
 def fold(path: bytes) -> bytes:
@@ -29,20 +35,20 @@ def folds_names(folder: bytes) -> bool:
             return False
 
 
-def as_on_disk(path: bytes, below: bytes = b"") -> bytes:
+def as_on_disk(path: bytes, below: bytes = b"", listings: Listings | None = None) -> bytes:
     """A normalised absolute path, with each part that exists spelled as its folder lists it.
 
     The folder `below` is known to be spelled right. On a disk that folds nothing, this lists no folder.
     """
     done = below if path.startswith(below + b"/") else b""
     for name in path[len(done) + 1 :].split(b"/"):
-        done += b"/" + listed_name(done or b"/", name)
+        done += b"/" + _listed_name(done or b"/", name, {} if listings is None else listings)
     return done
 
 
-def real_path(path: str) -> str:
+def real_path(path: str, listings: Listings | None = None) -> str:
     """`os.path.realpath`, which keeps whatever spelling it is given, as the disk spells it."""
-    return os.fsdecode(as_on_disk(os.fsencode(os.path.realpath(path))))
+    return os.fsdecode(as_on_disk(os.fsencode(os.path.realpath(path)), listings=listings))
 
 
 def other_spelling(root: bytes, path: bytes) -> bytes | None:
@@ -52,15 +58,16 @@ def other_spelling(root: bytes, path: bytes) -> bytes | None:
     return None if found == absolute else found[len(root) + 1 :]
 
 
-def listed_name(folder: bytes, name: bytes) -> bytes:
+def _listed_name(folder: bytes, name: bytes, listings: Listings) -> bytes:
     """The name under which `folder` lists what `name` opens. `name` itself if it opens nothing."""
     if not any(_exists(folder, other) for other in _other_spellings(name)) or not _exists(folder, name):
         return name
-    try:
-        listed = os.listdir(folder)
-    except OSError:
-        return name
-    if name in listed:
+    if folder not in listings:
+        try:
+            listings[folder] = set(os.listdir(folder))
+        except OSError:
+            return name
+    if name in (listed := listings[folder]):
         return name
     folded = fold(name)
     return next((other for other in listed if fold(other) == folded), name)

@@ -10,9 +10,10 @@ _PROC_PIDTBSDINFO, _BSD_INFO_SIZE, _ZOMBIE = 3, 136, 5
 
 
 def identify(pid: int) -> tuple[int, int] | None:
-    """A pid with its start time, which together are never reused. None if it is gone, or the system cannot say."""
-    found = _stat(pid)
-    return (pid, found[2]) if found else None
+    """A pid with its start time, which together are never reused. None if it is gone. The time is 0 if unknown."""
+    if found := _stat(pid):
+        return pid, found[2]
+    return (pid, 0) if _stat(os.getpid()) is None and _exists(pid) else None
 
 
 def calling_agent() -> tuple[int, int] | None:
@@ -32,9 +33,11 @@ def is_alive(pid: int, started: int) -> bool | None:
         return True
     if sys.platform == "darwin":
         return _is_alive_on_mac(pid, started)
+    if _stat(os.getpid()) is None:
+        return None if started else False  # a start time means that it was seen from elsewhere, with a /proc
     first = _stat(1)
-    if _stat(os.getpid()) is None or (first and first[2] > started and _is_in_pid_namespace()):
-        return None  # there is no /proc, or the process is older than this namespace, and so is outside it
+    if first and first[2] > started and _is_in_pid_namespace():
+        return None  # it is older than this namespace, and so is outside it
     return _is_in_inner_namespace(pid, started)
 
 
@@ -45,6 +48,16 @@ def descends_from(pid: int, ancestor: tuple[int, int]) -> bool:
             return True
         pid = found[1]
     return False
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.getpgid(pid)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        return True
+    return pid > 0
 
 
 def _is_in_pid_namespace() -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from devs.core.files.listing import is_recordable
+from devs.core.platform.folding import as_on_disk
 
 _CHUNK = 1 << 20
 
@@ -66,9 +67,10 @@ class Disk:
 
 
 def real_path(path: bytes) -> bytes:
-    """With the symlinks among its folders resolved. One at the end is not followed."""
+    """With the symlinks among its folders resolved, as the disk spells it. One at the end is not followed."""
     folder, name = os.path.split(path.rstrip(b"/"))
-    return os.path.realpath(path) if name in (b"", b".", b"..") else os.path.join(os.path.realpath(folder), name)
+    real = os.path.realpath(path) if name in (b"", b".", b"..") else os.path.join(os.path.realpath(folder), name)
+    return as_on_disk(real)
 
 
 def walk(root: bytes) -> Iterator[tuple[bytes, os.stat_result | None]]:

@@ -174,7 +174,7 @@ class WritePlan:
             other = folding.other_spelling(self.store.root, path)
             if other in leaving and other not in self.writes:  # a folder that is not empty can only be renamed
                 other = None if path in made and made[path].is_folder else other
-            elif other in leaving:
+            elif other in leaving or (other and not self._lstat(other)):
                 other = None
             other = other or first_spelling.setdefault(folding.fold(path), path)
             if other != path:
