@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ class CallEdge(NamedTuple):
     closing: int | None = None  # the step of the call that ends
     has_run: bool = True
     is_unopened: bool = False  # a call that can change anything ends, and its start was never reported
+    make_step: Callable[[], int] | None = None  # makes an owner for side effects, if no call is running
 
 
 class Observation:
@@ -226,6 +227,7 @@ def _observe_resources(
         is_gap=bool(is_missed) and not (is_own or found.first),
         dirty=dirty,
         scan=found,
+        make_step=call.make_step,
     )
     resource.observe_all(edge)
     return edge

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import time
+import zlib
 from contextlib import suppress
 
 from devs.core.base.errors import DevsError
@@ -11,6 +12,7 @@ from devs.core.platform.clones import clone_file
 
 _CHUNK = 1 << 20
 _MAX_RESERVE = 2 << 30
+_MAX_CHECKED_CLONE = 16 << 20  # reading a larger one would cost what the clone saved
 _RESERVED_SHARE = 20  # one part in this many of a small disk stays free
 
 
@@ -61,6 +63,22 @@ def copy_in(source: bytes, target: bytes, size: int, budget: Budget) -> bool:
 def copy_out(source: bytes, target: bytes) -> None:
     if not clone_file(source, target):
         _copy(source, target, Budget())
+
+
+def checksum(path: bytes) -> int:
+    value = 0
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(_CHUNK):
+            value = zlib.crc32(chunk, value)
+    return value
+
+
+def checksum_of_copy(path: bytes, size: int, is_clone: bool) -> int | None:
+    return None if is_clone and size > _MAX_CHECKED_CLONE else checksum(path)
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def link(source: bytes, target: bytes) -> bool:

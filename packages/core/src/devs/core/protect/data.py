@@ -5,13 +5,12 @@ from contextlib import closing, suppress
 
 import apsw
 
-from devs.core.base import paths
 from devs.core.protect import copier, databases, ignored, saved_paths
 from devs.core.protect.copier import Copier
 from devs.core.protect.inventory import DISK_FULL, Inventory, Row, inventory_of
-from devs.core.protect.resource import Action, Applied, Edge, Request, path_of
+from devs.core.protect.resource import Action, Applied, Edge, Request
 from devs.core.protect.survey import Difference, Survey
-from devs.core.store import side_effects
+from devs.core.protect.vault import remove_tree
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
 
@@ -31,11 +30,15 @@ def observe(edge: Edge) -> None:
     dirty = edge.dirty if inventory.is_in_step else None
     inventory.is_in_step = False
     if dirty is None or dirty.folders or dirty.trees or any(edge.scan.cache.unsaved()):
-        with inventory.transaction():
-            survey = Survey(store, inventory, edge.scan)
-            survey.run(dirty)
-            if survey.differences:
-                _settle(edge, inventory, survey.differences)
+        try:
+            with inventory.transaction():
+                survey = Survey(store, inventory, edge.scan)
+                survey.run(dirty)
+                if survey.differences:
+                    _settle(edge, inventory, survey.differences)
+        except apsw.CorruptError:
+            remove_tree(inventory.folder)  # the next scan makes it again
+            raise
     inventory.is_in_step = True
     _refresh_copies(edge, inventory)
 
@@ -58,7 +61,7 @@ def _settle(edge: Edge, inventory: Inventory, differences: list[Difference]) -> 
             inventory.put([old._replace(stat=new.stat)])
             continue
         inventory.discard_copy(old)
-        if not edge.has_owner or (old.problem and saved and not saved.isdisjoint([old.path, *paths.ancestors(old.path)])):
+        if not edge.has_owner or inventory.place(old) in saved:
             continue
         if old.journals is None:
             files.append(difference)
@@ -74,9 +77,9 @@ def _settle(edge: Edge, inventory: Inventory, differences: list[Difference]) -> 
 
 
 def _saved_before_the_call(edge: Edge) -> set[bytes]:
-    """What has no copy here may have been saved because the call's command named it."""
-    recorded = [one.effect for one in side_effects.of_step(edge.store, edge.step)] if edge.step else []
-    return {path_of(one) for one in recorded if one.kind == ignored.KIND and one.restorable}
+    """What had no copy here may have been saved because the call's command named it."""
+    entries = (edge.vault.entry(one.entry) for one in edge.recorded if one.kind == ignored.KIND)
+    return {entry.place(item) for entry in entries if entry for item in entry.items if item.is_held}
 
 
 def _refresh_copies(edge: Edge, inventory: Inventory) -> None:
@@ -102,11 +105,6 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
 
 def apply(store: Store, action: Action) -> Applied:
     return (databases.apply if action.kind == databases.KIND else saved_paths.apply)(store, action)
-
-
-def unprotected(store: Store, path: bytes) -> list[bytes]:
-    """The data at or under a path in the workspace that has no current copy."""
-    return [row.path for row in inventory_of(store).under(path, "problem IS NOT NULL")]
 
 
 def repositories(store: Store) -> list[bytes]:

@@ -6,13 +6,14 @@ It is a cache in the vault, and not history. A row's copy is always of the versi
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
 import apsw
 
+from devs.core.base.locate import Location, project_id
 from devs.core.files import listing
-from devs.core.protect.vault import Item, Vault
+from devs.core.protect.vault import Item, Vault, remove_tree
 from devs.core.store.store import Store
 
 INDEX = b"index.sqlite"
@@ -27,6 +28,7 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS folders (
     path BLOB PRIMARY KEY, signature BLOB NOT NULL, is_data INTEGER NOT NULL, has_git INTEGER NOT NULL
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS repositories ON folders (path) WHERE has_git;
 CREATE TABLE IF NOT EXISTS items (
     path BLOB PRIMARY KEY, folder BLOB NOT NULL, stat BLOB NOT NULL, journals BLOB, size INTEGER NOT NULL,
     copy TEXT, checksum INTEGER, space INTEGER NOT NULL, problem TEXT
@@ -152,9 +154,9 @@ def _bounds(path: bytes) -> tuple[bytes, bytes, bytes]:
     return path, path + b"/", path + b"0"  # "0" follows "/"
 
 
-def folder_name(store: Store) -> str:
-    uid = store.value("SELECT uid FROM workspace_rows WHERE id = ?", store.workspace_id)
-    return uid if uid.isalnum() else "unnamed"  # the record may have arrived with a clone
+def folder_name(location: Location) -> str:
+    """Found without the recorder, which may be locked or gone."""
+    return "main" if location.root == location.project else project_id(location.root)
 
 
 def inventory_of(store: Store) -> Inventory:
@@ -164,8 +166,22 @@ def inventory_of(store: Store) -> Inventory:
         return found
     if found:
         store.resources.pop(__name__).close()
-    made = store.resources[__name__] = Inventory(Vault(store.location).folder("current", folder_name(store)), store.root)
+    folder = Vault(store.location).folder("current", folder_name(store.location))
+    try:
+        made = Inventory(folder, store.root)
+    except (apsw.CorruptError, apsw.NotADBError):
+        remove_tree(folder)
+        made = Inventory(Vault(store.location).folder("current", folder_name(store.location)), store.root)
+    store.resources[__name__] = made
     return made
+
+
+def uncopied(location: Location, path: bytes) -> list[bytes]:
+    """The data at or under a path in the workspace that had no copy at the last scan. A folder stands for its tree."""
+    folder = Vault(location).path + b"/current/" + os.fsencode(folder_name(location))
+    with suppress(OSError, apsw.Error), closing(Inventory(folder, os.fsencode(location.root))) as inventory:
+        return [row.path for row in inventory.under(path, "problem IS NOT NULL")]
+    return []
 
 
 def inventories(vault: Vault) -> list[bytes]:

@@ -5,10 +5,10 @@ actions, and `apply` carries one out. Undo's one path does the rest: choosing st
 which is the undo of the side effects that `apply` returned.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
 from devs.core.base import paths
 from devs.core.base.errors import DevsError
@@ -25,7 +25,7 @@ from devs.core.store.store import Store
 PATH_KINDS = ("ignored", "database")  # their targets are paths in the workspace
 UNWATCHED = "not watched"  # the change of a side effect which says that a resource could not be observed
 # By kind of side effect, the module of this package. They observe in this order, and are undone in the reverse order.
-MODULES: dict[str, str] = {}
+MODULES: dict[str, str] = {"ignored": "data", "database": "data"}
 
 
 class Edge:
@@ -42,6 +42,7 @@ class Edge:
         is_gap: bool,
         dirty: Dirty | None,
         scan: Scan,
+        make_step: Callable[[], int] | None = None,
     ) -> None:
         self.store = store
         self.vault = Vault(store.location)
@@ -52,13 +53,14 @@ class Edge:
         self.is_gap = is_gap  # an edge was missed, so a call may have made the changes although `step` is None
         self.dirty = dirty  # where a watcher saw changes among the recorded files; None if they could be anywhere
         self.scan = scan  # of the recorded files; it is not committed yet
+        self.make_step = make_step  # for changes that no call made, but that undo must take back
         self.recorded: list[SideEffect] = []  # by the resources that came earlier
         self.afterwards: list[Callable[[], None]] = []  # run once the scan is recorded and the lock is free
 
     @property
     def has_owner(self) -> bool:
         """If not, changes only refresh what a resource knows."""
-        return self.step is not None or self.is_gap
+        return self.step is not None or self.is_gap or self.make_step is not None
 
     def covers(self, path: bytes) -> bool:
         """Whether a side effect recorded at this edge tells of a path in the workspace, or of something in it."""
@@ -69,8 +71,8 @@ class Edge:
         """Commit these to `step`, by default the edge's. Do it before forgetting the state that they were found by."""
         store = self.store
         with store.transaction():
-            if not (step or self.step) and self.is_gap and any(one.destructive for one in effects):
-                self.step = log.append(store, file_events.gap(), step=log.NEW_STEP)
+            if not (step or self.step) and self.has_owner and any(one.destructive for one in effects):
+                self.step = self.make_step() if self.make_step else log.append(store, file_events.gap(), step=log.NEW_STEP)
             if owner := step or self.step:
                 side_effects.record(store, owner, effects)
                 self.recorded += effects
@@ -113,7 +115,8 @@ class Request:
         self.for_agent = for_agent
         self.paths = paths  # in the workspace, those that the user named; empty for everything
         self.disk = Disk()  # with what the actions so far will have done
-        self.memo: Json = {}  # for a resource to note the same of things that are not files
+        self.spans: list[tuple[int, int, int]] = []  # of each step being undone: its id, start and end in ns
+        self.memo: dict[Hashable, Any] = {}  # for a resource to note the same of things that are not files
         self.notes: list[str] = []
         self.omitted: dict[str, str] = {}  # by path or target, why it is left; the undo then exits with 3
         self.file_steps: dict[bytes, set[int]] = {}  # by recorded path, the steps whose change to it is being undone
@@ -127,6 +130,13 @@ class Request:
                 return False
         self.taken_over.add(path)
         return True
+
+    def spans_after(self, recorded: RecordedEffect) -> list[tuple[int, int]]:
+        return [(start, end) for step, start, end in self.spans if step > recorded.step_id]
+
+    def was_written_later(self, recorded: RecordedEffect, mtime_ns: int) -> bool:
+        """Whether a file dates from a later step that is undone too."""
+        return any(start <= mtime_ns <= end for start, end in self.spans_after(recorded))
 
     def retry_hint(self, recorded: RecordedEffect) -> str:
         return f"devs undo {recorded.step_id} --force"

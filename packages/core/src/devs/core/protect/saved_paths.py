@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from devs.core.base import paths
+from devs.core.files import sqlite_files
 from devs.core.files.writeback import TEMPORARY_NAME
+from devs.core.platform.open_files import writers
 from devs.core.protect import copying, disk
 from devs.core.protect.copying import Budget, NotSavedError
 from devs.core.protect.disk import ABSENT, FOLDER, Disk
 from devs.core.protect.resource import Action, Applied, Request, Written
 from devs.core.protect.vault import Entry, Item, Vault, new_id
+from devs.core.store.rows import Json
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
 
@@ -71,14 +74,26 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
         request.omitted[effect.target] = f"it is outside the project; a person can run devs undo {recorded.step_id}"
         return None
     named = [request.store.root + b"/" + path for path in request.paths]
-    chosen, left = _choose(entry, request.disk, named, request.force)
+    # What a later step made in the same place goes with that step.
+    remade = [
+        paths.escape(item.path)
+        for item in (entry.items if request.spans_after(recorded) else ())
+        if (found := request.disk.stamp(entry.place(item))) != item.after
+        and request.was_written_later(recorded, found.mtime_ns)
+    ]
+    chosen, left = _choose(entry, request.disk, named, request.force, remade)
+    largest = request.store.settings.max_file_size  # the record holds no content of a larger file
+    large = (item for item in entry.items if max(item.size, item.after.size if item.after else 0) > largest)
+    request.taken_over.update(entry.shown(entry.place(item)) for item in large)
+    retry = request.retry_hint(recorded)
     for path, reason in list(left.items())[:_MAX_NAMED]:
-        request.omitted[path] = reason.format(retry=request.retry_hint(recorded), note=effect.note)
+        request.omitted[path] = reason.format(retry=retry, again=retry.removesuffix(" --force"), note=effect.note)
     if len(left) > _MAX_NAMED:
         request.omitted[effect.target] = f"{len(left) - _MAX_NAMED:,} more paths in it are left too"
     if not chosen:
         return None
-    data = {"entry": entry.id, "saved": new_id(), "paths": list(map(paths.escape, named)), "force": request.force}
+    data: Json = {"entry": entry.id, "saved": new_id(), "paths": list(map(paths.escape, named)), "force": request.force}
+    data["remade"] = remade
     implied = {folder for item, _ in chosen if item.path for folder in (b"", *paths.ancestors(item.path))}
     written = [one for item, one in chosen if item.path not in implied]
     return Action(effect.kind, effect.target, written, data)
@@ -89,7 +104,7 @@ def apply(store: Store, action: Action) -> Applied:
     entry = vault.entry(data["entry"])
     if entry is None:
         return Applied(None, {action.target: GONE})
-    chosen, _ = _choose(entry, Disk(), list(map(paths.unescape, data["paths"])), data["force"])
+    chosen, _ = _choose(entry, Disk(), list(map(paths.unescape, data["paths"])), data["force"], data["remade"])
     items = [item for item, _ in chosen]
     saved = vault.entry(data["saved"])
     if saved is None:
@@ -105,10 +120,11 @@ def apply(store: Store, action: Action) -> Applied:
 
 
 def _choose(
-    entry: Entry, now: Disk, named: Sequence[bytes], force: bool
+    entry: Entry, now: Disk, named: Sequence[bytes], force: bool, remade: Sequence[str]
 ) -> tuple[list[tuple[Item, Written]], dict[str, str]]:
     """The items to put back, parents first, and why others are left. `now` learns what they will have changed."""
-    chosen, left = [], {}
+    chosen, left, replaceable = [], {}, set(map(paths.unescape, remade))
+    in_use = writers(path for path in map(entry.place, entry.items) if now.status(path))
     for item in sorted(entry.items):
         path, wanted = entry.place(item), item.stamp
         if named and not any(paths.is_under(path, one) or paths.is_under(one, path) for one in named):
@@ -120,8 +136,14 @@ def _choose(
             left[shown] = "it was not protected ({note})"
         elif not is_intact(entry, item):
             left[shown] = "its copy in the vault is damaged"
-        elif found != item.after and not force:
+        elif found != item.after and not force and item.path not in replaceable:
             left[shown] = "it has changed since; to replace it all the same: {retry}"
+        elif path in in_use:
+            left[shown] = f"process {min(in_use[path])} has it open for writing; once that has ended: {{again}}"
+        elif sqlite_files.is_sidecar(path) and found != ABSENT:
+            left[shown] = "it is part of a database that is there now"
+        elif found != ABSENT and sqlite_files.has_journal(path):
+            left[shown] = "it is a database with a journal beside it; once its server has stopped: {again}"
         elif wanted != ABSENT and now.obstacle(path):
             left[shown] = "a folder above it is no longer a folder"
         else:
@@ -139,6 +161,8 @@ def is_intact(entry: Entry, item: Item) -> bool:
         return True
     try:
         status = os.stat(entry.file(item.content))
+        if item.checksum is not None and copying.checksum(entry.file(item.content)) != item.checksum:
+            return False
     except OSError:
         return False
     return status.st_size == item.size and (not item.links or status.st_mtime_ns == item.mtime_ns)

@@ -1,7 +1,7 @@
 """The vault: a private folder in the user's state directory, with copies of what the record does not hold.
 
     entries/ID/       what one side effect replaced: `manifest.json`, and a file for each saved content
-    current/UID/      a workspace's current copy of its ignored data and databases
+    current/NAME/     a workspace's current copy of its ignored data and databases
     NAME/             whatever else a resource keeps
 
 It needs no recorder and no lock: each entry has a random id, and one writer. Only an entry says where its files
@@ -34,6 +34,7 @@ class Item(NamedTuple):
     ctime_ns: int = 0
     content: str | None = None  # a file's name in the entry, or a symlink's escaped target; None if it was not saved
     links: int = 0  # if it was saved by a hard link, how many names it had before
+    checksum: int | None = None  # CRC-32 of the saved file, unless it was linked or is a large clone
     after: Stamp | None = None  # what the step left there; None until the step has ended
 
     @property
@@ -192,5 +193,6 @@ def _save_item(entry: Entry, path: bytes, status: os.stat_result | None, link: b
         return item
     if link and copying.link(source, entry.file(name)):
         return item._replace(content=name, links=status.st_nlink)
-    copying.copy_in(source, entry.file(name), item.size, budget)
-    return item._replace(content=name, size=os.stat(entry.file(name)).st_size)
+    is_clone = copying.copy_in(source, entry.file(name), item.size, budget)
+    size = os.stat(entry.file(name)).st_size
+    return item._replace(content=name, size=size, checksum=copying.checksum_of_copy(entry.file(name), size, is_clone))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import NamedTuple
 
 import apsw
@@ -10,6 +11,7 @@ from devs.core.base import paths
 from devs.core.base.errors import DevsError
 from devs.core.history.lookup import PathFilter
 from devs.core.history.undone import Undone
+from devs.core.protect import databases
 from devs.core.protect.resource import MODULES, PATH_KINDS, UNWATCHED, Action, Request, Written, path_of, resource_of
 from devs.core.store import queries, side_effects
 from devs.core.store.intents import Intent
@@ -43,6 +45,7 @@ def plan_effects(
     request.file_steps = dict(file_steps)
     by_id = {step.id: step for step in steps}
     effects = [one for step in steps for one in side_effects.of_step(store, step.id)]
+    request.spans = [_span(store, step) for step in steps if effects and step.kind == "tool"]
     for recorded in sorted(effects, key=lambda one: one.event_id)[::-1]:
         step, effect = by_id[recorded.step_id], recorded.effect
         if not _is_named(effect, plan.paths) or undone.effect(recorded):
@@ -85,13 +88,17 @@ def _plan_one(plan: WritePlan, request: Request, recorded: RecordedEffect) -> No
 
 
 def _mention(request: Request, recorded: RecordedEffect) -> None:
-    effect, path = recorded.effect, paths.unescape(recorded.effect.target)
-    if effect.kind != "database":
-        return
-    if request.force and path in request.file_steps:
-        return
-    if request.take_over_database(path):
-        request.notes.append(f"The database {effect.target} only gained rows in step {recorded.step_id}; they stay.")
+    effect = recorded.effect
+    if effect.kind == databases.KIND:
+        databases.pass_over(request, recorded)
+    elif effect.kind in PATH_KINDS:
+        request.notes.append(f"{effect.target} grew in step {recorded.step_id} and is left; {effect.note}.")
+
+
+def _span(store: Store, step: StepRow) -> tuple[int, int, int]:
+    ended = store.value("SELECT recorded_at FROM event_log WHERE id = ?", step.end_event_id)
+    start, end = (int(datetime.fromisoformat(at).timestamp() * 1e9) for at in (step.at, ended))
+    return step.id, start, end + 1_000_000  # the record cuts its times to milliseconds
 
 
 def _is_named(effect: SideEffect, wanted: PathFilter) -> bool:
