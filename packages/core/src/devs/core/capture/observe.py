@@ -186,7 +186,7 @@ def observing(
             store.forget_masker()
         edge = _observe_resources(store, found, None if full else dirty, open_calls, call, written is not None)
         if edge and found.lost:
-            found = found._replace(lost=[path for path in found.lost if not edge.covers(path)])
+            found = found._replace(lost=[path for path in edge.lost if not edge.covers(path)])
         with store.transaction():
             contents.confirm(store, (change.new.sha256 for change in found.changes if change.new))
             found.cache.save()

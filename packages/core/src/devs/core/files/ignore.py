@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from devs.core.base.globs import PatternList, pattern_list
 from devs.core.base.locate import read_link
+from devs.core.files.sqlite_files import SIDECARS, is_sidecar
 from devs.core.git.config import read_config
 from devs.core.git.dirs import exclude_file, git_dirs, read_quietly
 from devs.core.git.index import Tracked
@@ -39,7 +40,7 @@ _REBUILDABLE_FOLDERS = frozenset(
 )
 FINDER_FILE = b".DS_Store"  # macOS leaves one in any folder that is looked at
 _BUILT_INS = b"/".join(
-    sorted(never_recorded.NAMES | never_recorded.FOLDER_NAMES | _REBUILDABLE_FOLDERS | {FINDER_FILE})
+    sorted(never_recorded.NAMES | never_recorded.FOLDER_NAMES | _REBUILDABLE_FOLDERS | {FINDER_FILE, *SIDECARS})
 )
 
 
@@ -94,7 +95,7 @@ class Rules:
     def verdict(self, path: bytes, is_dir: bool) -> Verdict:
         """What to do with an entry whose parent folder is in view. A symlink is never a folder."""
         parent, _, name = path.rpartition(b"/")
-        if name in never_recorded.NAMES or (is_dir and self._is_set_apart(path, name)):
+        if self._is_never_recorded(path, name, is_dir):
             return Verdict.EXCLUDED
         if self._devsignore is not None:
             excluded = self._devsignore.ignores(path, name, is_dir)
@@ -113,6 +114,12 @@ class Rules:
         if ignored or name == FINDER_FILE or (is_dir and self._is_rebuildable(path, name)):
             return Verdict.TRACKED if _is_tracked(folder, path, is_dir) else Verdict.IGNORED
         return Verdict.RECORD
+
+    def is_excluded(self, path: bytes, is_dir: bool) -> bool:
+        """Whether devs keeps nothing of an entry, not even in the vault. The folders above it are not judged."""
+        name = path.rpartition(b"/")[2]
+        is_listed = self._devsignore is not None and self._devsignore.ignores(path, name, is_dir)
+        return bool(is_listed) or self._is_never_recorded(path, name, is_dir)
 
     def in_view(self, path: bytes, is_dir: bool) -> bool:
         """Whether a scan reaches `path` and records it."""
@@ -133,6 +140,11 @@ class Rules:
     def _nested_rules(self, folder: bytes) -> _SharedRules | None:
         absolute = self._root + b"/" + folder
         return _SharedRules.read(absolute, self._root) if git_dirs(absolute) else None
+
+    def _is_never_recorded(self, path: bytes, name: bytes, is_dir: bool) -> bool:
+        if name in never_recorded.NAMES:
+            return True
+        return self._is_set_apart(path, name) if is_dir else is_sidecar(self._root + b"/" + path)
 
     def _is_set_apart(self, path: bytes, name: bytes) -> bool:
         return name in never_recorded.FOLDER_NAMES or is_workspace(self._root + b"/" + path)

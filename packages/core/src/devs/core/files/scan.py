@@ -5,12 +5,14 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from devs.core.files import file_limit, listing, reader
+from devs.core.files.ignore import Rules
 from devs.core.files.listing import FolderCache
+from devs.core.files.sqlite_files import SIDECARS
 from devs.core.files.walk import ABSENT, HIDDEN, Finding, Walk
 from devs.core.store.rows import Change, Version
 from devs.core.store.store import Dirty, Store
 
-_NEVER_MISSED = (b"__pycache__", b".pyc", b"_cache", b".DS_Store", b".devs-writing")
+_NEVER_MISSED = (b"__pycache__", b".pyc", b"_cache", b".DS_Store", b".devs-writing", *SIDECARS)
 
 
 class Written(NamedTuple):
@@ -25,6 +27,7 @@ class Scan(NamedTuple):
     cache: FolderCache  # to be saved in the transaction that records the changes
     first: bool
     lost: list[bytes]  # ignored paths that were deleted, and that no undo can bring back
+    rules: Rules
 
 
 def scan(
@@ -69,7 +72,8 @@ def scan(
         if change := _change(walk, found, outcomes[path], first):
             changes.append(change)
     lost = [path for path in walk.vanished_hidden.values() if path not in walk.findings]
-    return Scan(changes, walk.cache, first, sorted(path for path in lost if not path.endswith(_NEVER_MISSED)))
+    lost = sorted(path for path in lost if not path.endswith(_NEVER_MISSED))
+    return Scan(changes, walk.cache, first, lost, walk.rules)
 
 
 def _without_reading(store: Store, found: Finding, written: Written | None) -> reader.Outcome | reader.Wanted:

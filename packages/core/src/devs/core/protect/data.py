@@ -40,6 +40,8 @@ def observe(edge: Edge) -> None:
             remove_tree(inventory.folder)  # the next scan makes it again
             raise
     inventory.is_in_step = True
+    # Any other ignored path that is gone was rebuildable, or has its side effect.
+    edge.lost = [path for path in edge.lost if any(edge.scan.rules.is_excluded(path, one) for one in (False, True))]
     _refresh_copies(edge, inventory)
 
 

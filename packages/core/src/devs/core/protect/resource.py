@@ -54,6 +54,7 @@ class Edge:
         self.dirty = dirty  # where a watcher saw changes among the recorded files; None if they could be anywhere
         self.scan = scan  # of the recorded files; it is not committed yet
         self.make_step = make_step  # for changes that no call made, but that undo must take back
+        self.lost = scan.lost  # deleted paths that neither the record nor a resource knows anything of
         self.recorded: list[SideEffect] = []  # by the resources that came earlier
         self.afterwards: list[Callable[[], None]] = []  # run once the scan is recorded and the lock is free
 
@@ -72,7 +73,9 @@ class Edge:
         store = self.store
         with store.transaction():
             if not (step or self.step) and self.has_owner and any(one.destructive for one in effects):
-                self.step = self.make_step() if self.make_step else log.append(store, file_events.gap(), step=log.NEW_STEP)
+                self.step = (
+                    self.make_step() if self.make_step else log.append(store, file_events.gap(), step=log.NEW_STEP)
+                )
             if owner := step or self.step:
                 side_effects.record(store, owner, effects)
                 self.recorded += effects
