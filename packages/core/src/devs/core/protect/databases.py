@@ -35,9 +35,12 @@ def effect_of(edge: Edge, inventory: Inventory, old: Row, new: Row | None) -> Si
     state = sqlite_copies.state_of(place) if is_there else b""
     if new is None and state == old.stat + (old.journals or b""):  # only the ignore rules changed
         return None
-    change = "modified" if is_there else "deleted"
+    had_journal = {"had_journal": bool(old.journals)}
+    lost = SideEffect(
+        KIND, target, "modified" if is_there else "deleted", old.size, destructive=True, details=had_journal
+    )
     if old.copy is None:
-        return SideEffect(KIND, target, change, old.size, destructive=True, note=old.problem)
+        return lost._replace(note=old.problem)
     before, verdict = inventory.file(old.copy), "lost" if new is None else "unknown"
     details = {"state": state.hex()} if is_there else {"after": _ABSENT}
     if new and new.copy and os.path.exists(before):
@@ -54,19 +57,15 @@ def effect_of(edge: Edge, inventory: Inventory, old: Row, new: Row | None) -> Si
     entry = edge.vault.new_entry(place)
     if not ignored.take_copy(inventory, old, entry):
         entry.remove()
-        return SideEffect(KIND, target, change, old.size, destructive=True, note=saved_paths.GONE)
+        return lost._replace(note=saved_paths.GONE)
     entry.items = [old.as_item(b"")._replace(size=old.size)]
     entry.write()
-    return SideEffect(
-        KIND,
-        target,
-        change,
-        old.size,
+    return lost._replace(
         restorable=True,
         destructive=verdict != "schema",
         entry=entry.id,
         note=_NOTES.get(verdict),
-        details=details | {"verdict": verdict},
+        details={**details, **had_journal, "verdict": verdict},
     )
 
 
@@ -109,10 +108,10 @@ def _plan(request: Request, recorded: RecordedEffect, entry: Entry) -> Action | 
     if planned is None:
         with _present(request.vault, entry.root) as present:
             found = sqlite_copies.digest(present) if present else _ABSENT
-            if present and details.get("verdict") == "unknown" and found != wanted:
-                if sqlite_copies.compare(_file_of(entry), present) in ("same", "rows"):
-                    request.notes.append(_rows_stay(effect))
-                    return None
+            is_unchecked = details.get("verdict") == "unknown" and found != wanted
+            if present and is_unchecked and sqlite_copies.compare(_file_of(entry), present) in ("same", "rows"):
+                request.notes.append(_rows_stay(effect))
+                return None
     else:
         found = planned
     if found == wanted:

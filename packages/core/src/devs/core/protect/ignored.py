@@ -95,7 +95,7 @@ def _effect(edge: Edge, inventory: Inventory, rows: list[Row], now: Disk) -> Sid
 
 
 def take_copy(inventory: Inventory, row: Row, entry: Entry) -> bool:
-    """Give an entry a row's copy, under the same name. The inventory keeps its own until the side effect is recorded."""
+    """Give an entry a row's copy, under the same name. The inventory keeps its own until it commits."""
     assert row.copy
     try:
         if not copying.link(inventory.file(row.copy), entry.file(row.copy)):

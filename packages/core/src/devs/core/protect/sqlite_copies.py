@@ -153,7 +153,7 @@ def _compare(db: apsw.Connection) -> Verdict:
     listed = "SELECT name, type, wr FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', 'shadow')"
     tables = {
         name: without_rowid
-        for name, kind, without_rowid in db.execute(listed).fetchall()
+        for name, kind, without_rowid in list(db.execute(listed))
         # The other tables behind a virtual one are its index, which an insert rewrites.
         if not name.startswith("sqlite_") and (kind == "table" or name.endswith(("_content", "_docsize")))
     }
@@ -169,7 +169,7 @@ def _count(db: apsw.Connection, schema: str, table: str) -> int:
 
 
 def _has_lost_a_row(db: apsw.Connection, table: str, without_rowid: bool) -> bool:
-    columns = db.execute("SELECT name, pk FROM pragma_table_info(?, 'main')", (table,)).fetchall()
+    columns = list(db.execute("SELECT name, pk FROM pragma_table_info(?, 'main')", (table,)))
     keys = [_quoted(name) for name, is_key in columns if is_key] if without_rowid else ["_rowid_"]
     tests = [f"b.{key} = a.{key}" for key in keys]
     tests += [f"+b.{_quoted(name)} IS +a.{_quoted(name)} COLLATE BINARY" for name, _ in columns]

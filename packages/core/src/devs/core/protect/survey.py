@@ -49,9 +49,9 @@ class Survey:
             known = dict(self._inventory.db.execute("SELECT path, signature FROM folders WHERE NOT is_data"))
             dropped = set(self._dropped)
             for folder, cached in self._scan.cache.all().items():
-                if not dropped or dropped.isdisjoint([folder, *paths.ancestors(folder)]):
-                    if known.pop(folder, None) != _signature(cached) or not cached.signature:
-                        in_view.setdefault(folder, cached)
+                is_there = not dropped or dropped.isdisjoint([folder, *paths.ancestors(folder)])
+                if is_there and (known.pop(folder, None) != _signature(cached) or not cached.signature):
+                    in_view.setdefault(folder, cached)
             gone = known.keys() - in_view.keys()
         else:
             gone = set(self._dropped)

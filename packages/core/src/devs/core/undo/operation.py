@@ -36,12 +36,13 @@ def perform(
             return _result(earlier, dry_run=True) if dry_run else _carry_out(store, earlier)
 
         plan = make_plan()
+        emptied = side_effects.emptied_folders(plan)
         plan.check_folders()
         if plan.conflicts:
             path, what = min(plan.conflicts.items())
             raise ConflictError(f"cannot {plan.summary}: {escape(path)} {what}", "move it away, then try again")
         _check_contents(store, plan)
-        intent = Intent(0, list(plan.writes.values()), _notes(plan, kind, signature))
+        intent = Intent(0, list(plan.writes.values()), _notes(plan, kind, signature) | {"emptied": emptied})
         if dry_run or not (plan.writes or plan.actions or plan.always_record):
             return _result(intent, dry_run=dry_run)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -77,7 +78,7 @@ def _plan_one(plan: WritePlan, request: Request, recorded: RecordedEffect) -> No
     if resource and (effect.restorable or effect.entry):
         if action := resource.plan(request, recorded):
             plan.actions.append(action)
-    elif not (effect.kind in PATH_KINDS and paths.unescape(effect.target) in request.file_steps):
+    elif not _is_in_the_record(request, effect):
         cannot = "it cannot be undone" if effect.kind == "irreversible" else "it was not protected"
         request.omitted[effect.target] = cannot + (f": {effect.note}" if effect.note else "")
     if request.omitted != earlier:
@@ -85,6 +86,12 @@ def _plan_one(plan: WritePlan, request: Request, recorded: RecordedEffect) -> No
     plan.reverses[recorded.step_id].add(effect.key)
     if not plan.paths.takes(path_of(effect)):  # only some of the paths under it were named
         plan.postponed.add(effect.key)
+
+
+def _is_in_the_record(request: Request, effect: SideEffect) -> bool:
+    """Whether undoing a recorded file reverses it all. The record never holds the rows in a database's WAL."""
+    is_recorded = effect.kind in PATH_KINDS and path_of(effect) in request.file_steps
+    return is_recorded and not (effect.details or {}).get("had_journal")
 
 
 def _mention(request: Request, recorded: RecordedEffect) -> None:
@@ -122,6 +129,14 @@ def unreversed(plan: WritePlan) -> set[int]:
         for step, keys in plan.reverses.items()
         if any(one.effect.is_undoable and one.effect.key not in keys for one in side_effects.of_step(plan.store, step))
     }
+
+
+def emptied_folders(plan: WritePlan) -> list[str]:
+    """Recorded folders that are to go, but cannot until the actions have deleted what is in them. Children first."""
+    deleted = (one.path for action in plan.actions for one in action.written if one.action == "deleted")
+    above = {folder for path in deleted for folder in paths.ancestors(paths.unescape(path))}
+    doomed = (folder for folder in above if folder in plan.writes and plan.writes[folder].new is None)
+    return [paths.escape(folder) for folder in sorted(doomed, reverse=True)]
 
 
 def actions_of(intent: Intent) -> list[Action]:
@@ -174,4 +189,7 @@ def apply_all(store: Store, intent: Intent) -> Outcome:
             details = {**(effect.details or {}), "action": number}
             effect = effect._replace(kind=action.kind, target=action.target, details=details)
             side_effects.record(store, intent.step_id, [effect])
+    for folder in intent.notes.get("emptied", ()):
+        with suppress(OSError):  # something else still lives in it
+            os.rmdir(store.root + b"/" + paths.unescape(folder))
     return outcome
