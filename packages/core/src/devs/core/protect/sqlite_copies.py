@@ -17,7 +17,7 @@ from devs.core.protect.copying import Budget, NotSavedError
 Verdict = Literal["same", "rows", "schema", "lost", "unknown"]  # gained nothing, rows or tables; or lost something
 
 _ATTEMPTS = 3
-_QUIET_NS = 20_000_000  # a write in the same clock tick as the last one leaves no trace in a stat
+_QUIET_NS = 12_000_000  # a write in the same clock tick as the last one leaves no trace in a stat
 _PAGES_PER_STEP = 1024
 _HEADER_SIZE = 100
 
@@ -49,11 +49,13 @@ def snapshot(source: bytes, target: bytes, budget: Budget) -> bool:
 
     While nothing writes, the files are copied, which takes no lock. A busy database goes through the backup API.
     """
-    space = budget.space
-    for attempt in range(_ATTEMPTS):
-        is_busy = attempt > 0 or 0 <= time.time_ns() - last_written_ns(source) < _QUIET_NS
+    space, first = budget.space, state_of(source)
+    if 0 <= (age := time.time_ns() - last_written_ns(source)) < _QUIET_NS:
+        time.sleep((_QUIET_NS - age) / 1e9)
+    for _ in range(_ATTEMPTS):
         try:
-            if is_busy and is_open_in_wal_mode(source):
+            # Not while it looks quiet: a commit reaches the WAL before readers see it, and a backup could miss it.
+            if state_of(source) != first and is_open_in_wal_mode(source):
                 with suppress(apsw.Error):  # as when it is locked
                     _back_up(source, target, budget)
                     return False
