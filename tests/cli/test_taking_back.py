@@ -227,7 +227,7 @@ def test_hook_settings_are_left_alone_unless_named_or_missing(project, agent):
 
 
 def test_undo_says_which_ignored_files_it_cannot_bring_back(bare):
-    project = bare.init({".gitignore": "*.db\n", "src/a": "1", "src/data.db": "2", "src/__pycache__/a.pyc": "3"})
+    project = bare.init({".devsignore": "*.db\n", "src/a": "1", "src/data.db": "2", "src/__pycache__/a.pyc": "3"})
     step = project.agent().shell("rm -r src")
     assert project.json("undo")["notes"] == [
         f"Step {step} deleted or moved ignored paths, which were never recorded: src/data.db"

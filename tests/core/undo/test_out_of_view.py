@@ -48,6 +48,7 @@ def test_undo_names_a_file_that_the_step_ignored_and_then_changed(bare):
 
 def test_cutting_an_oversized_file_short_is_a_change_that_undo_names(bare, monkeypatch):
     monkeypatch.setenv("DEVS_MAX_FILE_SIZE", "1KB")
+    monkeypatch.setenv("DEVS_PROTECT", "false")
     project = bare.init({"big": "x" * 5000})
     shell(project, "echo 1 > earlier")
     shell(project, "echo > big")
@@ -56,7 +57,7 @@ def test_cutting_an_oversized_file_short_is_a_change_that_undo_names(bare, monke
 
 
 def test_a_bare_undo_says_that_it_passed_over_the_loss_of_an_ignored_file(bare):
-    project = bare.init({".gitignore": "*.db\n", "app.db": "rows"})
+    project = bare.init({".devsignore": "*.db\n", "app.db": "rows"})
     shell(project, "echo 1 > a")
     step = shell(project, "rm app.db")
     said = f"Step {step} deleted or moved ignored paths, which were never recorded: app.db"

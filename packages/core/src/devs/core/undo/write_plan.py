@@ -10,7 +10,7 @@ from hashlib import sha256
 from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base import paths
 from devs.core.diff.merge import merge_bytes
-from devs.core.files import listing, reader
+from devs.core.files import listing, reader, sqlite_files
 from devs.core.files.ignore import FINDER_FILE, is_workspace
 from devs.core.files.writeback import TEMPORARY_NAME, Write
 from devs.core.history import states
@@ -86,7 +86,12 @@ class WritePlan:
             return
         if _is_finders(path) and not (is_known(current) and is_known(target)):
             return
-        if inner := self._workspace_around(path, current):
+        place = self.store.root + b"/" + path
+        if sqlite_files.is_sidecar(place):  # an earlier release recorded them
+            self.notes.append(f"{paths.escape(path)} is part of a database, and is never restored by itself.")
+        elif sqlite_files.has_journal(place):
+            self.postpone(path, "it is a database with rows in its journal; stop its server, or open and close it")
+        elif inner := self._workspace_around(path, current):
             self.postpone(path, f"{paths.escape(inner)} is now another workspace, which is never written from here")
         elif not is_known(target):
             self.omitted[path] = "its earlier content was not captured"
