@@ -66,9 +66,7 @@ def test_what_a_person_changed_between_calls_is_what_comes_back(both_ways, bare)
 def test_logs_builds_and_new_data_are_no_side_effect(bare):
     agent = started(bare, {**FILES, "dist/app.js": "built", "run.log": "old", "node_modules/x/index.js": "x"})
     edit = agent.write("src/app.py", "edited\n")
-    agent.shell(
-        "rm -r dist node_modules; echo > run.log; echo > data/c; echo 3,4 >> src/results.csv; touch data/*"
-    )
+    agent.shell("rm -r dist node_modules; echo > run.log; echo > data/c; echo 3,4 >> src/results.csv; touch data/*")
 
     assert bare.sql("SELECT * FROM side_effects") == []
     result = bare.json("undo")
