@@ -36,7 +36,7 @@ def test_the_sdk_client_can_use_tools_resources_and_the_prompt(project):
                 {"session_id", "workspace", "depth"} <= set(t.input_schema["properties"]) for t in tools.values()
             )
             reading = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
-            assert reading == {"status", "log", "show", "diff", "why", "search", "sql"}
+            assert reading == {"status", "log", "show", "diff", "review", "why", "search", "sql"}
             assert {name for name, t in tools.items() if t.annotations.destructive_hint} == {"undo", "restore", "state"}
 
             saved = await client.call_tool("snapshot", {"name": "safe"})

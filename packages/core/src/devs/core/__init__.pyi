@@ -83,6 +83,7 @@ from devs.core.work.models import Briefing as Briefing
 from devs.core.work.models import Loop as Loop
 from devs.core.work.models import Message as Message
 from devs.core.work.models import Note as Note
+from devs.core.work.models import OtherSession as OtherSession
 from devs.core.work.models import Plan as Plan
 from devs.core.work.models import Session as Session
 from devs.core.work.models import StateValue as StateValue

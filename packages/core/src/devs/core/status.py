@@ -21,9 +21,11 @@ from devs.core.maintenance import health
 from devs.core.maintenance.cloud_folders import sync_warnings
 from devs.core.platform.mounts import shared_file_system
 from devs.core.store import intents
+from devs.core.store.queries import first_request
 from devs.core.store.store import Dirty, Store
 from devs.core.work.briefing import loops, unfinished
-from devs.core.work.models import Loop, Plan
+from devs.core.work.elsewhere import sessions_elsewhere
+from devs.core.work.models import Loop, OtherSession, Plan
 from devs.core.work.plans import plan_log
 
 _MAX_LISTED = 20
@@ -41,6 +43,7 @@ class LiveSession(Result):
     id: str
     agent: str
     name: str | None
+    title: str | None = None  # its name, or else its first request
     mode: str
     steps: int
     last_heard: str
@@ -61,6 +64,7 @@ class Status(Result):
     journal: str  # wal; or delete, on a mount where WAL is unsafe
     agents: list[AgentStatus]
     sessions: list[LiveSession]
+    elsewhere: list[OtherSession] = Field(default_factory=list)  # live and interrupted ones of other workspaces
     plan: Plan | None = None  # the unfinished one
     loops: list[Loop] = Field(default_factory=list)
     interrupted_session: str | None = None  # the latest session, if it never ended
@@ -161,6 +165,7 @@ def _sessions(store: Store) -> list[LiveSession]:
             id=session,
             agent=agent,
             name=name,
+            title=name or first_request(store, session),
             mode=store.value(mode, session),
             steps=steps,
             last_heard=sessions.last_heard(store, session),
@@ -179,6 +184,7 @@ def _add_work(store: Store, status: Status) -> None:
         status.plan = describe(plan._replace(status="interrupted") if is_orphaned else plan)
     found = (loops.find(store, member) for session in live for member in sessions.with_subagents(store, session))
     status.loops = [Loop(**loop._asdict()) for loop in found if loop]
+    status.elsewhere = sessions_elsewhere(store)
     status.interrupted_session = unfinished.interrupted(store, live)
 
 
@@ -228,4 +234,6 @@ def _advise(status: Status) -> None:
         status.next.append("devs connect claude")
     if status.change_count:
         status.next.append("devs diff")
+    if status.last_step and status.last_step.prompt_id:
+        status.next.append("devs review")
     status.next.append("devs log")

@@ -26,7 +26,11 @@ _MAX_WARNING_LENGTH = 250
 _KEEPER_DELAY_SECONDS = 2  # loading the model holds the interpreter, so it waits until the client has settled
 _KEEPER_RETRY_SECONDS = 30
 _ADDED_BY_CLIENTS = ("wait_for_previous",)  # Gemini CLI adds this argument to every tool
-_SINGULARS = {"step": "steps", "path": "paths"}  # a model carries these over from the tools that take just one
+_SINGULARS = {
+    "step": "steps",
+    "path": "paths",
+    "line": "lines",
+}  # a model carries these over from the tools that take just one
 
 
 class Connection:

@@ -26,10 +26,11 @@ class _Exit:
             os._exit(0)  # a thread may still be blocked on stdin, or busy with a query whose answer nobody awaits
 
 
-def serve(directory: str, *, follow_roots: bool = False) -> NoReturn:
+def serve(directory: str, *, follow_roots: bool = False, text_only: bool = False) -> NoReturn:
     """Serve the project around `directory` on stdin and stdout. The process ends with the connection.
 
     With `follow_roots`, and no recorder there, it serves the first of the client's roots that has one.
+    With `text_only`, replies have no structured part.
     """
     leave = _Exit()
     # Before the SDK, which takes over a second to import.
@@ -48,7 +49,7 @@ def serve(directory: str, *, follow_roots: bool = False) -> NoReturn:
 
     from devs.mcp.server import run_on_stdio
 
-    run_on_stdio(connection, follow_roots=follow_roots)
+    run_on_stdio(connection, follow_roots=follow_roots, text_only=text_only)
     leave(in_good_order=True)
 
 

@@ -11,9 +11,10 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from devs.core import VERSION, DevsError
-from devs.mcp import replies, resources
+from devs.mcp import resources
 from devs.mcp.connection import Connection, Reply
 from devs.mcp.roots import Roots
+from devs.mcp.texts import text_of
 from devs.mcp.tools import TOOLS
 
 Context = ServerRequestContext[Any]
@@ -24,6 +25,7 @@ devs records all agents' work in this project. Use it to snapshot before a risky
 sessions, keep a plan or resume work.
 - Starting, or lost your context: resume. Earlier work: search (in=history), log, show, diff. Who wrote a line: why.
 - Before a risky change: snapshot. After a mistake: undo (keeps others' work) or restore. Both preview first.
+- Before you say that you are done: review.
 - Keep longer work in plan, and decisions or handoffs in note, so that any agent can carry on.
 A step is a number, a snapshot's name or a time ("10 minutes ago"). Paths are relative to the project's root.
 Optional in every tool: session_id (yours by default), workspace (another worktree, by name), depth (how much comes \
@@ -43,13 +45,13 @@ _REPLY_SCHEMA = {
 
 
 @cache
-def listed_tools() -> list[types.Tool]:
+def listed_tools(text_only: bool = False) -> list[types.Tool]:
     return [
         types.Tool(
             name=name,
             description=tool.purpose(),
             input_schema=tool.input_schema(),
-            output_schema=_REPLY_SCHEMA,
+            output_schema=None if text_only else _REPLY_SCHEMA,
             annotations=types.ToolAnnotations(
                 read_only_hint=tool.effect == "reads",
                 destructive_hint=tool.effect == "overwrites",
@@ -60,17 +62,19 @@ def listed_tools() -> list[types.Tool]:
     ]
 
 
-def make_server(connection: Connection, *, follow_roots: bool = False) -> Server[Any]:
+def make_server(connection: Connection, *, follow_roots: bool = False, text_only: bool = False) -> Server[Any]:
     roots = Roots(connection, follow=follow_roots)
 
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
         connection.keep_vectors_current()
-        return types.ListToolsResult(tools=listed_tools())
+        return types.ListToolsResult(tools=listed_tools(text_only))
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         connection.keep_vectors_current()
         arguments, meta = params.arguments or {}, dict(context.meta or {})
-        return _tool_result(await _in_thread(lambda: connection.call(params.name, arguments, _client(context), meta)))
+        reply = await _in_thread(lambda: connection.call(params.name, arguments, _client(context), meta))
+        text = text_of(params.name, reply, is_whole=arguments.get("depth") == "comprehensive")
+        return _tool_result(reply, text, text_only)
 
     async def list_resources(_: Context, __: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(
@@ -118,9 +122,9 @@ def make_server(connection: Connection, *, follow_roots: bool = False) -> Server
     )
 
 
-def run_on_stdio(connection: Connection, *, follow_roots: bool = False) -> None:
+def run_on_stdio(connection: Connection, *, follow_roots: bool = False, text_only: bool = False) -> None:
     async def run() -> None:
-        server = make_server(connection, follow_roots=follow_roots)
+        server = make_server(connection, follow_roots=follow_roots, text_only=text_only)
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -144,7 +148,10 @@ async def _or_protocol_error(work: Callable[[], str]) -> str:
         raise MCPError(types.INVALID_PARAMS, f"{error.message}. Hint: {error.hint}") from None
 
 
-def _tool_result(reply: Reply) -> types.CallToolResult:
-    """Some clients show the model the structured result and others the text, so each holds everything."""
-    text = types.TextContent(type="text", text=replies.encode(reply))
-    return types.CallToolResult(content=[text], structured_content=reply, is_error="error" in reply)
+def _tool_result(reply: Reply, text: str, text_only: bool) -> types.CallToolResult:
+    """Some clients show the model the structured result and others the text, so each must do by itself."""
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text)],
+        structured_content=None if text_only else reply,
+        is_error="error" in reply,
+    )

@@ -13,7 +13,7 @@ from devs.memory.text.languages import is_machine_written, language_of
 from devs.memory.text.words import searchable
 
 # Raise it whenever the same file or step would give other entries: indexes made earlier are then rebuilt.
-LAYOUT = 5
+LAYOUT = 6
 
 _MAX_PART_CHARS = 40_000
 _MAX_INJECTED_CHARS = 4000
@@ -30,6 +30,11 @@ _BOOKKEEPING = frozenset(
 _OWN_SEARCH = re.compile(r"^(?:mcp\W*_*)?devs[\W_]+search$|(?:^|[\s;&|(/])devs (?:search|find) ")
 # Spelled out, a long path is dozens of tokens that drown what a step was about.
 _LEADING_FOLDERS = re.compile(r"(?<![\w/:.@~-])[\w.@~-]*+/(?:[\w.@-]++/){3,}")
+# What devs puts in place of text that it does not keep. It says nothing about the step.
+_PLACEHOLDER = re.compile(
+    r"\[(?:[^\[\]\n]{1,120}, not kept|image|erased|masked|nested too deeply|\d+ (?:characters|more items) cut"
+    r"|\.\.\. cut to fit \.\.\.)\]"
+)
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -75,7 +80,7 @@ def step_document(source: StepText, lead_in: str = "") -> Document:
     parts[0] = "\n".join((parts[0], *(path for path in touched if path not in parts[0])))
 
     limit = _MAX_INJECTED_CHARS if step.role == "system" else _MAX_PART_CHARS
-    parts = [_shortened(_COLOUR_CODE.sub("", part), limit) for part in parts]
+    parts = [_shortened(_PLACEHOLDER.sub("", _COLOUR_CODE.sub("", part)), limit) for part in parts]
     gist = gist_of(lead_in, within, *parts) if step.kind == "tool" else ""
     # An error is what people look for, so only a short input may share its chunk.
     if sum(map(len, parts)) < 1000 and (step.status == "ok" or len(parts[0]) < 200):
@@ -92,7 +97,7 @@ def step_document(source: StepText, lead_in: str = "") -> Document:
         purpose = opening["input"].get("description") if isinstance(opening.get("input"), dict) else None
         entries[0] = entries[0]._replace(
             key=_key_of(f"{entries[0].key} {gist}"),
-            name_words=searchable(f"{step.summary} {str(purpose or '')[:200]}"),
+            name_words=searchable(_PLACEHOLDER.sub("", f"{step.summary} {str(purpose or '')[:200]}")),
             gist=gist,
         )
     return Document.of(entries)

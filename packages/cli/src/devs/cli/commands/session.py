@@ -25,7 +25,10 @@ _MODES = ("chat", "plan", "act")
 @workspace_option
 def list_(context: Context, limit: int, subagents: bool, workspace: str | None) -> None:
     """The sessions of this workspace."""
-    context.render(context.recorder.sessions.list(limit=limit, workspace=workspace, subagents=subagents), _table)
+    sessions = context.recorder.sessions
+    found = sessions.list(limit=limit, workspace=workspace, subagents=subagents)
+    left_out = sessions.left_out(limit=limit, workspace=workspace, subagents=subagents)
+    context.render(found, lambda _: [*_table(found), *([dim(left_out)] if left_out else [])])
 
 
 @command("devs session show 3fa9", parent=session)
@@ -81,7 +84,7 @@ def _sessions(context: Context) -> Sessions:
 
 def _table(sessions: list[Session]) -> Iterable[str]:
     rows = [
-        (s.id[:8], safe(s.agent), s.status, s.mode, s.steps, ago(s.last_heard), cut(safe(s.name or ""), 60))
+        (s.id[:8], safe(s.agent), s.status, s.mode, s.steps, ago(s.last_heard), cut(safe(s.title or ""), 60))
         for s in sessions
     ]
     header = ("ID", "Agent", "Status", "Mode", "Steps", "Last heard", "Name")
@@ -89,7 +92,7 @@ def _table(sessions: list[Session]) -> Iterable[str]:
 
 
 def _lines(found: Session) -> Iterator[str]:
-    yield f"{bold(f'Session {found.id}')} {safe(found.name or '')}".rstrip()
+    yield f"{bold(f'Session {found.id}')} {safe(found.title or '')}".rstrip()
     fields = (
         ("Agent", found.agent),
         ("Status", f"{found.status}, {found.mode} mode, {plural(found.steps, 'step')}"),

@@ -7,7 +7,7 @@ import click
 
 from devs.cli.context import Context, command, workspace_option
 from devs.cli.text.spreadsheet import as_csv
-from devs.cli.text.terminal import bold, cut, safe, table, width
+from devs.cli.text.terminal import bold, cut, dim, safe, table, width
 
 if TYPE_CHECKING:
     from devs.core import Grouping, StatsRow
@@ -50,12 +50,16 @@ def stats(
     from devs.core import StatsRow
 
     rows = context.recorder.insight.stats(by, since=since, session=session, agent=agent, workspace=workspace)
+    left_out = None if session else context.recorder.sessions.left_out(workspace=workspace)
     if csv and not context.as_json:
         context.write(as_csv([list(StatsRow.model_fields), *(row.model_dump().values() for row in rows)]))
     elif rows or context.as_json:
-        context.render(rows, lambda _: _lines(rows, by), pager=True)
+        context.render(rows, lambda _: [*_lines(rows, by), *([dim(left_out)] if left_out else [])], pager=True)
+        return
     else:
         context.warn("No agent's work fits. `devs import` brings in past sessions.")
+    if left_out:
+        context.warn(left_out)
 
 
 def _lines(rows: list[StatsRow], by: str) -> Iterator[str]:

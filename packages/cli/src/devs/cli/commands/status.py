@@ -30,10 +30,15 @@ def _lines(status: Status) -> Iterator[str]:
     ]
     yield from _section("Agents", table(agents))
     sessions = [
-        (s.id[:8], safe(s.agent), s.mode, plural(s.steps, "step"), ago(s.last_heard), safe(s.name or ""))
+        (s.id[:8], safe(s.agent), s.mode, plural(s.steps, "step"), ago(s.last_heard), cut(safe(s.title or ""), 60))
         for s in status.sessions
     ]
     yield from _section("Active sessions", table(sessions))
+    elsewhere = [
+        (s.id[:8], safe(s.agent), safe(s.workspace), s.status, ago(s.last_heard), cut(safe(s.title or ""), 50))
+        for s in status.elsewhere
+    ]
+    yield from _section("In other workspaces", table(elsewhere))
     if plan := status.plan:
         upcoming = [f"Next: {task.number}. {safe(task.title)}" for task in plan.tasks if task.number == plan.next_task]
         yield from _section("Plan", iter([f"{safe(plan.title)} {dim(f'({progress(plan)})')}", *upcoming]))
@@ -50,6 +55,9 @@ def _problems(status: Status) -> Iterator[str]:
         yield f"Step {status.unfinished_write} was interrupted while writing files. `devs recover` finishes it."
     if status.interrupted_session:
         yield f"Session {status.interrupted_session[:8]} was interrupted. `devs resume` says where it stands."
+    for other in status.elsewhere:
+        if other.status == "interrupted":
+            yield f"Session {other.id[:8]} was interrupted in another workspace: {safe(other.command)}"
     for loop in status.loops:
         call = cut(safe(loop.call), 80)
         yield f"Session {loop.session_id[:8]} is in a loop: {call} failed {loop.times} times running."

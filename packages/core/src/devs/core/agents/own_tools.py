@@ -5,7 +5,7 @@ from typing import Any
 from devs.core.agents import AGENTS
 
 TOOLS = frozenset(
-    {"status", "resume", "session", "log", "show", "diff", "why", "search"}
+    {"status", "resume", "session", "log", "show", "diff", "review", "why", "search"}
     | {"snapshot", "undo", "restore", "plan", "note", "state", "sql"}
 )
 REPLY_NOT_KEPT = "[a reply from devs, not kept]"

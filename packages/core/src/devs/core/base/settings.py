@@ -110,6 +110,7 @@ class Settings(NamedTuple):
     brief_on_start: Annotated[bool, Key(_switch, "Brief an agent on unfinished work when its session starts")] = True
     notify_undo: Annotated[bool, Key(_switch, "Tell an agent when its steps were taken back")] = True
     notify_loops: Annotated[bool, Key(_switch, "Tell an agent when it is going round in circles")] = True
+    notify_shared: Annotated[bool, Key(_switch, "Tell two live agents when they edit the same file")] = True
     check_commands: Annotated[str | None, Key(_text, "Commands that a review counts as checks, with commas")] = None
     preferred_agent: Annotated[str | None, Key(_choice(*LAUNCHABLE), "Agent to launch when none is named")] = None
     embedding_model: Annotated[str, Key(_text, "Hub name or folder of the model for semantic search")] = (

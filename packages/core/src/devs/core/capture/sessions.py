@@ -63,13 +63,13 @@ def _interrupt_plan(store: Store, session: str, plan: int) -> None:
         log.append(store, work_events.plan_interrupted(plan))
 
 
-def departed(store: Store, sparing: str | None = None) -> list[str]:
-    """This workspace's active sessions whose process is gone or, where that is unknown, that have long been silent."""
+def departed(store: Store, sparing: str | None = None, workspace_id: int | None = None) -> list[str]:
+    """A workspace's active sessions whose process is gone or, where that is unknown, that have long been silent."""
     host, found = os.uname().nodename, []
     for session, session_host, pid, started in store.rows(
         "SELECT id, host, pid, process_started FROM session_rows INDEXED BY active_sessions"
         " WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent AND id IS NOT ?",
-        store.workspace_id,
+        workspace_id or store.workspace_id,
         sparing,
     ):
         alive = processes.is_alive(pid, started) if pid and session_host == host else None

@@ -7,8 +7,8 @@ from devs.core.base.models import Result
 from devs.core.history import lookup, order
 from devs.core.history.models import Step
 from devs.core.history.timeline import Timeline
-from devs.core.insight.stats import session_title
 from devs.core.store import log, queries
+from devs.core.store.queries import session_title
 from devs.core.store.store import Store
 from devs.core.workspaces import registry
 

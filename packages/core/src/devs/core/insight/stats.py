@@ -33,16 +33,6 @@ def since_bounds(store: Store, since: StepRef | None) -> tuple[str, int]:
     return step.at, step.id
 
 
-def session_title(store: Store, session_id: str) -> str | None:
-    """Its name, or else the start of its first prompt."""
-    title: str | None = store.value(
-        "SELECT coalesce(name, (SELECT summary FROM step_rows INDEXED BY steps_by_session WHERE session_id = ?1"
-        " AND seq <= 50 ORDER BY kind != 'prompt', seq LIMIT 1)) FROM session_rows WHERE id = ?1",
-        session_id,
-    )
-    return title
-
-
 def count(
     store: Store, by: Grouping, *, since: StepRef | None, session: str | None, agent: str | None, workspace: str | None
 ) -> list[StatsRow]:
@@ -92,6 +82,6 @@ def count(
         if by == "session":
             for row in rows:
                 row.agent = queries.session_agent(store, row.key)
-                row.title = session_title(store, row.key)
+                row.title = queries.session_title(store, row.key)
             return rows
     return sorted(rows, key=lambda row: (0 if by == "day" else -row.calls, row.key))

@@ -125,6 +125,13 @@ def first_request(store: Store, session_id: str) -> str | None:
     return found.summary if found else None
 
 
+def session_title(store: Store, session_id: str) -> str | None:
+    """Its name, or else its first request; failing that, its first step."""
+    found = session(store, session_id)
+    title = (found and found.name) or first_request(store, session_id)
+    return title or store.value("SELECT summary FROM step_rows WHERE session_id = ? AND seq = 1", session_id)
+
+
 def last_step(store: Store, session_id: str) -> tuple[str, int]:
     """Its time and number; empty and 0 if there is none."""
     found = first_step_where(store, f"{FIRST_HAND} ORDER BY seq DESC LIMIT 1", session_id)

@@ -8,7 +8,7 @@ from devs.core.agents.plan_tools import PLAN_TOOLS
 from devs.core.capture.sessions import session_id
 from devs.core.store.store import Store
 
-# The writes that a session has yet to hear of, and whether it is owed a briefing.
+# The writes that a session has yet to hear of; 0 if it is owed a briefing, and -1 if a notice of shared files.
 _OWED = """
 SELECT id FROM step_rows INDEXED BY steps_by_kind
 WHERE kind IN ('undo', 'redo', 'restore') AND workspace_id = ?2 AND session_id IS NOT ?1 AND status != 'running'
@@ -17,6 +17,13 @@ WHERE kind IN ('undo', 'redo', 'restore') AND workspace_id = ?2 AND session_id I
         (SELECT id FROM step_rows WHERE session_id = ?1 AND seq = 1)
     )
 UNION ALL SELECT 0 FROM notice_rows WHERE session_id = ?1 AND about = 'compaction'
+UNION ALL SELECT DISTINCT -1 FROM notice_rows WHERE session_id = ?1 AND about GLOB 'shared *' AND step_id
+"""
+# Whether one of a session's last steps changed files while another session is open.
+_HAS_COMPANY = """
+SELECT 1 FROM session_rows INDEXED BY active_sessions
+WHERE workspace_id = ?3 AND status = 'active' AND NOT is_subagent AND id != ?2 AND origin != 'import'
+    AND 1 IN (SELECT changed FROM step_rows WHERE session_id = ?1 ORDER BY seq DESC LIMIT 5)
 """
 
 
@@ -30,8 +37,15 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
 
         todo.refresh(store)
 
+    top = session_id(event.agent, event.session, None)
+    has_edited = settings.notify_shared and event.kind == "call_end"
+    if has_edited and store.value(_HAS_COMPANY, session, top, store.workspace_id):
+        from devs.core.work.briefing.shared_files import note_edits
+
+        note_edits(store, session, top)
+
     owed = store.column(_OWED, session, store.workspace_id) if can_inject else []
-    writes = sorted(filter(None, owed)) if settings.notify_undo else []
+    writes = sorted(one for one in owed if one > 0) if settings.notify_undo else []
     may_brief = settings.brief_on_start and not event.subagent
     if event.kind == "session_start" and not event.subagent:
         from devs.core.work.briefing import launches
@@ -41,10 +55,10 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
     is_briefed = may_brief and can_inject and (event.kind == "session_start" or 0 in owed)
     is_compacted = may_brief and event.kind == "compaction" and not spec_of(event.agent).restarts_after_compaction
     may_loop = settings.notify_loops and can_inject and (event.status == "error" or event.kind == "prompt")
-    if not (writes or is_briefed or is_compacted or may_loop):
+    if not (writes or is_briefed or is_compacted or may_loop or -1 in owed):
         return None
 
-    from devs.core.work.briefing import notices
+    from devs.core.work.briefing import notices, shared_files
 
     if is_compacted:
         notices.owe_briefing(store, session)
@@ -52,5 +66,6 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
         notices.briefing(store, session, event, is_owed=0 in owed) if is_briefed else None,
         notices.taken_back(store, session, writes) if writes else None,
         notices.loop(store, session) if may_loop else None,
+        shared_files.notice(store, session) if -1 in owed else None,
     )
     return "\n\n".join(filter(None, texts)) or None

@@ -31,7 +31,20 @@ class Session(Result):
     last_heard: str
     plan_id: int | None
     is_subagent: bool
+    title: str | None = None  # its name, or else its first request
     messages: list[Message] = Field(default_factory=list)  # only from `show`
+
+
+class OtherSession(Result):
+    """A session in another workspace."""
+
+    id: str
+    agent: str
+    status: str  # live or interrupted
+    title: str | None
+    last_heard: str
+    workspace: str
+    command: str  # that says where its work stands
 
 
 class Task(Result):
@@ -118,6 +131,7 @@ class Briefing(Result):
     last_failure: BriefedCall | None = None
     in_flight: list[BriefedCall] = Field(default_factory=list)
     changed_since: list[BriefedFile] = Field(default_factory=list)
+    elsewhere: list[OtherSession] = Field(default_factory=list)
     continued_in: str | None = None  # the session that took over
     discarded: bool = False
     warnings: list[str] = Field(default_factory=list)

@@ -32,7 +32,10 @@ def describe(store: Store, session: str) -> Session:
     names = _COLUMNS.split()
     fields = dict(zip(names, store.row(f"SELECT {', '.join(names)} FROM sessions WHERE id = ?", session), strict=True))
     plan_id, is_subagent = store.row("SELECT plan_id, is_subagent FROM session_rows WHERE id = ?", session)
-    return Session(**fields, last_heard=queries.last_heard(store, session), plan_id=plan_id, is_subagent=is_subagent)
+    title = fields["name"] or queries.first_request(store, session)
+    return Session(
+        **fields, title=title, last_heard=queries.last_heard(store, session), plan_id=plan_id, is_subagent=is_subagent
+    )
 
 
 def client_session(store: Store, client: str, process: sessions.Process | None = None) -> str | None:
@@ -173,6 +176,25 @@ class Sessions:
         )
         found.messages = [Message(step=step, at=at, role=role, text=text) for step, at, role, text in rows]
         return found
+
+    def left_out(
+        self, *, limit: int | None = None, workspace: str | None = None, subagents: bool = False
+    ) -> str | None:
+        """A sentence on the sessions that `list`, or a count of this workspace, does not take in."""
+        here, elsewhere, delegated = self._store.row(
+            "SELECT count(*) FILTER (WHERE is_here AND is_listed), count(*) FILTER (WHERE NOT is_here AND is_listed),"
+            " count(*) FILTER (WHERE is_here AND NOT is_listed) FROM (SELECT coalesce(?, workspace_id) = workspace_id"
+            " AS is_here, ? OR NOT is_subagent AS is_listed FROM session_rows)",
+            lookup.find_workspace(self._store, workspace),
+            subagents,
+        )
+        counts = (
+            (elsewhere, "in other workspaces (--workspace all)"),
+            (0 if limit is None else here - limit, "older (-n 0)"),
+            (delegated if limit is not None else 0, "of subagents (--subagents)"),
+        )
+        parts = [f"{count:,} {which}" for count, which in counts if count > 0]
+        return f"Sessions left out: {'; '.join(parts)}." if parts else None
 
     def list(self, *, limit: int = 20, workspace: str | None = None, subagents: bool = False) -> list[Session]:
         """The newest first."""

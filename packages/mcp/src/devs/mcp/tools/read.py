@@ -79,21 +79,56 @@ class Show(Tool):
 
 
 class Diff(Tool):
-    """A patch from step (default: your session's start) to another step, or to the files on disk."""
+    """A patch from step (default: your session's start) to another step, or to the files on disk.
+    Or the net change of your turn, a prompt or a session."""
 
     step: Step | None = None
     to: Step | None = None
+    turn: bool = False
+    prompt: Step | None = None
+    session: str | None = None
     paths: list[str] = Field(default_factory=list)
     stat: bool = Field(False, description="list files only")
     offset: Number = 0
 
     def run(self, setting: Setting) -> Answer:
         recorder = setting.recorder
-        start = recorder.served.starting_step(setting.session_id) if self.step is None else self.step
+        is_chosen = self.turn or any(choice is not None for choice in (self.step, self.prompt, self.session))
+        start = self.step if is_chosen else recorder.served.starting_step(setting.session_id)
         found = recorder.timeline.diff(
-            start, self.to, paths=self.paths, private=False, patch=not self.stat, binary=False
+            start,
+            self.to,
+            turn=self.turn,
+            prompt=self.prompt,
+            session=self.session or (setting.session_id if self.turn else None),
+            paths=self.paths,
+            private=False,
+            patch=not self.stat,
+            binary=False,
         )
         return Answer(found, "files" if self.stat else "patch", self.offset)
+
+
+class Review(Tool):
+    """What a turn changed (default: the last that changed files), which checks ran, and what is unchecked."""
+
+    commits: str | None = Field(None, description="a git commit or range")
+    turn: bool = False
+    prompt: Step | None = None
+    session: str | None = None
+    since: Step | None = None
+    hunks: bool = False
+    markdown: bool = False
+    offset: Number = 0
+
+    def run(self, setting: Setting) -> Answer:
+        session = self.session or (setting.session_id if self.turn else None)
+        found = setting.recorder.review(
+            self.commits, turn=self.turn, prompt=self.prompt, session=session, since=self.since, hunks=self.hunks
+        )
+        if self.markdown:
+            return Answer({"text": found.markdown()}, "text", self.offset)
+        return Answer(found, "files", self.offset)
 
 
 class Why(Tool):

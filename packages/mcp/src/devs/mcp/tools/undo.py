@@ -24,22 +24,25 @@ class Snapshot(Tool):
 
 class Undo(Tool):
     """Take back your own last step that changed files, shell commands included. Or: the steps named; yours after since;
-    yours in this turn; a plan's task; all of a session. Other work is kept. Only previews unless dry_run is false."""
+    yours in this turn; a prompt's; a plan's task; all of a session. Other work is kept.
+    Only previews unless dry_run is false."""
 
     effect = "overwrites"
 
     steps: list[Step] = Field(default_factory=list)
     since: Step | None = None
     turn: bool = False
+    prompt: Step | None = None
     task: Number | None = None
     session: str | None = None
     paths: list[str] = Field(default_factory=list)
+    lines: list[str] = Field(default_factory=list, description="only hunks at PATH:START-END")
     markers: bool = Field(False, description="write conflicts into the files")
     force: bool = False
     dry_run: bool = True
 
     def run(self, setting: Setting) -> Answer:
-        is_named = bool(self.steps or self.session) or self.task is not None
+        is_named = bool(self.steps or self.session) or self.task is not None or self.prompt is not None
         if not is_named and (edits := setting.recorder.served.unreported_edits(setting.call, self.since, self.paths)):
             return self._offer(setting, edits)
         result = setting.recorder.history.undo(
@@ -48,6 +51,8 @@ class Undo(Tool):
             turn=self.turn,
             session=self.session if is_named else setting.session_id,
             last=not (is_named or self.turn) and self.since is None,
+            prompt=self.prompt,
+            lines=self.lines,
             task=self.task,
             paths=self.paths,
             force=self.force,
@@ -60,7 +65,13 @@ class Undo(Tool):
     def _offer(self, setting: Setting, edits: list[int]) -> Answer:
         """List the edits that no hook reported. They may be the user's, so they are undone only by number."""
         preview = setting.recorder.history.undo(
-            *edits, paths=self.paths, force=self.force, markers=self.markers, dry_run=True, for_agent=True
+            *edits,
+            paths=self.paths,
+            lines=self.lines,
+            force=self.force,
+            markers=self.markers,
+            dry_run=True,
+            for_agent=True,
         )
         way = f"call undo with steps={edits} and dry_run=false; give paths to keep to the files that are yours"
         if not self.dry_run:

@@ -62,7 +62,8 @@ class Session(Tool):
             case "list":
                 end = self.offset + self.by_depth(5, 10, 50)
                 found = sessions.list(limit=end + 1)
-                return Answer(found[:end], offset=self.offset, has_more=len(found) > end)
+                left_out = [text] if (text := sessions.left_out()) else []
+                return Answer(found[:end], offset=self.offset, has_more=len(found) > end, warnings=left_out)
             case "update":
                 return Answer(sessions.update(name=self.name, description=self.description))
             case "start":

@@ -1,5 +1,6 @@
 """Picking up unfinished work."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import apsw
@@ -13,10 +14,11 @@ from devs.core.store.events import sessions as session_events
 from devs.core.store.events import work as work_events
 from devs.core.store.rows import END
 from devs.core.store.store import Store
-from devs.core.work import sessions
+from devs.core.work import others, sessions
 from devs.core.work.briefing import gather, launches, render, unfinished
 from devs.core.work.briefing.unfinished import Work
-from devs.core.work.models import BriefedCall, BriefedFile, Briefing, Note
+from devs.core.work.elsewhere import sessions_elsewhere
+from devs.core.work.models import BriefedCall, BriefedFile, Briefing, Note, OtherSession
 from devs.core.work.plans import todo
 from devs.core.work.plans.api import describe, require_approval
 
@@ -40,11 +42,17 @@ class Briefings:
         except (DevsError, OSError, apsw.BusyError, apsw.ReadOnlyError, apsw.FullError) as error:
             warnings.append(f"The latest changes on disk could not be recorded, and are left out: {error}")
         with store.reading():
+            elsewhere = sessions_elsewhere(store)
             if work := self._find(session):
-                return self._describe(work, depth).model_copy(update={"warnings": warnings})
+                elsewhere = [other for other in elsewhere if other.id != work.session]
+                return self._describe(work, depth, elsewhere=elsewhere).model_copy(update={"warnings": warnings})
             last = next(iter(unfinished.recent_sessions(store)), None)
         text = "Nothing is unfinished." + (f" For the last session: devs resume {last[:8]}" if last else "")
-        return Briefing(text=text, depth=depth, found=False, warnings=warnings)
+        if elsewhere:
+            text = "\n".join(
+                (text.replace(".", " here.", 1), render.ELSEWHERE, *map(render.other_session, elsewhere[:8]))
+            )
+        return Briefing(text=text, depth=depth, found=False, elsewhere=elsewhere, warnings=warnings)
 
     def carry_on(self, session: str | None = None, *, depth: str = "standard") -> Briefing:
         """Link the acting session, or a new one, to that session, and start the plan's next task."""
@@ -178,10 +186,16 @@ class Briefings:
         introduction: str = render.INTRODUCTION,
         *,
         is_wanted: bool = False,
+        elsewhere: Sequence[OtherSession] = (),
     ) -> Briefing:
+        reader = self._store.acting_session if until == END else None
+        taken_by = others.working_on(self._store, work.unfinished_plan, but=reader) if reader else None
         found = gather.recollect(self._store, work.session, work.plan, until)
         return Briefing(
-            text=render.briefing_text(found, depth, introduction, is_wanted=is_wanted),
+            text=render.briefing_text(
+                found, depth, introduction, is_wanted=is_wanted, taken_by=taken_by, elsewhere=elsewhere
+            ),
+            elsewhere=list(elsewhere),
             depth=depth,
             found=bool(work.session or work.plan or found.notes or found.state),
             session=sessions.describe(self._store, work.session) if work.session else None,

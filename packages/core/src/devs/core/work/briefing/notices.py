@@ -7,6 +7,7 @@ from devs.core.plans import plan_log
 from devs.core.store import log
 from devs.core.store.events import work as work_events
 from devs.core.store.store import Store
+from devs.core.work import others
 from devs.core.work.briefing import gather, loops, unfinished
 from devs.core.work.briefing.render import briefing_text, one_line, quoted
 
@@ -26,9 +27,10 @@ def briefing(store: Store, session: str, event: AgentEvent, *, is_owed: bool) ->
         work = None
     if work is None:
         return None
-    text = briefing_text(gather.recollect(store, *work), "standard")
+    taken_by = others.working_on(store, work.unfinished_plan, but=session)
+    text = briefing_text(gather.recollect(store, *work), "standard", taken_by=taken_by)
     with store.transaction():
-        if not has_past:
+        if not (has_past or taken_by):
             unfinished.link(store, session, work, on_purpose=False)
         _record(store, session, "briefing", 0)
     return text
