@@ -141,7 +141,8 @@ def test_a_commit_does_not_stop_an_undo_and_a_reset_does(bare):
     assert "was reset" in project.devs("undo", status=1).err
 
 
-def test_undo_of_a_step_that_moved_head_prints_the_command_that_moves_it_back(bare):
+def test_undo_of_an_unprotected_step_that_moved_head_prints_the_command_that_moves_it_back(bare, monkeypatch):
+    monkeypatch.setenv("DEVS_PROTECT", "false")
     for text in ("1", "2"):
         bare.write({"f": text})
         bare.commit()

@@ -71,12 +71,13 @@ def test_undo_says_where_a_renamed_ignored_folder_stays(bare):
     assert project.json("undo")["notes"][0].endswith("They stay where they are: moved")
 
 
-def test_undo_says_that_a_deleted_repository_does_not_come_back(bare):
+def test_undo_says_that_an_unprotected_repository_does_not_come_back(bare, monkeypatch):
+    monkeypatch.setenv("DEVS_PROTECT", "false")
     bare.write({"a": "1"})
     bare.commit()
     project = bare.init()
     step = shell(project, "rm -rf .git a")
-    assert project.json("undo")["notes"] == [f"Step {step} also removed git's repository, which devs does not record."]
+    assert project.json("undo")["notes"] == [f"Step {step} also removed git's repository, which was not protected."]
 
 
 @pytest.mark.parametrize("by_number", [True, False])

@@ -11,6 +11,7 @@ from devs.cli.writes import markers_option, report_write
 @command(
     "devs undo",
     "devs undo 42 57",
+    "devs undo --git",
     "devs undo --turn -- src/",
     "devs undo --turn --lines app.py:10-14",
     'devs undo --since "10 minutes ago"',
@@ -25,6 +26,7 @@ from devs.cli.writes import markers_option, report_write
 @click.option("--task", metavar="N", type=int, help="The steps of this task of the plan, which is reopened.")
 @click.option("--lines", metavar="PATH:START-END", multiple=True, help="Only the hunks that touch these lines on disk.")
 @click.option("-p", "--patch", is_flag=True, help="Choose hunk by hunk.")
+@click.option("--git", is_flag=True, help="Also move git's refs, HEAD and the index back.")
 @click.option("--force", is_flag=True, help="Go on past a gap, a change of branch, or doubt over whose change it is.")
 @markers_option
 @dry_run_option
@@ -39,6 +41,7 @@ def undo(
     task: int | None,
     lines: tuple[str, ...],
     patch: bool,
+    git: bool,
     force: bool,
     markers: bool,
     dry_run: bool,
@@ -62,6 +65,7 @@ def undo(
         paths=context.paths(context.after_dashes),
         lines=context.paths(lines),
         choose=ask_for_hunks if patch else None,
+        git=git,
         force=force,
         markers=markers,
         dry_run=dry_run,

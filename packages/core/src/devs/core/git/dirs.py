@@ -56,3 +56,20 @@ def linked_worktrees(common_dir: bytes) -> dict[bytes, bytes]:
 def exclude_file(common_dir: bytes) -> bytes:
     """The repository's own ignore rules, which are not committed."""
     return common_dir + b"/info/exclude"
+
+
+def is_repository(folder: bytes) -> bool:
+    """Whether a folder has what git requires of a repository."""
+    head = read_quietly(folder + b"/HEAD").strip()
+    has_head = head.startswith(b"ref:") or len(head) in (40, 64)
+    return has_head and os.path.isdir(folder + b"/objects") and os.path.isdir(folder + b"/refs")
+
+
+def submodule_dirs(common_dir: bytes) -> list[bytes]:
+    """The repositories that are kept inside this one, whether or not they are checked out."""
+    found = []
+    for folder, folders, _ in os.walk(common_dir + b"/modules"):
+        if is_repository(folder):
+            found += [folder, *submodule_dirs(folder)]
+            folders.clear()
+    return found

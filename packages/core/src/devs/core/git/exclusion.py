@@ -34,7 +34,11 @@ def keep_out_of_git(project: str) -> None:
 def remove_exclude_rule(project: str) -> None:
     with suppress(OSError):
         if (path := _exclude_file(os.fsencode(project))) and _EXCLUDE_LINES in (text := read_quietly(path)):
-            write_atomically(os.fsdecode(path), text.replace(_EXCLUDE_LINES, b""))
+            write_atomically(os.fsdecode(path), without_exclude_rule(text))
+
+
+def without_exclude_rule(text: bytes) -> bytes:
+    return text.replace(_EXCLUDE_LINES, b"")
 
 
 def tracked_warning(project: str) -> str | None:

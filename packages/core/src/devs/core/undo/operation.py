@@ -7,6 +7,7 @@ from typing import Literal
 from devs.core.base.errors import ConflictError, DamagedError
 from devs.core.base.paths import ancestors, escape, unescape
 from devs.core.capture import spool
+from devs.core.capture.head import note_head
 from devs.core.capture.observe import observe, observing
 from devs.core.files import reader
 from devs.core.files.writeback import Write, write_all
@@ -84,6 +85,9 @@ def finish_interrupted(store: Store, *, dry_run: bool = False) -> WriteResult | 
 def _carry_out(store: Store, intent: Intent) -> WriteResult:
     outcome = write_all(store, store.root, [Write._make(write) for write in intent.writes])
     effects = side_effects.apply_all(store, intent)
+    if intent.notes.get("actions"):
+        with store.transaction():
+            note_head(store, intent.step_id)
     left = {*outcome.changed, *outcome.failed, *effects.failed, *map(unescape, effects.left)}
     has_failed = bool(outcome.failed or effects.failed)
     touched = {path for path, _, _ in intent.writes} - set(outcome.changed)

@@ -1,6 +1,5 @@
 """Planning the reversal of steps, keeping all other work by three-way merge."""
 
-import shlex
 from collections import defaultdict
 
 from devs.core.base.errors import ConflictError, DamagedError, DevsError
@@ -12,9 +11,8 @@ from devs.core.store import log
 from devs.core.store.queries import StepRow
 from devs.core.store.store import Store
 from devs.core.undo import side_effects, unrecorded
+from devs.core.undo.head_guard import check_head
 from devs.core.undo.write_plan import WritePlan
-
-_MOVED = {"switch": "switched", "pull": "pulled", "merge": "merged into", "reset": "reset", "rebase": "rebased"}
 
 
 def plan_reversal(
@@ -40,13 +38,14 @@ def plan_reversal(
     if not (plan.reverses or plan.omitted):
         where = f" in {plan.paths}" if plan.paths.paths else ""
         raise DevsError(
-            ". ".join([f"those steps have no changes{where} left to undo", *plan.notes, *losses]), "devs log"
+            ". ".join([f"those steps have no changes{where} left to undo", *plan.notes, *losses]),
+            side_effects.git_hint(undone, steps) if plan.paths.is_whole and not plan.git else "devs log",
         )
     plan.notes += losses
     numbers = sorted(plan.reverses)
     plan.summary = f"undo {_steps(numbers)}" if verb == "undo" else f"redo what step {numbers[0]} took back"
     plan.always_record = bool(numbers)
-    _check_head(plan, min(numbers, default=steps[0].id), chosen, force)
+    check_head(plan, undone, min(numbers, default=steps[0].id), chosen, refuse=bool(by_path) and not force)
 
     for path, observed in by_path.items():
         version = plan.current(path)
@@ -110,42 +109,6 @@ def _gather(
     if paths.is_whole and step.kind == "tool":
         for path in log.result_of(store, step.id).get("elsewhere", ()):
             plan.omitted[unescape(path)] = "it is outside the recorded files, so it was not restored"
-
-
-def _check_head(plan: WritePlan, oldest: int, chosen: set[int], force: bool) -> None:
-    """After a switch, a clean merge can remove another branch's work."""
-    store = plan.store
-    moves = store.rows(
-        "SELECT step_id, move, old_branch, old_commit, branch, git_commit FROM head_moves"
-        " WHERE event_id > ? AND workspace_id = ? ORDER BY event_id",
-        min(oldest, *chosen),
-        store.workspace_id,
-    )
-    foreign = [move for move in moves if move[0] not in chosen and move[1] != "commit"]
-    if foreign and not force and foreign[0][2:4] != foreign[-1][4:6]:
-        _, move, old_branch, old_commit, branch, commit = foreign[-1]
-        detail = f" from {old_branch or old_commit} to {branch or commit}" if move == "switch" else ""
-        raise DevsError(
-            f"cannot {plan.summary}: the branch was {_MOVED[move]}{detail} since",
-            (f"git switch {shlex.quote(old_branch)}, or " if detail and old_branch else "")
-            + "repeat this with --force",
-        )
-    own = [move for move in moves if move[0] in chosen]
-    if own and own[-1][4:6] == (None, None):
-        plan.notes.append(f"Step {own[-1][0]} also removed git's repository, which devs does not record.")
-    elif own:
-        _, _, old_branch, old_commit, _, _ = own[0]
-        if old_branch and old_branch != own[-1][4]:
-            command = (
-                f"git symbolic-ref HEAD {shlex.quote('refs/heads/' + old_branch)} && git reset -q {old_commit or ''}"
-            )
-        elif old_commit and old_branch is None:
-            command = f"git update-ref --no-deref HEAD {old_commit} && git reset -q"
-        else:
-            command = f"git reset {old_commit}" if old_commit else "git update-ref -d HEAD"
-        plan.notes.append(
-            f"Step {own[0][0]} also moved git's HEAD, which devs leaves alone. To move it back: {command}"
-        )
 
 
 def _mention_shared_changes(plan: WritePlan, steps: list[StepRow], chosen: set[int]) -> None:

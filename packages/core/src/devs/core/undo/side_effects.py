@@ -47,6 +47,7 @@ def plan_effects(
     by_id = {step.id: step for step in steps}
     effects = [one for step in steps for one in side_effects.of_step(store, step.id)]
     request.spans = [_span(store, step) for step in steps if effects and step.kind == "tool"]
+    for_git: list[RecordedEffect] = []
     for recorded in sorted(effects, key=lambda one: one.event_id)[::-1]:
         step, effect = by_id[recorded.step_id], recorded.effect
         if not _is_named(effect, plan.paths) or undone.effect(recorded):
@@ -58,18 +59,32 @@ def plan_effects(
         elif not effect.is_undoable:
             _mention(request, recorded)
         elif effect.on_request and not plan.git and step.kind not in ("undo", "redo"):
-            request.notes.append(
-                f"Step {step.id} also {effect.change} {effect.target}. To take that back: devs undo {step.id} --git"
-            )
+            for_git.insert(0, recorded)
         elif cautious and not force and step.kind == "gap":
             request.omitted[effect.target] = f"it changed while recording was held up; see `devs show {step.id}`"
         elif plan.for_agent and (reason := _why_not_for_agent(store, step, effect)):
             request.omitted[effect.target] = f"{reason}; a person can run devs undo {step.id}"
         else:
             _plan_one(plan, request, recorded)
+    if for_git:
+        request.notes.append(_describe_for_git(for_git))
     plan.omitted.update((paths.unescape(path), reason) for path, reason in request.omitted.items())
     plan.notes += list(dict.fromkeys(request.notes))
     return request.taken_over
+
+
+def git_hint(undone: Undone, steps: list[StepRow]) -> str:
+    """What to run when these steps have nothing to undo without `--git`."""
+    left = [str(step.id) for step in steps if any(one.effect.on_request for one in undone.standing_effects(step))]
+    return f"devs undo {' '.join(left)} --git" if left else "devs log"
+
+
+def _describe_for_git(effects: list[RecordedEffect]) -> str:
+    steps = list(dict.fromkeys(str(one.step_id) for one in effects))
+    changes = list(dict.fromkeys(f"{one.effect.change} {one.effect.target}" for one in reversed(effects)))
+    listed = ", ".join(changes[:5]) + (" and more" if len(changes) > 5 else "")
+    who = f"Step {steps[0]}" if len(steps) == 1 else f"{len(steps)} of the steps"
+    return f"{who} also changed git's state: {listed}. To move it back: devs undo {' '.join(steps)} --git"
 
 
 def _plan_one(plan: WritePlan, request: Request, recorded: RecordedEffect) -> None:
