@@ -8,6 +8,7 @@ from devs.core.base.locate import find_project
 from support import Project
 
 _INHERITED = ("DEVS_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI", "CURSOR", "ANTHROPIC", "OPENAI", "NO_COLOR", "FZF_")
+_INHERITED += ("OPENCODE", "KILO", "COPILOT", "QWEN", "PI_", "CLINE", "FACTORY")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,28 +1,33 @@
-"""Running Claude Code, Codex and Gemini CLI headless against the mock model, with nothing of this machine's set-up."""
+"""Running a client headless against the mock model, with nothing of this machine's set-up."""
 
 import json
 import os
 import subprocess
+
+SECRET = "walnut-ferry-93417"  # in the project's .env
 
 
 class Client:
     """Each kind says how it is configured and started, and how its model spells a write, a command and an MCP call."""
 
     name = ""
+    folder = ""  # in the home folder, if it is not named after the client
+    denial_ends_the_run = False
+    briefed_in_request = 0
 
     def __init__(self, programs, home, temporary, project, model):
         self.program = os.path.join(programs, self.name)
         self.home, self.project, self.model = home, project, model
-        self.environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
+        self.environment = {"PATH": os.environ["PATH"], "HOME": str(home), "PWD": str(project.root)}
         self.environment |= dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), temporary)
-        (home / f".{self.name}").mkdir()
+        (home / (self.folder or f".{self.name}")).mkdir(parents=True)
         self.configure()
 
     def devs_command(self, *arguments, status=0):
         """As the person who uses this client would type it. The resident recorder is left to start by itself."""
         return self.project.spawn(*arguments, status=status, env=self.environment).out
 
-    def run(self, prompt, steps):
+    def run(self, prompt, steps, is_aborted=False):
         """Return what the model was sent: first the prompt, then the result of each step."""
         self.model.steps, self.model.requests = [*steps, "All done."], []
         done = subprocess.run(
@@ -35,7 +40,9 @@ class Client:
             timeout=200,
             check=False,
         )
-        assert (done.returncode, self.model.steps) == (0, []), done.stdout + done.stderr
+        self.output = done.stdout + done.stderr
+        assert self.model.steps == (["All done."] if is_aborted else []), self.output
+        assert is_aborted or done.returncode == 0, self.output
         return self.model.requests
 
 

@@ -42,11 +42,14 @@ class MockModel:
         wire = next((wire for ending, wire in _WIRES.items() if path.endswith(ending)), None)
         if wire is None:
             return b""
-        self.requests.append(body)
         self._count += 1
-        events = wire(self.steps.pop(0) if self.steps else "Nothing is left to do.", self._count)
+        if wire is _chat and not json.loads(body).get("tools"):  # a request for a title takes no step
+            events = wire("A title", self._count)
+        else:
+            self.requests.append(body)
+            events = wire(self.steps.pop(0) if self.steps else "Nothing is left to do.", self._count)
         lines = ((f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events)
-        return "".join(lines).encode()
+        return ("".join(lines) + ("data: [DONE]\n\n" if wire is _chat else "")).encode()
 
 
 def _anthropic(step, number):
@@ -82,6 +85,21 @@ def _openai(step, number):
     ]
 
 
+def _chat(step, number):
+    if isinstance(step, str):
+        delta, reason = {"content": step}, "stop"
+    else:
+        function = {"name": step["name"], "arguments": json.dumps(step["input"])}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        delta, reason = {"tool_calls": [call]}, "tool_calls"
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": None}]},
+        {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
+    ]
+
+
 def _google(step, number):
     part = {"text": step} if isinstance(step, str) else {"functionCall": step}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
@@ -89,4 +107,9 @@ def _google(step, number):
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
-_WIRES = {"/v1/messages": _anthropic, "/v1/responses": _openai, ":streamGenerateContent": _google}
+_WIRES = {
+    "/v1/messages": _anthropic,
+    "/v1/responses": _openai,
+    ":streamGenerateContent": _google,
+    "/chat/completions": _chat,
+}

@@ -11,6 +11,8 @@ from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base.errors import DevsError
 from devs.core.connect import AGENTS, SCOPES, Connections
 
+BESIDE_TRACKED = {b".opencode/opencode.json", b".kilo/kilo.json"}  # only where git tracks the usual file
+
 
 def read(path):
     return json.loads(path.read_text())
@@ -42,7 +44,7 @@ def test_connecting_twice_changes_nothing_and_disconnecting_leaves_nothing(git, 
     connected = everything()
     assert not any(connection.changed for connection in connections.connect(AGENTS, scope=scope))
     assert [(each.agent, each.scope, each.hooks, each.mcp) for each in connections.list()] == [
-        (agent, scope, agent != "vscode", True) for agent in AGENTS
+        (agent, scope, True, True) for agent in AGENTS
     ]
     assert len(connections.disconnect(scope=scope, dry_run=True)) == len(AGENTS)
     assert everything() == connected
@@ -54,7 +56,8 @@ def test_connecting_twice_changes_nothing_and_disconnecting_leaves_nothing(git, 
 
 def test_hook_settings_names_every_file_in_the_project(connections):
     made = [each for scope in ("local", "shared") for each in connections.connect(AGENTS, scope=scope, dry_run=True)]
-    assert {file.encode() for each in made for file in each.files} == HOOK_SETTINGS
+    inside = {file.encode() for each in made for file in each.files if not os.path.isabs(file)}
+    assert inside == HOOK_SETTINGS - BESIDE_TRACKED
 
 
 @pytest.mark.parametrize(
@@ -139,7 +142,7 @@ def test_shared_scope_replaces_local_and_names_no_path_of_this_machine(git, conn
     assert "PATH" in connections.connect(AGENTS, scope="shared")[0].todo[-1]
     assert {each.scope for each in connections.list()} == {"shared"}
     visible = git("ls-files", "--others", "--exclude-standard").split()
-    assert {name.encode() for name in visible} == HOOK_SETTINGS - {b".claude/settings.local.json"}
+    assert {name.encode() for name in visible} == HOOK_SETTINGS - BESIDE_TRACKED - {b".claude/settings.local.json"}
     assert not any("venv" in (root / name).read_text() for name in visible)
 
 
@@ -237,4 +240,4 @@ def test_the_list_notices_an_edit_to_a_file_that_it_has_read_before(tmp_path, mo
 
     (tmp_path / ".vscode" / "mcp.json").write_text("{}")
 
-    assert connections.list() == []
+    assert [found.mcp for found in connections.list()] == [False]

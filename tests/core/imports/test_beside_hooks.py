@@ -1,7 +1,6 @@
 """A transcript adds to what hooks recorded, and repeats none of it."""
 
 import json
-import os
 import time
 from contextlib import closing
 
@@ -10,22 +9,14 @@ import pytest
 from devs.core.agents.events import AgentEvent
 from devs.core.base.locate import require_recorder
 from devs.core.capture.opening import open_store
-from devs.core.client.delivery import Delivery
-from devs.core.hook.handle import handle_alone
 from devs.core.imports.after_turn import after_hook
+from support.hooks import deliver
 from support.project import SHARED_DATA
 from support.transcripts import ClaudeLines, CodexLines, GeminiLines, needs_shared_data
 
 MESSAGES = "SELECT role, text FROM messages ORDER BY step_id"
 STATUSES = "SELECT status FROM tool_calls ORDER BY step_id"
 TOKENS = "SELECT coalesce(sum(output_tokens), 0) FROM token_usage"
-
-
-def deliver(project, agent, payload):
-    """As the hook does it, without the cost of a process for each payload."""
-    raw = json.dumps(payload).encode()
-    delivery = Delivery(agent=agent, raw=raw, key=os.urandom(8).hex(), time=time.time(), process=None)
-    handle_alone(require_recorder(str(project.root)), delivery, payload)
 
 
 def hooks_of(project, agent, **common):

@@ -11,6 +11,13 @@ import devs.core.agents.codex
 import devs.core.agents.gemini
 import devs.core.agents.cursor
 import devs.core.agents.vscode
+import devs.core.agents.opencode
+import devs.core.agents.kilo
+import devs.core.agents.copilot
+import devs.core.agents.qwen
+import devs.core.agents.pi
+import devs.core.agents.cline
+import devs.core.agents.droid
 import devs.core.agents.generic
 
 # isort: on

@@ -12,7 +12,7 @@ EventKind = Literal[
     "compaction",  # text is the summary, if there is one
     "call_start",
     "call_end",  # repeats the tool and input where it can, since the start may never have come
-    "usage",  # details: input_tokens, cached_tokens, output_tokens; `id` names the response
+    "usage",  # details: input_tokens, cached_tokens, cache_write_tokens, output_tokens; `id` names the response
 ]
 
 # What a tool can do to files: nothing, change only the paths it names, or change anything.
@@ -38,7 +38,7 @@ class AgentEvent(NamedTuple):
     effect: Effect = "any"
     paths: tuple[str, ...] = ()  # the files that the tool names, absolute or relative to `cwd`
     command: str | None = None  # the text of a shell command
-    late: bool = False  # a second report of a call's end, of use only if the first never came
+    late: bool = False  # a second report of a call's end or of a prompt, of use only if the first never came
     cwd: str | None = None
     permission_mode: str | None = None
     model: str | None = None

@@ -1,5 +1,6 @@
 """Reading payloads in which any field may be missing or of another type."""
 
+import json
 from typing import Any
 
 from devs.core.agents.events import Effect
@@ -8,6 +9,7 @@ Payload = dict[str, Any]
 Description = tuple[Effect, tuple[str, ...], str | None]
 
 _MAX_NUMBER = 2**40  # so that sums of many still fit in SQLite
+_EARLIEST_MILLISECONDS = 10**12  # a smaller number is no time, or is in seconds
 _CUT_MARK = "\n[... cut to fit ...]\n"
 
 
@@ -33,7 +35,17 @@ def identifier(source: Any, *keys: str) -> str | None:
     return None
 
 
-def session_id(payload: Payload, *keys: str) -> str:
+def decoded(value: Any) -> Any:
+    """An object or a list that was sent as JSON inside a string. Anything else is returned as it is."""
+    if not isinstance(value, str) or not value.startswith(("{", "[")):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+
+
+def session_id(payload: Any, *keys: str) -> str:
     found = identifier(payload, *keys)
     if found is None:
         raise ValueError(f"the payload has no {keys[0]}")
@@ -46,14 +58,15 @@ def items(source: Any, key: str) -> list[Any]:
 
 
 def timestamp(source: Any, key: str) -> str | None:
-    """An ISO 8601 time in the record's form. One without a zone is local time."""
-    text = string(source, key)
-    if text is None:
+    """An ISO 8601 time, or milliseconds since 1970, in the record's form. One without a zone is local time."""
+    value = member(source, key)
+    if not isinstance(value, str) and not (type(value) is int and value > _EARLIEST_MILLISECONDS):
         return None
     from datetime import UTC, datetime
 
     try:
-        return datetime.fromisoformat(text).astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        moment = datetime.fromisoformat(value) if isinstance(value, str) else datetime.fromtimestamp(value / 1000, UTC)
+        return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     except (ValueError, OverflowError, OSError):
         return None
 

@@ -1,12 +1,15 @@
 """The terms in which an agent describes its settings. `connect` makes the edits."""
 
+import json
 import os
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, get_args
 
 Scope = Literal["local", "shared", "user"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 
 TIMEOUT = 30  # seconds that an agent is told to allow a hook
+SCRIPT_MARK = "Written by `devs connect`, which replaces any change. It runs "  # the program follows, as JSON
 
 
 class HookSettings(NamedTuple):
@@ -16,6 +19,14 @@ class HookSettings(NamedTuple):
     timeouts: dict[str, int]  # by event, in the agent's unit
     extra: dict[str, str] | None = None  # more fields for each handler
     flat: bool = False  # handlers are listed without groups, and the format's version stands beside them
+    events: tuple[str, ...] = ("hooks",)  # the keys that lead to the table of events
+
+
+class ScriptSettings(NamedTuple):
+    """A file that is wholly devs's: a plugin, or an executable hook."""
+
+    file: str
+    source: Callable[[str], str]  # its text, given the path of `devs`
 
 
 class ServerSettings(NamedTuple):
@@ -24,6 +35,8 @@ class ServerSettings(NamedTuple):
     file: str
     servers: tuple[str, ...]  # the keys that lead to the table of servers
     extra: dict[str, Any]
+    as_list: bool = False  # `command` holds the arguments too
+    owner: str | None = None  # who needs the entry, where all projects have to share one
 
 
 class ApprovalSettings(NamedTuple):
@@ -38,7 +51,7 @@ class Layout(NamedTuple):
     """One agent's settings in one scope."""
 
     folder: str  # that it exists shows that the agent is in use
-    hooks: tuple[HookSettings, ...]
+    hooks: tuple[HookSettings | ScriptSettings, ...]
     server: ServerSettings
     private_server: ServerSettings | None = None  # where the server goes when git tracks the usual file
     approvals: tuple[ApprovalSettings, ...] = ()
@@ -48,3 +61,21 @@ class Layout(NamedTuple):
 def home(variable: str, default: str = "") -> str:
     """The folder that the variable names, or else `default` in the home folder."""
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or os.path.join("~", default)))
+
+
+def xdg_folder(variable: str, default: str, name: str) -> str:
+    """For a program that follows the XDG rules on macOS too."""
+    return os.path.join(home(variable, default), name)
+
+
+def plugin(file: str, agent: str, template: str) -> ScriptSettings:
+    """A JavaScript plugin: the shared client, then `template`, a file of this package."""
+
+    def source(program: str) -> str:
+        parts = [f"const PROGRAM = {json.dumps(program)};\nconst AGENT = {json.dumps(agent)};\n"]
+        for name in ("plugin_client.js", template):
+            with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as part:
+                parts.append(part.read())
+        return f"// {SCRIPT_MARK}{json.dumps(program)}\n" + "\n".join(parts)
+
+    return ScriptSettings(file, source)

@@ -5,6 +5,7 @@ Every spec is loaded by any hook that finds no resident, so a spec imports its o
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from devs.core.agents.forks import Cut, Fork
@@ -28,6 +29,11 @@ class AgentSpec:
     # Hooks fold subagents into their parent, and join all the replies of a turn.
     folds_turns = False
     restarts_after_compaction = False  # compaction is also reported as a session's start, where a briefing fits
+    omits_session_end = False  # so one that stops between two turns has ended well
+    ignores_start_reply = False  # so its briefing goes with the result of its first call
+    # It also runs the hooks that were set up for others, so that one event can arrive several times.
+    runs_foreign_hooks = False
+    skip_variable: str | None = None  # set by another agent that would run this one's hooks, and has its own
 
     # Tools
     plan_tools: tuple[str, ...] = ()  # with which it keeps a plan of its own
@@ -74,6 +80,10 @@ class AgentSpec:
     def fork(self, cut: "Cut") -> "Fork":
         """Make a new session that holds the conversation up to the cut."""
         raise NotImplementedError
+
+    def todo_list(self, input: "Any", earlier: "Iterable[Any]") -> "Any":
+        """A plan tool's input as Claude Code's `TodoWrite` has it. `earlier` are the session's inputs to that tool."""
+        return input
 
     def is_sender(self, name: str, payload: "dict[str, Any]") -> bool:
         """Whether it sent this payload to the hook that was set up for the agent `name`."""

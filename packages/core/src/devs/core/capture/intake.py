@@ -9,7 +9,7 @@ from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.plan_tools import PLAN_TOOLS
 from devs.core.base import clock
-from devs.core.capture import calls, privacy, sessions
+from devs.core.capture import calls, privacy, sessions, unreported
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.observe import CallEdge, Observation, observing
 from devs.core.store import chain, log, queries
@@ -63,6 +63,8 @@ class _Intake:
         store, event = self.store, self.event
         if repeat := self._repeat():
             return repeat[1]
+        if unreported.is_redundant(store, event, self.session, pairing(event) if event.late else None):
+            return None
         places = privacy.place(store.root, event)
         with self._recording(places.inside if event.effect == "edit" else ()) as self.observation:
             if repeat := self._repeat():  # again, now that no one else can write
@@ -84,7 +86,7 @@ class _Intake:
 
     def _wants_scan(self) -> bool:
         event = self.event
-        if event.kind == "call_end" and event.late:
+        if event.kind == "call_end" and event.late and event.id:
             return event.effect != "read" and any(c.step_id == self._started() for c in calls.open_calls(self.store))
         if event.kind in ("call_start", "call_end"):
             return event.effect != "read"
@@ -141,8 +143,7 @@ class _Intake:
         if self.event.id:
             found = log.find_key(self.store, call_key(self.session, "call_start", self.event.id))
             return found[1] if found else None
-        ours = (call for call in calls.open_calls(self.store) if call.session_id == self.session)
-        return next((call.step_id for call in ours if call.pairing == pair), None)
+        return unreported.paired_call(self.store, self.event, self.session, pair)
 
     def _end_call(self, places: privacy.Places, pair: str | None) -> int:
         store, event, observation = self.store, self.event, self.observation

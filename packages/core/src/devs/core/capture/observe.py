@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from devs.core.base import paths
-from devs.core.capture import calls, privacy, sessions
+from devs.core.capture import calls, privacy, sessions, unreported
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
 from devs.core.files.scan import Scan, Written, scan
@@ -85,7 +85,7 @@ class Observation:
         for call in orphans:
             calls.interrupt(store, call)
         for one in departed:
-            sessions.end(store, one, "interrupted")
+            sessions.end(store, one, unreported.status_of_departed(store, one))
         return kept
 
     def _without_unfinished_write(self, changes: list[Change]) -> list[Change]:

@@ -198,7 +198,10 @@ class Connections:
             return
         draft = drafts.open(entry.file)
         if entry.name_is_taken(draft):
-            _skip(connection, shown, 'it has another MCP server named "devs". Rename that one and connect again.')
+            taken = (
+                'it has another MCP server named "devs"' if isinstance(entry, Server) else "it was not written by devs"
+            )
+            _skip(connection, shown, f"{taken}. Rename that one and connect again.")
             return
         is_news = entry.program(draft) is None and not draft.changed
         entry.install(draft, PORTABLE_PROGRAM if scope == "shared" else self._program or _installed_program())

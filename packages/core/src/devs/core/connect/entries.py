@@ -1,19 +1,22 @@
 """The things that devs puts into a settings file: hooks, an MCP server, and approvals of that server."""
 
+import json
 import os
 import shlex
 import tomllib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from devs.core.agents import spec_of
+from devs.core.agents.install import SCRIPT_MARK
 from devs.core.connect.json_settings import JsonSettings
 from devs.core.connect.jsonc import KeyPath, lookup
 from devs.core.connect.staged_edits import StagedEdit
 
 PORTABLE_PROGRAM = "devs"
+_OWNERS = "connectedBy"
 
 
 @dataclass
@@ -37,7 +40,12 @@ class Entry(ABC):
 
 def hook_command(program: str, agent: str, event: str) -> str:
     """A command for any POSIX shell that exits 0 with a neutral reply, also when `program` is missing or broken."""
-    return f"{shlex.quote(program)} hook {agent} 2>/dev/null || {spec_of(agent).fallback(event)}"
+    return f"{_skip_test(agent)}{shlex.quote(program)} hook {agent} 2>/dev/null || {spec_of(agent).fallback(event)}"
+
+
+def _skip_test(agent: str) -> str:
+    variable = spec_of(agent).skip_variable
+    return f'[ -n "${variable}" ] || ' if variable else ""
 
 
 @dataclass
@@ -45,6 +53,7 @@ class Hooks(Entry):
     agent: str
     timeouts: dict[str, int]  # by event, in the agent's unit
     extra: dict[str, str] = field(default_factory=dict)
+    events: KeyPath = ("hooks",)
 
     def program(self, draft: StagedEdit) -> str | None:
         return next((program for _, program in self._handlers(JsonSettings(draft))), None)
@@ -53,27 +62,27 @@ class Hooks(Entry):
         settings = JsonSettings(draft)
         present = set()
         for path, _ in list(self._handlers(settings)):
-            present.add(path[1])
-            settings.replace((*path, "command"), hook_command(program, self.agent, str(path[1])))
+            present.add(event := str(path[len(self.events)]))
+            settings.replace((*path, "command"), hook_command(program, self.agent, event))
         for event, timeout in self.timeouts.items():
             if event not in present:
                 handler = {**self.extra, "command": hook_command(program, self.agent, event), "timeout": timeout}
-                settings.add(("hooks", event), self._item(handler))
+                settings.add((*self.events, event), self._item(handler))
 
     def remove(self, draft: StagedEdit) -> None:
         settings = JsonSettings(draft)
         while found := next(self._handlers(settings), None):
             path = found[0]
             # A group that holds only our handler goes with it, matcher and all.
-            settings.remove(path[:3] if len(settings.get(path[:-1])) == 1 else path)
+            settings.remove(path[: len(self.events) + 2] if len(settings.get(path[:-1])) == 1 else path)
 
     def _item(self, handler: dict[str, Any]) -> dict[str, Any]:
         return {"hooks": [{"type": "command", **handler}]}
 
     def _handlers(self, settings: JsonSettings) -> Iterator[tuple[KeyPath, str]]:
-        events = settings.get(("hooks",))
+        events = settings.get(self.events)
         for event in events if isinstance(events, dict) else ():
-            for item in _item_paths(settings, ("hooks", event)):
+            for item in _item_paths(settings, (*self.events, event)):
                 for path in (item, *_item_paths(settings, (*item, "hooks"))):
                     if program := _hook_program(settings.get((*path, "command")), self.agent):
                         yield path, program
@@ -104,6 +113,30 @@ class FlatHooks(Hooks):
 
 
 @dataclass
+class Script(Entry):
+    """A whole file. One of its first lines says that it is ours, and which `devs` it runs."""
+
+    source: Callable[[str], str]
+
+    def program(self, draft: StagedEdit) -> str | None:
+        quoted = "\n".join(draft.text.split("\n", 2)[:2]).partition(SCRIPT_MARK)[2].partition("\n")[0]
+        try:
+            program = json.loads(quoted)
+        except (ValueError, RecursionError):
+            return None
+        return program if isinstance(program, str) and _is_devs(program) else None
+
+    def name_is_taken(self, draft: StagedEdit) -> bool:
+        return bool(draft.text.strip()) and self.program(draft) is None
+
+    def install(self, draft: StagedEdit, program: str) -> None:
+        draft.text = self.source(program)
+
+    def remove(self, draft: StagedEdit) -> None:
+        draft.text = ""
+
+
+@dataclass
 class Server(Entry):
     servers: KeyPath
     extra: dict[str, Any]
@@ -131,6 +164,53 @@ class Server(Entry):
 
     def _server(self, draft: StagedEdit) -> Any:
         return JsonSettings(draft).get((*self.servers, "devs"))
+
+
+class ListServer(Server):
+    """Its `command` is a list that holds the arguments too."""
+
+    def program(self, draft: StagedEdit) -> str | None:
+        match lookup(self._server(draft), ("command",)):
+            case [str(command), "mcp"] if _is_devs(command):
+                return command
+        return None
+
+    def install(self, draft: StagedEdit, program: str) -> None:
+        if self.program(draft):
+            JsonSettings(draft).replace((*self.servers, "devs", "command", 0), program)
+        else:
+            JsonSettings(draft).add(self.servers, {**self.extra, "command": [program, "mcp"]}, "devs")
+
+
+@dataclass
+class SharedServer(Server):
+    """One entry for all of a user's projects. It lists those that connected, and goes with the last of them."""
+
+    owner: str
+
+    def program(self, draft: StagedEdit) -> str | None:
+        program = lookup(self._server(draft), (_OWNERS, self.owner))
+        return program if isinstance(program, str) and super().program(draft) else None
+
+    def name_is_taken(self, draft: StagedEdit) -> bool:
+        return self._server(draft) is not None and super().program(draft) is None
+
+    def install(self, draft: StagedEdit, program: str) -> None:
+        settings, server = JsonSettings(draft), (*self.servers, "devs")
+        if not settings.has(server):
+            settings.add(self.servers, self._definition(program), "devs")
+        elif program != PORTABLE_PROGRAM:  # which may not be on the PATH, and other projects rely on this entry
+            settings.replace((*server, "command"), program)
+        if settings.has((*server, _OWNERS, self.owner)):
+            settings.replace((*server, _OWNERS, self.owner), program)
+        else:
+            settings.add((*server, _OWNERS), program, self.owner)
+
+    def remove(self, draft: StagedEdit) -> None:
+        if len(self._server(draft)[_OWNERS]) == 1:
+            super().remove(draft)
+        else:
+            JsonSettings(draft).remove((*self.servers, "devs", _OWNERS, self.owner))
 
 
 class TomlServer(Server):
@@ -200,11 +280,11 @@ def _hook_program(command: object, agent: str) -> str | None:
     if not isinstance(command, str) or "devs" not in command:
         return None
     try:
-        words = shlex.split(command)
+        words = shlex.split(command.removeprefix(_skip_test(agent)))
     except ValueError:
         return None
     if words[1:3] != ["hook", agent] or not _is_devs(words[0]):
         return None
     events = ("PreToolUse", "beforeSubmitPrompt", "Stop")  # between them, every fallback
-    fallbacks = [shlex.split(hook_command(words[0], agent, event))[3:] for event in events]
+    fallbacks = [shlex.split(f"2>/dev/null || {spec_of(agent).fallback(event)}") for event in events]
     return words[0] if words[3:] in ([], *fallbacks) else None

@@ -3,8 +3,18 @@
 from typing import NamedTuple
 
 from devs.core.agents import CONNECTABLE
-from devs.core.agents.install import HookSettings, Scope, ServerSettings
-from devs.core.connect.entries import Approval, Entry, FlatHooks, Hooks, Server, TomlServer
+from devs.core.agents.install import HookSettings, Scope, ScriptSettings, ServerSettings
+from devs.core.connect.entries import (
+    Approval,
+    Entry,
+    FlatHooks,
+    Hooks,
+    ListServer,
+    Script,
+    Server,
+    SharedServer,
+    TomlServer,
+)
 
 
 class Entries(NamedTuple):
@@ -34,9 +44,14 @@ def entries_of(agent: str, root: str, scope: Scope) -> Entries:
     )
 
 
-def _hooks(agent: str, hooks: HookSettings) -> Entry:
-    return (FlatHooks if hooks.flat else Hooks)(hooks.file, agent, hooks.timeouts, hooks.extra or {})
+def _hooks(agent: str, hooks: HookSettings | ScriptSettings) -> Entry:
+    if isinstance(hooks, ScriptSettings):
+        return Script(*hooks)
+    return (FlatHooks if hooks.flat else Hooks)(hooks.file, agent, hooks.timeouts, hooks.extra or {}, hooks.events)
 
 
 def _server(server: ServerSettings) -> Server:
-    return (TomlServer if server.file.endswith(".toml") else Server)(*server)
+    if server.owner:
+        return SharedServer(server.file, server.servers, server.extra, server.owner)
+    kind = TomlServer if server.file.endswith(".toml") else ListServer if server.as_list else Server
+    return kind(server.file, server.servers, server.extra)

@@ -2,10 +2,12 @@
 
 import contextlib
 import hashlib
+import itertools
 import json
 import os
 import shlex
 import stat
+from collections.abc import Iterator
 
 from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base.atomic import write_atomically
@@ -15,7 +17,7 @@ from devs.core.platform import userdirs
 MAX_FILE_SIZE = 256 * 1024 * 1024
 
 _BOM = "\ufeff"
-_FILE, _FOLDER = "file", "folder"
+_FILE, _FOLDER, _MADE = "file", "folder", "made "
 _SETTINGS_FOLDERS = {"info", *(os.fsdecode(part) for file in HOOK_SETTINGS for part in file.split(b"/")[:-1])}
 
 
@@ -23,7 +25,8 @@ class StagedEdit:
     """One file's text, as it is to become.
 
     `receipt` notes what was there already but held nothing: an empty list, a blank file, an empty folder. Once devs's
-    entries are gone, that alone tells it from what devs made. It never holds a setting.
+    entries are gone, that alone tells it from what devs made. It also names the folders that were made for the
+    file. It never holds a setting.
     """
 
     def __init__(self, path: str) -> None:
@@ -41,6 +44,9 @@ class StagedEdit:
             with contextlib.suppress(OSError):
                 if self.original is None and not os.listdir(os.path.dirname(path)):
                     self.receipt[_FOLDER] = ""
+            made = list(itertools.takewhile(lambda folder: not os.path.lexists(folder), _folders_above(path)))
+            if len(made) > 1 or (made and os.path.basename(made[0]) not in _SETTINGS_FOLDERS):
+                self.receipt |= {_MADE + folder: "" for folder in made}
 
     @property
     def changed(self) -> bool:
@@ -68,10 +74,12 @@ class StagedEdit:
         self.remove_empty_folder()
 
     def remove_empty_folder(self) -> None:
-        folder = os.path.dirname(self.path)
-        if _FOLDER not in self.receipt and os.path.basename(folder) in _SETTINGS_FOLDERS:
-            with contextlib.suppress(OSError):
-                os.rmdir(folder)
+        own = os.path.dirname(self.path)
+        is_ours = _FOLDER not in self.receipt and os.path.basename(own) in _SETTINGS_FOLDERS
+        for folder in _folders_above(self.path):
+            if _MADE + folder in self.receipt or (is_ours and folder == own):
+                with contextlib.suppress(OSError):
+                    os.rmdir(folder)
 
 
 class StagedEdits:
@@ -117,6 +125,11 @@ class StagedEdits:
         return [draft for draft in self._drafts.values() if draft.changed]
 
 
+def _folders_above(path: str) -> Iterator[str]:
+    while path != (path := os.path.dirname(path)):
+        yield path
+
+
 def _refusal(path: str, cause: object) -> DevsError:
     return DevsError(f"cannot edit {path}: {cause}", "correct that file or move it aside, then run the command again")
 
@@ -143,8 +156,8 @@ def _put(path: str, data: bytes | None) -> None:
     if data is None:
         os.unlink(path)
         return
-    # Claude Code keeps account details in this one.
-    write_atomically(path, data, 0o600 if os.path.basename(path) == ".claude.json" else None)
+    is_private = os.path.basename(path) == ".claude.json"  # Claude Code keeps account details in it
+    write_atomically(path, data, 0o600 if is_private else 0o755 if data.startswith(b"#!") else None)
 
 
 def _receipt_path(path: str) -> str:

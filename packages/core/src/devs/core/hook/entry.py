@@ -77,7 +77,7 @@ def _or_neutral(agent: str, payload: dict[str, object] | None, reply: str | None
 
 def _search(payload: dict[str, object]) -> tuple[list[str], Location | None]:
     """The folders from which a recorder was looked for, and the one found."""
-    roots = payload.get("workspace_roots")
+    roots = payload.get("workspace_roots") or payload.get("workspaceRoots")
     starts = _folders([payload.get("cwd"), *(roots if isinstance(roots, list) else ())])
     if location := _locate(starts):
         return starts, location

@@ -17,7 +17,7 @@ def project_transcripts(root: Path) -> list[Path]:
     """The transcripts of sessions that began in `root` or below it, oldest first."""
     root = Path(real_path(str(root)))
     found = (candidate for spec in IMPORTABLE.values() for candidate in spec.reader().candidates(root))
-    return oldest_first(path for path, directory in found if _belongs(directory or _first_directory(path), root))
+    return oldest_first({path: 0 for path, directory in found if belongs(directory or _first_directory(path), root)})
 
 
 def oldest_first(paths: Iterable[Path]) -> list[Path]:
@@ -45,7 +45,7 @@ def _first_directory(path: Path) -> str | None:
         return None
 
 
-def _belongs(directory: str | None, root: Path) -> bool:
+def belongs(directory: str | None, root: Path) -> bool:
     if not directory or "\0" in directory or not os.path.isabs(directory):
         return False
     place = Path(real_path(directory))

@@ -16,13 +16,14 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from devs.core.agents.events import AgentEvent
 from devs.core.base.locate import require_recorder
 from devs.core.capture import sessions
 from devs.core.capture.opening import open_store
-from devs.core.imports import scripts, subagents
+from devs.core.imports import discovery, scripts, subagents
 from devs.core.imports.hooked import HookedSession
 from devs.core.imports.prepared_events import EventPreparer, PreparedEvent
 from devs.core.imports.stream import BadLine, Bookmark, Transcript
@@ -90,6 +91,7 @@ class Reading:
         self._store = store
         self._dumps = dumps
         self._transcript = Transcript(path, _saved_bookmark(store, path), loads)
+        self._transcript.is_wanted = partial(discovery.belongs, root=Path(store.location.root).resolve())
         reader = self._transcript.reader
         reader.is_copy, reader.parent_of = self._is_copy, partial(subagents.parent_of, store, reader.agent)
         reader.is_known = lambda record_id: self._owner(_digest(record_id)) is not None

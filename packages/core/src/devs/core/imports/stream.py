@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple, Self
 
 from devs.core.agents import IMPORTABLE, in_words
 from devs.core.agents.events import AgentEvent
+from devs.core.agents.transcripts.database import DatabaseReader
 from devs.core.agents.transcripts.reader import Reader, Record
 from devs.core.base.errors import DevsError
 
@@ -24,6 +25,7 @@ else:
 
 # Claude Code's records are the least distinctive, and it comes first among the agents.
 READERS = tuple(spec.reader() for spec in reversed(IMPORTABLE.values()))
+DATABASE_HEADER = b"SQLite format 3\0"
 LINES_TO_RECOGNISE = 50
 MAX_LINE_LENGTH = 64 << 20
 SEAM_BYTES = 1024
@@ -83,6 +85,7 @@ class Transcript:
             self._file.close()
             raise
         self.reader = reader_class(path, state)
+        self.is_wanted: Callable[[str], bool] = lambda directory: True  # of the projects in a database
 
     def __enter__(self) -> Self:
         return self
@@ -92,7 +95,8 @@ class Transcript:
 
     def events(self) -> Iterator[AgentEvent]:
         reader = self.reader
-        for record in [self._document] if self._document else self._records():
+        is_database = isinstance(reader, DatabaseReader)
+        for record in self._rows() if is_database else [self._document] if self._document else self._records():
             try:
                 reader.read(record)
             except (ValueError, RecursionError) as error:
@@ -110,7 +114,7 @@ class Transcript:
 
     def bookmark(self) -> Bookmark | None:
         """A place to carry on from, unless the lines so far leave something open that only they can explain."""
-        if self._document or self._ends_mid_line or not self.reader.settled:
+        if self._document or isinstance(self.reader, DatabaseReader) or self._ends_mid_line or not self.reader.settled:
             return None
         state = copy.deepcopy(self.reader.state)
         return Bookmark(
@@ -121,6 +125,15 @@ class Transcript:
         start = max(offset - SEAM_BYTES, 0)
         self._file.seek(start)
         return hashlib.sha256(self._file.read(offset - start)).hexdigest()[:16]
+
+    def _rows(self) -> Iterator[Record]:
+        """A database has every project's sessions. Another's are taken only if it is the only one, as after a move."""
+        assert isinstance(self.reader, DatabaseReader)
+        directories = self.reader.directories()
+        wanted = list(filter(self.is_wanted, directories))
+        if not wanted and len(directories) > 1:
+            raise NotATranscriptError(self.path, "holds the sessions of several projects, and none of this one")
+        yield from self.reader.records(wanted or directories)
 
     def _records(self) -> Iterator[Record]:
         while line := self._next_line():
@@ -158,6 +171,11 @@ class Transcript:
         opening = self._file.read(4096)
         if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise NotATranscriptError(self.path, "is UTF-16, and agents write their transcripts in UTF-8")
+        if opening.startswith(DATABASE_HEADER):
+            for reader_class in READERS:
+                if issubclass(reader_class, DatabaseReader) and reader_class.recognises_database(self.path):
+                    return reader_class
+            raise NotATranscriptError(self.path)
         self._file.seek(0)
         first_line = opening.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0]
         if first_line.strip() == b"{":
@@ -174,14 +192,14 @@ class Transcript:
     def _recognise_document(self, opening: bytes) -> type[Reader]:
         """A session as one indented document."""
         text = self._file.read() if b'"sessionId"' in opening or b'"messages"' in opening else b""
-        marked = (reader for reader in READERS if reader.document_key and f'"{reader.document_key}"'.encode() in text)
-        if (reader_class := next(marked, None)) is None:
+        marked = [reader for reader in READERS if reader.document_key and f'"{reader.document_key}"'.encode() in text]
+        if not marked:
             raise NotATranscriptError(self.path)
         try:
             document = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise OSError(f"not valid JSON: {error}") from None
-        if not reader_class.recognises(document):
+        if (reader_class := next((reader for reader in marked if reader.recognises(document)), None)) is None:
             raise NotATranscriptError(self.path)
         self._document = document
         return reader_class

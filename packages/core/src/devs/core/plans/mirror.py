@@ -4,9 +4,11 @@ This runs in the transaction that records the call, so it happens once and in or
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from devs.core import diagnostics
+from devs.core.agents import spec_of
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import identifier, items, member, string
 from devs.core.plans import parsing, plan_log, tasks
@@ -65,7 +67,7 @@ class _Mirror:
         return bool(plan.mirrored) and plan.session_id == self.session
 
     def _whole_list(self) -> PlanRow | None:
-        given, plan = self.event.input, self.plan
+        given, plan = spec_of(self.event.agent).todo_list(self.event.input, self._earlier_inputs()), self.plan
         entries = member(given, "todos") if member(given, "plan") is None else member(given, "plan")
         if not isinstance(entries, list):
             return None
@@ -105,6 +107,15 @@ class _Mirror:
         else:
             ordered = [*(by_number.pop(task.number, task) for task in plan.tasks), *by_number.values()]
         return self._begun(plan._replace(tasks=tasks.renumbered(ordered)))
+
+    def _earlier_inputs(self) -> Iterator[Any]:
+        """Of the session's calls to this tool that succeeded."""
+        for step in self.store.column(
+            "SELECT id FROM step_rows WHERE session_id = ? AND kind = 'tool' AND status = 'ok' AND id != ?"
+            " AND summary GLOB ? ORDER BY seq",
+            *(self.session, self.step, f"{self.event.tool}*"),
+        ):
+            yield log.payload_of(self.store, step).get("input")
 
     def _matches(self, listed: list[tuple[str, str | None]]) -> list[TaskRow | None]:
         """For each title and id, the task of the session's plan that it stands for."""

@@ -52,7 +52,8 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
 
         if launches.claim(store, session, event.agent):
             may_brief = False  # its first prompt is the briefing
-    is_briefed = may_brief and can_inject and (event.kind == "session_start" or 0 in owed)
+    is_new = can_inject and _is_first_heard_reply(store, event, session)
+    is_briefed = may_brief and can_inject and (event.kind == "session_start" or is_new or 0 in owed)
     is_compacted = may_brief and event.kind == "compaction" and not spec_of(event.agent).restarts_after_compaction
     may_loop = settings.notify_loops and can_inject and (event.status == "error" or event.kind == "prompt")
     if not (writes or is_briefed or is_compacted or may_loop or -1 in owed):
@@ -63,9 +64,18 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
     if is_compacted:
         notices.owe_briefing(store, session)
     texts = (
-        notices.briefing(store, session, event, is_owed=0 in owed) if is_briefed else None,
+        notices.briefing(store, session, event, is_owed=0 in owed, is_new=is_new) if is_briefed else None,
         notices.taken_back(store, session, writes) if writes else None,
         notices.loop(store, session) if may_loop else None,
         shared_files.notice(store, session) if -1 in owed else None,
     )
     return "\n\n".join(filter(None, texts)) or None
+
+
+def _is_first_heard_reply(store: Store, event: AgentEvent, session: str) -> bool:
+    """Whether this ends the first call of an agent that could not be briefed at its start, nor was at its launch."""
+    if event.kind != "call_end" or not spec_of(event.agent).ignores_start_reply:
+        return False
+    ended = "SELECT 1 FROM step_rows WHERE session_id = ? AND kind = 'tool' AND status != 'running' LIMIT 2"
+    told = "SELECT 1 FROM notice_rows WHERE session_id = ? AND about IN ('launch', 'briefing')"
+    return len(store.column(ended, session)) == 1 and not store.value(told, session)

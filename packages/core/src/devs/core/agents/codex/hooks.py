@@ -12,10 +12,10 @@ from devs.core.agents.fields import (
     items,
     member,
     named_paths,
-    paths_among,
     string,
     token_counts,
 )
+from devs.core.agents.tool_table import patched_paths
 
 MAX_CONTEXT_LENGTH = 9_000  # Codex takes about 2,500 tokens
 
@@ -25,7 +25,6 @@ _READ_TOOLS = frozenset(
     | {"update_plan"}
     | {"spawn_agent", "wait_agent", "close_agent"}  # a subagent's own calls are hooked
 )
-_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 
 def events(payload: Payload) -> list[AgentEvent]:
@@ -64,7 +63,7 @@ def inject(payload: Payload, text: str) -> str | None:
 def describe_call(tool: str, input: Any) -> Description:
     if tool == "apply_patch":
         patch = input if isinstance(input, str) else string(input, "command", "input", "patch")
-        return edit_of(_patched_paths(patch or ""))
+        return edit_of(patched_paths(patch or ""))
     if own_tools.is_own(tool):
         return "read", (), None
     if tool in _READ_TOOLS:
@@ -84,12 +83,6 @@ def _failed(tool: str | None, response: Any) -> bool:
     if tool == "apply_patch" and isinstance(response, str):
         return response.startswith("Exit code: ") and not response.startswith("Exit code: 0")
     return member(response, "isError") is True
-
-
-def _patched_paths(patch: str) -> tuple[str, ...]:
-    # Codex accepts an indented header.
-    lines = (line.strip() for line in patch.split("\n"))
-    return paths_among([line.partition(":")[2].strip() for line in lines if line.startswith(_PATCH_HEADERS)])
 
 
 def command_line(arguments: list[Any]) -> str | None:

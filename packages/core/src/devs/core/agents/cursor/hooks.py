@@ -8,6 +8,7 @@ from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import (
     Description,
     Payload,
+    decoded,
     edit_of,
     fitted,
     identifier,
@@ -61,7 +62,7 @@ def events(payload: Payload) -> list[AgentEvent]:
         case "preToolUse":
             return [_call(event, payload)._replace(kind="call_start")]
         case "postToolUse":
-            return [_ended(_call(event, payload), _decoded(payload.get("tool_output")))]
+            return [_ended(_call(event, payload), decoded(payload.get("tool_output")))]
         case "postToolUseFailure":
             call = _call(event, payload)._replace(output=payload.get("error_message"))
             if payload.get("is_interrupt") is True:
@@ -107,18 +108,8 @@ def _event_name(payload: Payload) -> str:
     return name[:1].lower() + name[1:]
 
 
-def _decoded(value: Any) -> Any:
-    """Cursor sends results, and some inputs, as JSON inside a string."""
-    if not isinstance(value, str) or not value.startswith(("{", "[")):
-        return value
-    try:
-        return json.loads(value)
-    except (ValueError, RecursionError):
-        return value
-
-
 def _call(event: AgentEvent, payload: Payload) -> AgentEvent:
-    return claude_style.call_end(event, payload | {"tool_input": _decoded(payload.get("tool_input"))}, describe_call)
+    return claude_style.call_end(event, payload | {"tool_input": decoded(payload.get("tool_input"))}, describe_call)
 
 
 def _ended(call: AgentEvent, output: Any) -> AgentEvent:

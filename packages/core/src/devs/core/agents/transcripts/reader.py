@@ -60,7 +60,7 @@ class Reader:
     def read(self, record: Record) -> None:
         raise NotImplementedError
 
-    def describe_call(self, tool: str, tool_input: Any) -> tuple[Effect, tuple[str, ...], str | None]:
+    def describe_call(self, tool: str, tool_input: Any, /) -> tuple[Effect, tuple[str, ...], str | None]:
         raise NotImplementedError
 
     def finish(self) -> None:

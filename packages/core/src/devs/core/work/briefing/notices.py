@@ -15,9 +15,9 @@ _MAX_WRITES = 5
 _MAX_LISTED = 8
 
 
-def briefing(store: Store, session: str, event: AgentEvent, *, is_owed: bool) -> str | None:
+def briefing(store: Store, session: str, event: AgentEvent, *, is_owed: bool, is_new: bool = False) -> str | None:
     """A session with a past of its own is reminded of that. A new one hears of others' work, and is linked to it."""
-    has_past = bool(gather.first_step(store, session))
+    has_past = not is_new and bool(gather.first_step(store, session))
     is_compacted = is_owed or (event.details or {}).get("source") == "compact"
     if not has_past:
         work = unfinished.for_newcomer(store, session)

@@ -187,7 +187,7 @@ def _handed_off(store: Store, *, but: str | None) -> Work | None:
         note.step,
         store.workspace_id,
         note.session_id,
-        store.acting_session,
+        but or store.acting_session,
     )
     if answered:
         return None

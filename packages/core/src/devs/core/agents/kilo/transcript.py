@@ -1,0 +1,7 @@
+"""Kilo's database."""
+
+from devs.core.agents.opencode.transcript import OpencodeReader
+
+
+class KiloReader(OpencodeReader):
+    agent = "kilo"
