@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import Project
 from support.quick import QuickAgent
 
 OLD = "".join(f"line {number}\n" for number in range(1, 31))
@@ -68,6 +69,24 @@ def test_the_persons_own_commit_is_left_out(bare, agent):
     bare.commit("Mine")
     found = bare.json("review", "main..HEAD")
     assert (len(found["commits"]), len(found["other_commits"]), found["files"][0]["added"]) == (2, 1, 1)
+
+
+def test_a_line_that_others_happen_to_write_too_does_not_make_their_commit_the_agents(bare, agent, tmp_path):
+    bare.write({"helper.py": bare.read("helper.py") * 2})
+    bare.commit("The same line again")
+    bare.devs("snapshot")
+    bare.git("clone", "-q", "-b", "main", ".", str(tmp_path / "theirs"))
+    theirs = Project(tmp_path / "theirs")
+    theirs.write({"helper.py": "def helper(): pass\nimport first\nimport second\n"})
+    theirs.commit("Their helper")
+    bare.git("fetch", "-q", str(theirs.root), "main")
+    assert bare.json("show", "HEAD")["steps"] == bare.json("show", "FETCH_HEAD")["steps"] == []
+
+
+def test_a_commit_with_a_false_date_keeps_its_steps(bare, agent):
+    step = agent.write("late.py", "written late\n")
+    agent.shell("git add late.py && GIT_COMMITTER_DATE=2001-01-01T00:00:00 git commit -qm Late")
+    assert step in bare.json("show", "HEAD")["steps"]
 
 
 def test_markdown_masks_secrets_and_keeps_recorded_text_in_code(bare, agent):

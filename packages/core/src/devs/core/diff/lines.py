@@ -1,9 +1,10 @@
 """Line-by-line differences between two versions of a file."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, groupby
+from itertools import compress, repeat
 from typing import Literal
 
 from devs.core.diff.alignment import shared_runs
@@ -12,6 +13,8 @@ Opcode = tuple[Literal["equal", "replace", "delete", "insert"], int, int, int, i
 
 _SNIFFED_BYTES = 8000
 _NEIGHBOURHOOD = 100  # lines on each side that decide whether a common line is a chance match
+_COMMON = 2  # a kind of line, beside 0 for one that the other side lacks and 1 for a distinctive one
+_INDISTINCT = re.compile(rb"[\0\2]{3,}")
 
 
 def is_binary(data: bytes) -> bool:
@@ -77,34 +80,36 @@ def _changed_lines(a: Sequence[bytes], b: Sequence[bytes]) -> tuple[bytearray, b
         return removed, added
     in_a = _worth_matching(a, head, len(a) - tail, Counter(b))
     in_b = _worth_matching(b, head, len(b) - tail, Counter(a))
-    numbers: dict[bytes, int] = {}
-    a_numbers = [numbers.setdefault(a[i], len(numbers)) for i in in_a]
-    b_numbers = [numbers.setdefault(b[j], len(numbers)) for j in in_b]
+    numbers = dict(zip(a, range(len(a)), strict=True))
+    a_numbers, b_numbers = ([*map(numbers.__getitem__, map(s.__getitem__, kept))] for s, kept in ((a, in_a), (b, in_b)))
     for a_start, b_start, length in shared_runs(a_numbers, b_numbers):
-        for step in range(length):
-            removed[in_a[a_start + step]] = added[in_b[b_start + step]] = 0
+        _unmark(removed, in_a[a_start : a_start + length])
+        _unmark(added, in_b[b_start : b_start + length])
     return removed, added
+
+
+def _unmark(changed: bytearray, positions: list[int]) -> None:
+    if positions and positions[-1] - positions[0] == len(positions) - 1:
+        changed[positions[0] : positions[-1] + 1] = bytes(len(positions))
+    else:
+        for position in positions:
+            changed[position] = 0
 
 
 def _worth_matching(lines: Sequence[bytes], start: int, end: int, other_side: Counter[bytes]) -> list[int]:
     """Leave out lines that the other side lacks, and, as git does, blanks and braces that are lost among those."""
     common = min(1 << (len(lines).bit_length() + 1) // 2, 1024)
-    counts = [other_side.get(line, 0) for line in lines[start:end]]
-    new_before = [0, *accumulate(count == 0 for count in counts)]
-    positions: list[int] = []
-    last = 0
-    for distinctive, group in groupby(0 < count < common for count in counts):
-        first, last = last, last + len(list(group))
-        if distinctive or new_before[first] == new_before[last]:
-            positions += range(start + first, start + last)
-            continue
-        for here in filter(counts.__getitem__, range(first, last)):
+    counts = map(other_side.get, lines[start:end], repeat(0))
+    kinds = bytes([_COMMON if count >= common else count > 0 for count in counts])
+    kept = bytearray(kinds)
+    for stretch in _INDISTINCT.finditer(kinds):
+        first, last = stretch.span()
+        for here in filter(kinds.__getitem__, range(first, last)):
             low, high = max(first, here - _NEIGHBOURHOOD), min(last, here + _NEIGHBOURHOOD + 1)
-            new = new_before[high] - new_before[low]
-            surrounded = new_before[low] < new_before[here] < new_before[high]
-            if not surrounded or new <= 3 * (high - low - new + 1):
-                positions.append(start + here)
-    return positions
+            above, below = kinds.count(0, low, here), kinds.count(0, here, high)
+            if above and below and above + below > 3 * (high - low - above - below + 1):
+                kept[here] = 0
+    return list(compress(range(start, end), kept))
 
 
 def _slide(lines: Sequence[bytes], changed: bytearray, other_changed: bytearray) -> None:

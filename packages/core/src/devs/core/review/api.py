@@ -14,6 +14,7 @@ from devs.core.capture import calls
 from devs.core.capture.observe import observe
 from devs.core.history import lookup, turns
 from devs.core.history.lookup import StepRef
+from devs.core.history.models import Omission
 from devs.core.history.net import NetChanges, standing_by_path
 from devs.core.history.states import Observed
 from devs.core.review import conversation
@@ -108,9 +109,11 @@ def _of_commits(store: Store, revisions: str) -> Review:
 
     net = NetChanges(store)
     commits, others, steps = [], [], set()
+    omitted: dict[bytes, str] = {}
     committed: dict[bytes, list[Change]] = defaultdict(list)
     by_path: dict[bytes, list[Observed]] = defaultdict(list)
-    for commit, behind, files in stories(store, net, revisions):
+    for commit, behind, files, unknown in stories(store, net, revisions):
+        omitted |= unknown
         if not behind:
             others.append(commit.id)
             continue
@@ -126,6 +129,7 @@ def _of_commits(store: Store, revisions: str) -> Review:
     changes = [one for _, own in sorted(committed.items()) if (one := net.of_path(own))]
     title = store.masker.text(lookup.as_text(revisions))
     found = _describe(store, net, _Work(title, sorted(steps), changes, by_path))
+    found.omitted += [Omission(path=paths.escape(path), reason=reason) for path, reason in sorted(omitted.items())]
     found.commits, found.other_commits = commits, others
     found.steps = sorted({step for commit in commits for step in commit.steps})
     if others:

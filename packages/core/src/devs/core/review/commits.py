@@ -7,6 +7,7 @@ a squash. What git itself put on disk, in a pull or a checkout, is nobody's step
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from devs.core.base import clock
 from devs.core.base.errors import DamagedError, NotFoundError
 from devs.core.diff.lines import is_binary
 from devs.core.git.commits import Commit, CommittedFile, list_commits
+from devs.core.git.head import read_reflog
 from devs.core.history import states
 from devs.core.history.net import NetChanges
 from devs.core.history.states import Observed
@@ -25,6 +27,8 @@ from devs.core.store.store import Store
 
 _MAX_CHANGES_SEARCHED = 500  # of one file, back from the commit
 _CLOCK_SLACK_SECONDS = 1  # git cuts its times to the second
+_MIN_SHARE_ELSEWHERE = 0.5  # of the edits of a commit that was not made here
+_MAKES_A_COMMIT = re.compile(r"commit|cherry-pick|[^:]*\((?:pick|squash|fixup|reword|edit|continue)\)")
 _REPLAY = re.compile(
     r"\bgit\b[^;&|\n]{0,200}?\s(?:stash|checkout|restore|switch|revert|reset|cherry-pick|merge|pull|am)\b"
 )
@@ -41,6 +45,7 @@ class Story(NamedTuple):
     commit: Commit
     steps: list[StepRow]  # empty if no agent's step is behind it
     files: list[tuple[Change, list[Observed]]]  # each file that agents wrote, as committed, and the changes behind it
+    omitted: dict[bytes, str]
 
 
 def stories(store: Store, net: NetChanges, revisions: str) -> Iterator[Story]:
@@ -50,14 +55,25 @@ def stories(store: Store, net: NetChanges, revisions: str) -> Iterator[Story]:
         raise NotFoundError(f"git knows no commit or range {revisions!r} here", "git log --oneline --decorate --all")
     matcher = _Matcher(store, net)
     for commit in commits:
-        files = []
+        files, matched, total = [], 0, 0
         for file in commit.files():
-            if behind := matcher.changes_behind(commit, file):
+            behind, found, wanted = matcher.changes_behind(commit, file)
+            matched, total = matched + found, total + wanted
+            if behind:
                 old, new = (net.hold(*side) if side else None for side in (file.old, file.new))
                 is_private = any(one.change.private for one in behind) or bool(store.was_private(file.path))
                 files.append((states.between(file.path, old, new, Change(file.path, "", old, new, is_private)), behind))
+        # Upstream can write a line or two just as the agent did, while a squash on the server holds mostly its lines.
+        if matched < total * _MIN_SHARE_ELSEWHERE and not matcher.was_made_here(commit):
+            files = []
         numbers = {one.step_id for _, behind in files for one in behind} | matcher.committers(commit)
-        yield Story(commit, [step for number in sorted(numbers) if (step := queries.step(store, number))], files)
+        yield Story(
+            commit,
+            [step for number in sorted(numbers) if (step := queries.step(store, number))],
+            files,
+            matcher.omitted,
+        )
+        matcher.omitted = {}
 
 
 class _Matcher:
@@ -65,6 +81,8 @@ class _Matcher:
         self._store = store
         self._net = net
         self._moves = GitMoves(store)
+        self.omitted: dict[bytes, str] = {}  # by path, why its steps cannot be told
+        self._seen: dict[str, str | None] = {}
         self._edits: dict[tuple[int, bytes], tuple[Edits, bool]] = {}
 
     def committers(self, commit: Commit) -> set[int]:
@@ -75,36 +93,65 @@ class _Matcher:
         steps = filter(None, (queries.step(self._store, number) for number in made))
         return {s.id for s in steps if not self._moves.during(s.workspace_id, s.id, s.end_event_id, s.kind)}
 
-    def changes_behind(self, commit: Commit, file: CommittedFile) -> list[Observed]:
+    def was_made_here(self, commit: Commit) -> bool:
+        return commit.id in self._made_here or self._seen_at(commit) is not None
+
+    def changes_behind(self, commit: Commit, file: CommittedFile) -> tuple[list[Observed], int, int]:
+        """The changes; how many of the file's edits in the commit they account for; and how many it has."""
         old, new = (side[0] if side else None for side in (file.old, file.new))
         wanted = _edits(old, new) or _mode_edit(file.old and file.old[1], file.new and file.new[1])
-        wanted = {edit for edit in wanted if _TELLING.search(edit[1])} or wanted
+        wanted = committed = {edit for edit in wanted if _TELLING.search(edit[1])} or wanted
         in_parent = set(_lines(old))
-        found, doubtful = [], []
+        found, doubtful, matched = [], [], set()
         for observed, step in self._earlier_changes(commit, file.path):
-            edits, is_sure = self._own_edits(observed, step)
-            if wanted.isdisjoint(edits):
-                continue
-            if not is_sure:
-                doubtful.append((observed, edits))
-                continue
-            found.append(observed)
-            # What this step replaced, if the commit's parent lacks it, was a draft of the same work.
-            drafts = {(True, line) for added, line in edits if not added and line not in in_parent}
-            wanted = (wanted - edits) | {draft for draft in drafts if _TELLING.search(draft[1])}
             if not wanted:
                 break
-        return found + [observed for observed, edits in doubtful if not wanted.isdisjoint(edits)][-1:]
+            try:
+                edits, is_sure = self._own_edits(observed, step)
+            except DamagedError as error:
+                if step.kind == "tool" and not (found or doubtful) and self.was_made_here(commit):
+                    self.omitted[file.path] = (
+                        f"step {step.id} may be behind commit {commit.id[:10]}, but {error.message}"
+                    )
+                    break
+                continue
+            if step.kind == "outside":
+                # The person repeated a line that was committed before. Any other may be one that git put back.
+                wanted = wanted - {edit for edit in edits if edit[0] and edit[1] in in_parent}
+            elif not wanted.isdisjoint(edits):
+                matched |= edits & committed
+                if not is_sure:
+                    doubtful.append((observed, edits))
+                    continue
+                found.append(observed)
+                # What this step replaced, if the commit's parent lacks it, was a draft of the same work.
+                drafts = {(True, line) for added, line in edits if not added and line not in in_parent}
+                wanted = (wanted - edits) | {draft for draft in drafts if _TELLING.search(draft[1])}
+        found += [observed for observed, edits in doubtful if not wanted.isdisjoint(edits)][-1:]
+        return found, len(matched), len(committed)
+
+    @cached_property
+    def _made_here(self) -> set[str | None]:
+        return {entry.new for entry in read_reflog(self._store.root, 0) if _MAKES_A_COMMIT.match(entry.message)}
+
+    def _seen_at(self, commit: Commit) -> str | None:
+        """When a scan found that it had been made in a workspace. Its own date can be set to anything."""
+        if commit.id not in self._seen:
+            self._seen[commit.id] = self._store.value(
+                "SELECT at FROM head_moves JOIN event_log ON id = event_id WHERE git_commit = ? AND move = 'commit'",
+                commit.id,
+            )
+        return self._seen[commit.id]
 
     def _earlier_changes(self, commit: Commit, path: bytes) -> Iterator[tuple[Observed, StepRow]]:
-        """By agents' calls that began before the commit was made, in any workspace, the newest first."""
+        """By calls and by the person, in any workspace, from before the commit was made. The newest come first."""
         rows = self._store.rows(
             f"SELECT event_id, step_id, {CHANGE_COLUMNS} FROM change_log INDEXED BY change_by_path"
             " WHERE workspace_id IN (SELECT id FROM workspace_rows) AND path = ?"
-            " AND EXISTS (SELECT 1 FROM step_rows WHERE id = step_id AND kind = 'tool' AND at <= ?)"
+            " AND (SELECT kind = 'tool' AND at <= ? OR kind = 'outside' FROM step_rows WHERE id = step_id)"
             " ORDER BY event_id DESC LIMIT ?",
             path,
-            clock.stamp(commit.time + _CLOCK_SLACK_SECONDS),
+            max(clock.stamp(commit.time + _CLOCK_SLACK_SECONDS), self._seen_at(commit) or ""),
             _MAX_CHANGES_SEARCHED,
         )
         for row in rows:
@@ -112,7 +159,7 @@ class _Matcher:
                 yield Observed(row[0], row[1], change_from_row(row[2:])), step
 
     def _own_edits(self, observed: Observed, step: StepRow) -> tuple[Edits, bool]:
-        """What the call wrote itself, and whether that is sure: its command may also have had git put lines back."""
+        """What the step wrote itself, and whether that is sure: its command may also have had git put lines back."""
         key = observed.event_id, observed.change.path
         if key not in self._edits:
             command = str(log.payload_of(self._store, step.id).get("command") or "")
@@ -133,13 +180,7 @@ class _Matcher:
         sides = states.before(change), change.new
         if any(side and not side.sha256 for side in sides):
             return set()
-        try:
-            old, new = (self._net.read(side) if side else None for side in sides)
-        except DamagedError as error:
-            raise DamagedError(
-                "the steps behind those commits cannot be told: a version of a file that they changed was pruned",
-                error.hint,
-            ) from None
+        old, new = (self._net.read(side) if side else None for side in sides)
         return _edits(old, new) or _mode_edit(*(side.mode if side else None for side in sides))
 
 
