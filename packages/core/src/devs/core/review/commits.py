@@ -102,7 +102,9 @@ class _Matcher:
         wanted = _edits(old, new) or _mode_edit(file.old and file.old[1], file.new and file.new[1])
         wanted = committed = {edit for edit in wanted if _TELLING.search(edit[1])} or wanted
         in_parent = set(_lines(old))
-        found, doubtful, matched = [], [], set()
+        found: list[Observed] = []
+        doubtful: list[tuple[Observed, Edits]] = []
+        matched: Edits = set()
         for observed, step in self._earlier_changes(commit, file.path):
             if not wanted:
                 break
