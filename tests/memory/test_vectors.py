@@ -1,6 +1,5 @@
 """With the real model and LanceDB."""
 
-import importlib.util
 import json
 import os
 import shutil
@@ -207,13 +206,13 @@ def test_a_model_that_cannot_be_fetched_is_an_error_and_search_goes_on(project, 
     assert_falls_back(project, "cannot fetch the model")
 
 
-def test_without_lancedb_everything_but_vectors_works(project, monkeypatch):
-    project.write(FILES)
-    find_spec = importlib.util.find_spec
-    monkeypatch.delitem(sys.modules, "lancedb", raising=False)
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == "lancedb" else find_spec(name))
-    assert "needs lancedb" in project.devs("index", status=1).err
-    assert_falls_back(project, "needs lancedb")
+def test_an_installation_without_lancedb_leaves_the_vectors_of_another_alone(indexed, monkeypatch):
+    before = status(indexed)
+    monkeypatch.setitem(sys.modules, "lancedb", None)
+    assert "needs lancedb" in indexed.devs("index", "--fresh", status=1).err
+    assert_falls_back(indexed, "lacks lancedb")
+    Memory(indexed.root).catch_up()
+    assert status(indexed) == before
 
 
 def test_a_keeper_catches_up_when_a_search_finds_the_vectors_behind(indexed):

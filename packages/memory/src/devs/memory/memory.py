@@ -131,6 +131,7 @@ class Memory:
     def index(self, *, fresh: bool = False) -> IndexStatus:
         """Fetch the model if need be, turn vectors on and bring them up to date. A kill loses seconds of work."""
         with self._open() as index:
+            index.require_vector_modules()
             while True:
                 with readiness.foreground_turn(index):
                     if fresh:
@@ -179,7 +180,8 @@ class Memory:
         with suppress(Exception), self._open() as index:  # the recorder may be gone, damaged or not yet made
             try:
                 self.catch_up(stop)
-                self._vectors.warm(index, read_state(index))
+                if not index.missing_vector_modules():
+                    self._vectors.warm(index, read_state(index))
             except Exception as error:
                 index.report("indexing failed", error)
 

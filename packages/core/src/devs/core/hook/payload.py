@@ -13,7 +13,7 @@ class _Rules:
     """What the C scanner reads from a JSONDecoder."""
 
     strict = False
-    object_hook = object_pairs_hook = None
+    array_hook = object_hook = object_pairs_hook = None
     parse_float, parse_int, parse_constant = float, int, str
 
 

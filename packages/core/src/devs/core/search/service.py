@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 
 from devs.core import diagnostics
+from devs.core.base import extras
 from devs.core.privacy.secrets import Masker
 from devs.core.search import writer
 from devs.core.search.reader import IndexReader
@@ -41,6 +42,13 @@ class TextIndex:
     def is_replaced(self) -> bool:
         """Whether the recorder was deleted or replaced since it was opened."""
         return self._store.is_replaced()
+
+    def missing_vector_modules(self) -> list[str]:
+        return extras.missing_modules("vectors")
+
+    def require_vector_modules(self) -> None:
+        """The error says how to install them."""
+        extras.require_extra("vectors")
 
     def show_progress(self, doing: str, done: int = 0, total: int | None = None) -> None:
         if self._store.progress:

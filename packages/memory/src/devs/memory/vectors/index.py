@@ -1,6 +1,5 @@
 """The vectors of one recorder: keeping them in step with the text index, and asking them."""
 
-import importlib.util
 import os
 import sys
 import threading
@@ -18,7 +17,6 @@ from devs.memory.vectors.model import Embedder, Embedding
 from devs.memory.vectors.state import STORE_NAME, VectorState, indexing_lock, read_state, write_state
 from devs.memory.vectors.store import Row, VectorStore
 
-_PACKAGES = ("lancedb", "onnxruntime", "tokenizers")
 _CHUNKS_PER_LOOK = 1000
 _CHUNKS_PER_WRITE = 128  # the most that a kill can waste
 _PRUNE_AFTER_ADDING = 200
@@ -114,11 +112,6 @@ class VectorIndex:
         return is_done
 
     def _prepare_model(self, index: TextIndex, state: VectorState, effort: Effort) -> Embedder:
-        if missing := [name for name in _PACKAGES if name not in sys.modules and not importlib.util.find_spec(name)]:
-            raise DevsError(
-                f"search by meaning needs {' and '.join(missing)}, which this installation lacks",
-                "devs search --mode keyword works without",
-            )
         name = index.settings.embedding_model
         folder = state.model_folder
         has_model = state.has_model(name)

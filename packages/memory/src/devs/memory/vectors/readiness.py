@@ -75,6 +75,8 @@ class Asker:
 
 
 def _obstacle(index: TextIndex, state: VectorState) -> str | None:
+    if missing := index.missing_vector_modules():  # another installation made the vectors
+        return f"this installation lacks {', '.join(missing)}"
     if state.is_built and state.model == index.settings.embedding_model:
         return None if state.has_model(state.model) else "the model's files were deleted"
     if state.last_error:
@@ -90,6 +92,8 @@ def pending_chunks(index: TextIndex, state: VectorState) -> int:
 
 
 def needs_upkeep(index: TextIndex, state: VectorState) -> bool:
+    if index.missing_vector_modules():
+        return False
     if state.state == "error":
         return (state.finished_at or "") < ago(_RETRY_AFTER_ERROR_SECONDS)
     is_current = state.state == "indexed" and state.has_model(index.settings.embedding_model)

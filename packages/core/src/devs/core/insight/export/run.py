@@ -6,6 +6,7 @@ from typing import get_args
 
 from devs.core.base import paths
 from devs.core.base.errors import DevsError
+from devs.core.base.extras import require_extra
 from devs.core.history.lookup import StepRef
 from devs.core.insight.export import tables
 from devs.core.insight.export.files import replacing
@@ -25,6 +26,8 @@ def export(
     shown = paths.escape_absolute(path)
     format = format or _SUFFIXES.get(os.path.splitext(given)[1].lower(), "sqlite")
     _check_destination(path, shown, format, force)
+    if format == "parquet":
+        require_extra("parquet")
     bounds = since_bounds(store, since)
     try:
         os.makedirs(path if format == "parquet" else os.path.dirname(path), exist_ok=True)
@@ -41,7 +44,7 @@ def export(
 def _check_destination(path: str, shown: str, format: str, force: bool) -> None:
     if format not in get_args(ExportFormat):
         raise DevsError(f"there is no format {format!r}", "choose sqlite, jsonl or parquet")
-    if ".devs" in path.split(os.sep):
+    if ".devs" in path.lower().split(os.sep):
         raise DevsError(f"{shown} is inside a recorder's folder", "export to another place")
     if not os.path.exists(path):
         return
