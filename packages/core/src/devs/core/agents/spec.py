@@ -43,6 +43,8 @@ class AgentSpec:
     programs: tuple[str, ...] = ()  # any of these on the PATH shows that the agent is installed
     settings_files: tuple[str, ...] = ()  # every file in a project that `layout` names
     launch: tuple[str, ...] = ()  # starts an interactive session whose first prompt is the next argument
+    # Beside the folder of its user's settings, where it keeps state of its own. A final * stands for any ending.
+    other_state: tuple[str, ...] = ()
 
     # As an MCP client
     client_names: tuple[str, ...] = ()  # how the name that it gives itself begins, in lower case with dashes

@@ -19,6 +19,7 @@ class Claude(AgentSpec):
     mcp_prefix = "mcp__devs__"
     programs = launch = ("claude",)
     settings_files = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
+    other_state = ("~/.claude.json*", "~/.local/state/claude", "~/.local/share/claude", "/tmp/claude-*")
     client_names = ("claude-code",)
     call_id_key = "claudecode/toolUseId"
     session_variable = "CLAUDE_CODE_SESSION_ID"

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
+    from devs.core.agents.forks import Cut, Fork
     from devs.core.agents.install import Layout, Scope
     from devs.core.agents.protocol import Adapter
     from devs.core.agents.transcripts.reader import Reader
@@ -39,6 +40,11 @@ class Copilot(AgentSpec):
         from devs.core.agents.copilot.install import layout
 
         return layout(root, scope)
+
+    def fork(self, cut: "Cut") -> "Fork":
+        from devs.core.agents.copilot.fork import fork
+
+        return fork(cut)
 
     def todo_list(self, input: "Any", earlier: "Iterable[Any]") -> "Any":
         from devs.core.agents.copilot.todos import todo_list

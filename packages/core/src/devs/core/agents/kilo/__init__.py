@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from devs.core.agents.forks import Cut, Fork
     from devs.core.agents.install import Layout, Scope
     from devs.core.agents.protocol import Adapter
     from devs.core.agents.transcripts.reader import Reader
@@ -18,6 +19,7 @@ class Kilo(AgentSpec):
     mcp_prefix = "devs_"
     programs = ("kilo",)
     settings_files = (".kilo/plugins/devs.js", "kilo.json", ".kilo/kilo.json")
+    other_state = ("~/.local/share/kilo", "~/.local/state/kilo")
     launch = ("kilo", "--prompt")
     client_names = ("kilo",)
 
@@ -35,6 +37,11 @@ class Kilo(AgentSpec):
         from devs.core.agents.opencode.install import layout
 
         return layout(self.name, root, scope)
+
+    def fork(self, cut: "Cut") -> "Fork":
+        from devs.core.agents.opencode.fork import fork
+
+        return fork(cut, self.name)
 
     def neutral_reply(self, payload: "dict[str, Any]") -> str:
         return "{}"

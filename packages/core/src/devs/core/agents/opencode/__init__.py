@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from devs.core.agents.forks import Cut, Fork
     from devs.core.agents.install import Layout, Scope
     from devs.core.agents.protocol import Adapter
     from devs.core.agents.transcripts.reader import Reader
@@ -18,6 +19,7 @@ class Opencode(AgentSpec):
     mcp_prefix = "devs_"
     programs = ("opencode",)
     settings_files = (".opencode/plugins/devs.js", "opencode.json", ".opencode/opencode.json")
+    other_state = ("~/.local/share/opencode", "~/.local/state/opencode")
     launch = ("opencode", "--prompt")
     client_names = ("opencode",)
 
@@ -35,6 +37,11 @@ class Opencode(AgentSpec):
         from devs.core.agents.opencode.install import layout
 
         return layout(self.name, root, scope)
+
+    def fork(self, cut: "Cut") -> "Fork":
+        from devs.core.agents.opencode.fork import fork
+
+        return fork(cut, self.name)
 
     def neutral_reply(self, payload: "dict[str, Any]") -> str:
         return "{}"

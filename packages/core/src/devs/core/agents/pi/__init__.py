@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from devs.core.agents.forks import Cut, Fork
     from devs.core.agents.install import Layout, Scope
     from devs.core.agents.protocol import Adapter
     from devs.core.agents.transcripts.reader import Reader
@@ -33,6 +34,11 @@ class Pi(AgentSpec):
         from devs.core.agents.pi.install import layout
 
         return layout(root, scope)
+
+    def fork(self, cut: "Cut") -> "Fork":
+        from devs.core.agents.pi.fork import fork
+
+        return fork(cut)
 
     def neutral_reply(self, payload: "dict[str, Any]") -> str:
         return "{}"
