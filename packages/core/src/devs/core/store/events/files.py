@@ -20,6 +20,10 @@ def gap() -> NewEvent:
     return NewEvent("gap")
 
 
+def trace_gap(run: int) -> NewEvent:
+    return NewEvent("gap", {"summary": f"the command of step {run} went on untraced"})
+
+
 def first_snapshot(author: str | None) -> NewEvent:
     payload = {"message": "first snapshot", "summary": "first snapshot", "author": author}
     return NewEvent("snapshot", payload, {"first": True})

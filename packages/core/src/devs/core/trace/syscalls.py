@@ -1,0 +1,134 @@
+"""The system calls that change files, and the paths that they name in another process."""
+
+import os
+import struct
+from typing import Literal, NamedTuple
+
+Action = Literal["write", "chmod", "delete", "rename", "exchange", "create", "link"]
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC | os.O_CREAT
+_CWD, _NO_FOLLOW, _FOLLOW, _EXCHANGE = -100, 0x100, 0x400, 2
+_MAX_PATH = 4096
+# Paths that mean something else in each process.
+_OWN = {b"/proc/self": b"", b"/proc/thread-self": b"", b"/dev/fd": b"/fd", b"/dev/stdout": b"/fd/1"}
+_OWN |= {b"/dev/stdin": b"/fd/0", b"/dev/stderr": b"/fd/2"}
+
+
+class _Call(NamedTuple):
+    x86_64: int
+    aarch64: int | None
+    action: Action
+    # The positions of its arguments: for each path, that of its folder's descriptor and its own.
+    paths: tuple[tuple[int | None, int | None], ...]
+    flags: int | None = None
+
+
+_PLAIN, _AT = ((None, 0),), ((0, 1),)
+_CALLS = {
+    "openat": _Call(257, 56, "write", _AT, 2),
+    "open": _Call(2, None, "write", _PLAIN, 1),
+    "openat2": _Call(437, 437, "write", _AT),
+    "creat": _Call(85, None, "write", _PLAIN),
+    "truncate": _Call(76, 45, "write", _PLAIN),
+    "unlinkat": _Call(263, 35, "delete", _AT),
+    "unlink": _Call(87, None, "delete", _PLAIN),
+    "rmdir": _Call(84, None, "delete", _PLAIN),
+    "rename": _Call(82, None, "rename", ((None, 0), (None, 1))),
+    "renameat": _Call(264, 38, "rename", ((0, 1), (2, 3))),
+    "renameat2": _Call(316, 276, "rename", ((0, 1), (2, 3)), 4),
+    "chmod": _Call(90, None, "chmod", _PLAIN),
+    "fchmod": _Call(91, 52, "chmod", ((0, None),)),
+    "fchmodat": _Call(268, 53, "chmod", _AT),
+    "fchmodat2": _Call(452, 452, "chmod", _AT, 3),
+    "mkdir": _Call(83, None, "create", _PLAIN),
+    "mkdirat": _Call(258, 34, "create", _AT),
+    "mknod": _Call(133, None, "create", _PLAIN),
+    "mknodat": _Call(259, 33, "create", _AT),
+    "symlink": _Call(88, None, "create", ((None, 1),)),
+    "symlinkat": _Call(266, 36, "create", ((1, 2),)),
+    "link": _Call(86, None, "link", ((None, 0), (None, 1))),
+    "linkat": _Call(265, 37, "link", ((0, 1), (2, 3)), 4),
+}
+_BY_NUMBER = {getattr(call, os.uname().machine, None): call for call in _CALLS.values()}
+
+
+def of_interest() -> dict[int, tuple[int, int] | None]:
+    """The filter tests the flags of an open, so that reading costs nothing."""
+    return {
+        number: (call.flags, _WRITING) if call.action == "write" and call.flags else None
+        for number, call in _BY_NUMBER.items()
+        if number is not None
+    }
+
+
+def describe(thread: int, number: int, arguments: tuple[int, ...]) -> tuple[Action, list[bytes]] | None:
+    """What a call is about to do, and to which real paths. None if it can change no file.
+
+    Raises OSError if the process cannot be read.
+    """
+    call = _BY_NUMBER[number]
+    action, flags = call.action, 0 if call.flags is None else arguments[call.flags]
+    memory = os.open(b"/proc/%d/mem" % thread, os.O_RDONLY)
+    try:
+        if call is _CALLS["openat2"]:
+            (flags,) = struct.unpack("Q", os.pread(memory, 8, arguments[2]))
+            if not flags & _WRITING:
+                return None
+        names = [b"" if at is None else _string(memory, arguments[at]) for _, at in call.paths]
+    finally:
+        os.close(memory)
+    if names[0] == b"/dev/null":
+        return None
+    follows = (action == "chmod" and not flags & _NO_FOLLOW) or (action == "link" and bool(flags & _FOLLOW))
+    if action == "write":
+        if flags & os.O_TMPFILE == os.O_TMPFILE:
+            return None
+        follows = not flags & (os.O_NOFOLLOW | os.O_EXCL)
+        action = "create" if flags & os.O_EXCL and flags & os.O_CREAT else action
+    found = []
+    for (at, _), name in zip(call.paths, names, strict=True):
+        folder = _CWD if at is None else struct.unpack("i", struct.pack("I", arguments[at] & 0xFFFFFFFF))[0]
+        found.append(_resolve(_through_proc(thread, folder, name), (follows or not name) and not found))
+    if not found[-1]:
+        return None
+    return "exchange" if action == "rename" and flags & _EXCHANGE else action, found
+
+
+def _string(memory: int, address: int) -> bytes:
+    text = os.pread(memory, 256, address)
+    return (text if b"\0" in text else os.pread(memory, _MAX_PATH, address)).partition(b"\0")[0]
+
+
+def _through_proc(thread: int, folder: int, name: bytes) -> bytes:
+    """A path by which this process reaches what that one means."""
+    process = b"/proc/%d" % thread
+    if name.startswith((b"/proc/", b"/dev/")):
+        for own, meaning in _OWN.items():
+            if (name + b"/").startswith(own + b"/"):
+                return process + meaning + name[len(own) :]
+    if name.startswith(b"/"):
+        return process + b"/root" + name
+    start = process + (b"/cwd" if folder == _CWD else b"/fd/%d" % folder)
+    return start + b"/" + name if name else start
+
+
+def _resolve(path: bytes, follows: bool) -> bytes:
+    """Empty if there is no such place here: the call will fail, or it is on a sandbox's own mount."""
+    folder, _, name = path.rstrip(b"/").rpartition(b"/")
+    if name in (b".", b"..") or (follows and os.path.islink(path)):
+        return _real_path(path) or (os.path.realpath(path) if not os.path.exists(path) else b"")
+    return (found := _real_path(folder)) and found.rstrip(b"/") + b"/" + name
+
+
+def _real_path(path: bytes) -> bytes:
+    try:
+        descriptor = os.open(path, os.O_PATH)
+    except OSError:
+        return b""
+    try:
+        found = os.readlink(b"/proc/self/fd/%d" % descriptor)
+        return found if os.path.samestat(os.stat(found), os.fstat(descriptor)) else b""
+    except OSError:
+        return b""
+    finally:
+        os.close(descriptor)
