@@ -26,6 +26,7 @@ from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.policy import write_policy
 from devs.core.platform.folding import real_path
 from devs.core.recovery import displaced
+from devs.core.protect.coverage import summary_after_scan
 from devs.core.store.connection import create_database
 from devs.core.store.store import Progress, Store
 
@@ -40,6 +41,7 @@ class Setup(Result):
     dry_run: bool
     snapshot: Snapshot | None  # None for a dry run
     earlier: list[str]  # the survivors of recorders that were here before
+    coverage: str | None = None  # what is protected and what is not, in one line
     exposure: str | None = None  # what to do, if git tracks the recorder
     warnings: list[str] = Field(default_factory=list)
 
@@ -91,6 +93,7 @@ def initialize(
             dry_run=False,
             snapshot=snapshot,
             earlier=earlier,
+            coverage=summary_after_scan(store),
             exposure=tracked_warning(location.project),
             warnings=sync_warnings(location.project),
         )

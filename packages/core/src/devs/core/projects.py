@@ -34,14 +34,14 @@ def list_projects() -> list[KnownProject]:
             if os.path.exists(_location(entry).state_path):
                 with suppress(DevsError, OSError, apsw.Error), closing(Store(_location(entry), origin="api")) as store:
                     entry |= registry.describe(store)
-            elif not _survivors(project_id):
+            elif not (_survivors(project_id) or _vaults(project_id)):
                 del entries[project_id]
         listed = list(entries.values())
     return sorted(map(_known, listed), key=lambda project: project.last_seen, reverse=True)
 
 
 def forget_project(ref: str) -> KnownProject:
-    """Take a project, named by its id or a unique start of it, off the list, and delete its survivors."""
+    """Take a project, named by its id or a unique start of it, off the list, and delete its survivors and vault."""
     known = list_projects()
     found = [one for one in known if one.id == ref] or [one for one in known if ref and one.id.startswith(ref)]
     if not found:
@@ -51,6 +51,7 @@ def forget_project(ref: str) -> KnownProject:
     with registry.editing() as entries:
         for folder in found[0].survivors:
             _delete_survivor(folder)
+        _delete_vault(found[0].id)
         entries.pop(found[0].id, None)
     return found[0]
 
@@ -77,7 +78,8 @@ def uninstall(start: str | os.PathLike[str] | None = None, *, purge: bool = Fals
         Connections(location.root).disconnect(dry_run=True)  # an invalid settings file is refused before any change
     connections = [one for location in locations for one in Connections(location.root).disconnect(dry_run=dry_run)]
     stopped = [control.running(one) is not None if dry_run else control.stop(one) for one in locations]
-    doomed = [path for path in (*(one.devs_dir for one in locations), *own) if purge and os.path.lexists(path)]
+    vault = survivors.vault_of(here.project)
+    doomed = [path for path in (*(one.devs_dir for one in locations), *own, vault) if purge and os.path.lexists(path)]
     if purge and not dry_run:
         _purge(locations, own, folders)
     staying = [one for one in dict.fromkeys(folders + kin) if purge and one not in own]
@@ -103,6 +105,7 @@ def _purge(locations: list[Location], own: list[str], folders: list[str]) -> Non
     remove_exclude_rule(locations[0].project)
     for folder in own:
         _delete_survivor(folder)
+    _delete_vault(locate.project_id(locations[0].project))
     with suppress(OSError, DevsError), registry.editing() as entries:
         entries.pop(locate.project_id(locations[0].project), None)
 
@@ -112,6 +115,19 @@ def _delete_survivor(folder: str) -> None:
         shutil.rmtree(folder)
     with suppress(OSError):
         os.rmdir(os.path.dirname(folder))
+
+
+def _vaults(project_id: str) -> list[str]:
+    is_known = project_id in survivors.listed(survivors.vaults_dir())
+    return [os.path.join(survivors.vaults_dir(), project_id)] if is_known else []
+
+
+def _delete_vault(project_id: str) -> None:
+    for folder in _vaults(project_id):
+        # Renamed first, so that a copy being made in the background cannot land in it.
+        doomed = f"{folder}.{os.urandom(4).hex()}"
+        os.rename(folder, doomed)
+        shutil.rmtree(doomed)
 
 
 def _survivors(project_id: str) -> list[str]:
@@ -128,6 +144,8 @@ def _location(entry: Json) -> Location:
 def _known(entry: Json) -> KnownProject:
     location, folders = _location(entry), _survivors(entry["id"])
     inside, outside = file_sizes([location.recorder_dir]), file_sizes(folders)
+    vault = file_sizes(_vaults(entry["id"]))
+    outside |= vault
     return KnownProject.model_validate(
         entry
         | {
@@ -137,5 +155,6 @@ def _known(entry: Json) -> KnownProject:
             "disk_bytes": sum((inside | outside).values()),
             "survivor_bytes": sum(size for inode, size in outside.items() if inode not in inside),
             "survivors": folders,
+            "vault_bytes": sum(vault.values()),
         }
     )

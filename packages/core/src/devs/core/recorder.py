@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from devs.core.insight.service import Insight
     from devs.core.mcp_calls.service import Served
     from devs.core.project_setup import Setup
+    from devs.core.protect.coverage import Coverage
     from devs.core.review.models import Review
     from devs.core.search.service import TextIndex
     from devs.core.status import Status
@@ -139,6 +140,12 @@ class Recorder:
         from devs.core.status import read_status
 
         return read_status(self._store, look_at_disk=look_at_disk)
+
+    def coverage(self) -> Coverage:
+        """What undo can and cannot bring back here, with sizes and remedies."""
+        from devs.core.protect.coverage import read_coverage
+
+        return read_coverage(self._store)
 
     def review(
         self,

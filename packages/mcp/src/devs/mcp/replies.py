@@ -21,7 +21,7 @@ _DETAIL = frozenset(
     | {"project_id", "journal", "disk_bytes", "host"}
 )
 # Fields that are worth a mention only when they differ from this.
-_USUAL = {"certain": True, "exact": True, "mode": 0o100644} | dict.fromkeys(
+_USUAL = {"certain": True, "exact": True, "mode": 0o100644, "side_effects": []} | dict.fromkeys(
     ("imported", "gap", "undone", "partly_undone", "pruned", "is_folder", "private", "merged", "is_subagent"), False
 )
 

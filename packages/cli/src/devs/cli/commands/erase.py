@@ -54,6 +54,7 @@ def _lines(result: Erasure) -> Iterator[str]:
     else:
         yield "Nothing in the record matches."
     yield from _listed("Steps that need those versions can no longer be undone or restored:", result.paths)
+    yield from _listed(f"{'Would erase' if result.dry_run else 'Erased'} from the vault:", result.vault_paths)
     yield from _listed(
         "Still on disk, and so recorded again at the next scan. Edit, delete or ignore these, then erase again:",
         result.still_on_disk,

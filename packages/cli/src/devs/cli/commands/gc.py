@@ -16,7 +16,8 @@ def gc(context: Context, dry_run: bool) -> None:
     """Drop old file versions, and give the space back.
 
     The settings retention_days and retention_size say which go. Events stay, and so do current files, named
-    snapshots, checkpoints, merge bases and whatever was replaced in the last 24 hours.
+    snapshots, checkpoints, merge bases and whatever was replaced in the last 24 hours. The vault follows the same
+    settings, and also lets go of what one step destroyed past 1 GB, however new it is.
     """
     context.render(context.recorder.upkeep.gc(dry_run=dry_run), _lines)
 
@@ -28,6 +29,10 @@ def _lines(result: Collection) -> Iterator[str]:
         yield f"Steps up to {result.through_event} that need one are then marked as pruned in `devs log`."
     else:
         yield "No file version is old enough to drop."
+    if result.vault_entries:
+        steps = ", ".join(map(str, result.vault_steps[-20:]))
+        yield f"{'Would free' if result.dry_run else 'Freed'} {size(result.vault_bytes)} in the vault."
+        yield from [f"Undo then no longer brings back what these steps destroyed: {steps}"] if steps else []
     before, after = size(result.bytes_before), size(result.bytes_after)
     shrank = result.bytes_after < result.bytes_before and after != before
     yield f"The database takes {after}{f', down from {before}' if shrank else ''}."

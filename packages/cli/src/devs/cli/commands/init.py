@@ -49,6 +49,7 @@ def _lines(setup: Setup) -> Iterator[str]:
     yield from map(safe, setup.warnings)
     if setup.exposure:
         yield click.style(safe(setup.exposure), fg="red")
+    yield safe(setup.coverage or "")
     for survivor in setup.earlier:
         yield f"An earlier recorder here has a survivor. To go back to it: devs recover --from {safe(survivor)}"
     yield from connection_lines(setup.connections, "Connected")

@@ -28,7 +28,7 @@ projects.callback = _list
 @command("devs projects forget shop_3f9a", parent=projects)
 @click.argument("project", metavar="ID")
 def forget(context: Context, project: str) -> None:
-    """Take a project off the list, and delete its survivor.
+    """Take a project off the list, and delete its survivor and its vault.
 
     For a project that is gone, that is the last copy of its history.
     """

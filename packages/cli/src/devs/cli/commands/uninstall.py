@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @command("devs uninstall", "devs uninstall --purge")
-@click.option("--purge", is_flag=True, help="Also delete the recorder and its survivor, and so all history.")
+@click.option("--purge", is_flag=True, help="Also delete the recorder, its survivor and its vault, and so all history.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before purging.")
 @dry_run_option
 def uninstall(context: Context, purge: bool, yes: bool, dry_run: bool) -> None:

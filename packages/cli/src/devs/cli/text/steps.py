@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from click import style, unstyle
 
 from devs.cli.text.changes import change_lines, patch_lines
+from devs.cli.text.side_effects import effect_lines
 from devs.cli.text.terminal import bold, cut, dim, local, plural, safe, safe_lines, when, width
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ class LogWriter:
             yield margin + dim(plural(step.file_count, "file"))
         else:
             yield from (margin + line for line in change_lines(step.files[:FILES_PER_STEP], step.file_count))
+        yield from (margin + line for line in effect_lines(step.side_effects, FILES_PER_STEP))
 
     def _line(self, step: Step, lead: str, tail: str, paint: Callable[[str], str]) -> str:
         start = f"{style(f'{step.id:>4}', fg='yellow')} {dim(local(step.at).strftime('%H:%M'))}  {lead}"
@@ -108,6 +110,8 @@ def detail_lines(step: StepDetail) -> Iterator[str]:
             yield from ("", bold(title), *(f"  {line}" for line in _value_lines(value)))
     if step.files:
         yield from ("", *change_lines(step.files, step.file_count))
+    if step.side_effects:
+        yield from ("", *effect_lines(step.side_effects))
     if step.patch:
         yield from ("", *patch_lines(step.patch))
 

@@ -11,6 +11,7 @@ from devs.core.capture.observe import observe
 from devs.core.capture.opening import open_store
 from devs.core.erase import scrub
 from devs.core.erase.targets import Target
+from devs.core.erase.vault import erase_from_vault
 from devs.core.maintenance import workspaces
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.models import Erasure
@@ -60,10 +61,15 @@ def erase(store: Store, target: Target, *, dry_run: bool) -> Erasure:
                 edits.alter(event)
         if not dry_run:
             result.step = _change_record(store, target, edits, versions)
+        saved = erase_from_vault(store, target, dry_run=dry_run)
+        if not dry_run:
             # Even with no match: the text may be left in the index or in free pages, or from a run that was killed.
             result.omitted = scrub.scrub(store, target)
     result.events, result.steps = len(edits.payloads), sorted(edits.steps)
     result.copies = list(dict.fromkeys([*filter(None, edits.copies), *scrub.kept_files(store)]))
+    result.copies += saved.unsearched
+    result.vault_paths = sorted(set(saved.paths))
+    result.still_on_disk = sorted({*result.still_on_disk, *saved.still_on_disk})
     result.omitted += target.omitted
     result.notes = [*target.notes, _TRANSCRIPTS]
     return result

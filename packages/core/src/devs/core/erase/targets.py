@@ -1,7 +1,7 @@
 """What an erasure takes: which part of each payload, and which file versions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -46,6 +46,7 @@ def _todo_files(store: Store) -> Iterator[tuple[bytes, str]]:
 
 class Target:
     word = ""
+    takes_files = False  # from the vault
 
     def __init__(self) -> None:
         self.omitted: list[str] = []
@@ -58,6 +59,10 @@ class Target:
     def versions(self, store: Store) -> set[bytes]:
         return set()
 
+    def takes_file(self, path: bytes | None, pieces: Iterable[bytes]) -> bool:
+        """Whether a file in the vault must go. `path` is where it belongs, if that is known."""
+        return False
+
     def out_of_bytes(self, data: bytes) -> bytes:
         """What is left of a name, or of a small file beside the database."""
         return data
@@ -67,6 +72,7 @@ class Text(Target):
     """Every payload keeps all but the text. A version that holds it goes whole, since its hash is in the chain."""
 
     word = "text"
+    takes_files = True
 
     def __init__(self, given: str | bytes) -> None:
         super().__init__()
@@ -96,6 +102,9 @@ class Text(Target):
             self.omitted = [_IN_A_NAME]
         return found | {digest for digest, text in _todo_files(store) if spellings.out_of(text) != text}
 
+    def takes_file(self, path: bytes | None, pieces: Iterable[bytes]) -> bool:
+        return self._spellings.are_in(pieces)
+
     def _redacted(self, value: Any, keys_too: bool) -> Any:
         if isinstance(value, list):
             return [self._redacted(item, keys_too) for item in value]
@@ -115,6 +124,7 @@ class Path(Target):
     """Every version of a file or of all under a folder, in every workspace, and the bodies of calls that name it."""
 
     word = "path"
+    takes_files = True
 
     def __init__(self, store: Store, ref: lookup.PathRef) -> None:
         super().__init__()
@@ -132,6 +142,9 @@ class Path(Target):
         if event.step_id not in self._calls:
             return payload
         return {name: MARK if name in _CALL_BODIES else value for name, value in payload.items()}
+
+    def takes_file(self, path: bytes | None, pieces: Iterable[bytes]) -> bool:
+        return path is not None and paths.is_under(path, self._path)
 
     def versions(self, store: Store) -> set[bytes]:
         """Contents are keyed by hash, so a copy under another name goes too."""

@@ -23,6 +23,18 @@ class FileChange(Result):
     lines_removed: int | None = None
 
 
+class StepEffect(Result):
+    """Something that a step did beyond the recorded files: a row of the `side_effects` view."""
+
+    kind: str  # ignored, database, git, outside or irreversible
+    target: str
+    change: str
+    size: int | None = None
+    restorable: bool
+    destructive: bool  # something was lost
+    note: str | None = None
+
+
 class Step(Result):
     id: int
     end_event_id: int
@@ -45,6 +57,7 @@ class Step(Result):
     pruned: bool = False  # a file version is gone that restoring or undoing it would need
     file_count: int = 0
     files: list[FileChange] = Field(default_factory=list)  # may be fewer than `file_count`
+    side_effects: list[StepEffect] = Field(default_factory=list)
 
 
 class StepDetail(Step):

@@ -8,14 +8,16 @@ from typing import Any
 from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
+from devs.core.base.paths import escape
 from devs.core.history import lookup, order, states, turns
 from devs.core.history.diffs import Describer
 from devs.core.history.lookup import PathFilter, PathRef, StepRef
-from devs.core.history.models import Diff, Manifest, ManifestEntry, Step, StepDetail
+from devs.core.history.models import Diff, Manifest, ManifestEntry, Step, StepDetail, StepEffect
 from devs.core.history.net import NetChanges, standing_by_path
 from devs.core.history.times import parse_time
+from devs.core.history.side_effects import is_named
 from devs.core.history.undone import Undone
-from devs.core.store import contents, log, queries
+from devs.core.store import contents, log, queries, side_effects
 from devs.core.store.queries import StepRow
 from devs.core.store.rows import END, Change
 from devs.core.store.store import Store
@@ -73,9 +75,12 @@ class Timeline:
             named = paths.paths[0]
             touching = (
                 "id IN (SELECT step_id FROM change_log WHERE workspace_id IN (SELECT id FROM workspace_rows)"
-                " AND path >= ? AND path < ? AND (path = ? OR path >= ?))"
+                " AND path >= ? AND path < ? AND (path = ? OR path >= ?)"
+                " UNION ALL SELECT step_id FROM side_effect_rows WHERE kind IN ('ignored', 'database')"
+                " AND (instr(? || '/', target || '/') = 1 OR instr(target, ? || '/') = 1))"
             )
-            tests.append((touching, named, named + b"0", named, named + b"/"))
+            shown = escape(named)
+            tests.append((touching, named, named + b"0", named, named + b"/", shown, shown))
         with store.reading():
             rows = order.latest(store, tests, limit, before)
             undone = Undone(store)
@@ -237,6 +242,11 @@ class Timeline:
             "pruned": not row.imported and states.is_pruned(store, row.workspace_id, row.id, row.end_event_id),
             "file_count": count,
             "files": [describer.file_change(change, count_lines=count_lines and row.changed) for change in changes],
+            "side_effects": [
+                StepEffect(**{name: getattr(one.effect, name) for name in StepEffect.model_fields})
+                for one in side_effects.of_step(store, row.id)
+                if is_named(one.effect, paths)
+            ],
         }
 
     def _changes(self, row: StepRow, most: int | None, paths: PathFilter) -> tuple[list[Change], int]:

@@ -28,6 +28,12 @@ def _upkeep() -> _Followup:
     return after_hook
 
 
+def _held_space() -> _Followup:
+    from devs.core.hook.held_space import after_hook
+
+    return after_hook
+
+
 def _worktrees() -> _Followup:
     from devs.core.hook.worktrees import after_hook
 
@@ -39,6 +45,7 @@ _FOLLOWUPS: tuple[tuple[Callable[[], _Followup], tuple[EventKind, ...]], ...] = 
     (_briefing, ("session_start", "prompt", "call_end", "turn_end", "compaction")),
     (_transcript, ("turn_end", "session_end")),
     (_worktrees, ("session_start", "call_end", "turn_end")),
+    (_held_space, ("call_end",)),
     (_upkeep, ("session_start", "turn_end")),
 )
 

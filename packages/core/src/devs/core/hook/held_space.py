@@ -1,11 +1,11 @@
 """Telling an agent that what it deleted still takes space, since it may have been trying to free some."""
 
 from devs.core.agents.events import AgentEvent
-from devs.core.base.text import format_size
+from devs.core.base.sizes import format_size
 from devs.core.capture.sessions import session_id
+from devs.core.protect.vault import LARGE
 from devs.core.store.store import Store
 
-_LARGE = 1 << 30
 # Of the call that has just ended.
 _HELD = """
 SELECT total(size) FROM side_effect_rows WHERE entry IS NOT NULL AND destructive AND step_id = (
@@ -20,7 +20,7 @@ def after_hook(store: Store, events: list[AgentEvent], can_inject: bool) -> str 
     if not (can_inject and event.effect == "any"):
         return None
     held = store.value(_HELD, session_id(event.agent, event.session, event.subagent))
-    if held <= _LARGE:
+    if held <= LARGE:
         return None
     return (
         f"devs: the {format_size(held)} that this call deleted are kept for undo, so that space is not free yet."

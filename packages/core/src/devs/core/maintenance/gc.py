@@ -6,6 +6,7 @@ from contextlib import suppress
 from devs.core.maintenance import copies, retention
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.models import Collection
+from devs.core.protect import upkeep
 from devs.core.store.store import Store
 
 
@@ -13,6 +14,7 @@ def collect(store: Store, *, dry_run: bool) -> Collection:
     with upkeep_lock(store.location):
         before = _size(store)
         pruned = retention.prune(store, dry_run=dry_run)
+        released = upkeep.prune(store, on_request=True, dry_run=dry_run)
         if not dry_run:
             retention.give_space_back(store)
             # The survivor's backup still holds what was dropped.
@@ -25,6 +27,9 @@ def collect(store: Store, *, dry_run: bool) -> Collection:
             bytes_before=before,
             bytes_after=_size(store),
             through_event=pruned.through or None,
+            vault_entries=len(released),
+            vault_bytes=sum(one.size for one in released),
+            vault_steps=sorted({one.step for one in released if one.step}),
         )
 
 

@@ -16,6 +16,9 @@ class Collection(Result):
     bytes_before: int  # of the database and its WAL
     bytes_after: int
     through_event: int | None  # versions replaced up to here went, unless they are protected
+    vault_entries: int = 0  # dropped from the vault
+    vault_bytes: int = 0  # that those held
+    vault_steps: list[int] = Field(default_factory=list)  # whose side effects can no longer be undone
 
 
 class Backup(Result):
@@ -32,6 +35,7 @@ class Erasure(Result):
     steps: list[int] = Field(default_factory=list)
     versions: int = 0
     paths: list[str] = Field(default_factory=list)  # that had one of those versions
+    vault_paths: list[str] = Field(default_factory=list)  # of which a copy went from the vault
     still_on_disk: list[str] = Field(default_factory=list)  # files that the next scan records again
     copies: list[str] = Field(default_factory=list)  # exports, backups and kept files, which are not touched
     omitted: list[str] = Field(default_factory=list)  # if there are any, it was done only in part
@@ -76,9 +80,10 @@ class KnownProject(Result):
     created_at: str
     last_seen: str
     present: bool  # whether its recorder is still there
-    disk_bytes: int  # the recorder and its survivors; a file that both link to counts once
+    disk_bytes: int  # the recorder, its survivors and its vault; a file that both link to counts once
     survivor_bytes: int  # the part of that which `forget` frees
     survivors: list[str]
+    vault_bytes: int = 0  # part of both
 
 
 class Removal(Result):

@@ -37,6 +37,7 @@ def run(store: Store, *, until: float | None = None) -> None:
     """With `until`, by time.monotonic, only what is quick."""
     from devs.core.maintenance import copies, registry
     from devs.core.maintenance.locks import upkeep_lock
+    from devs.core.protect import upkeep
 
     with upkeep_lock(store.location, 0):
         registry.note(store)
@@ -46,6 +47,7 @@ def run(store: Store, *, until: float | None = None) -> None:
 
             if retention.prune(store, until=until).versions and until is None:
                 retention.give_space_back(store)
+        upkeep.prune(store)
         is_quick = os.path.getsize(store.location.state_path) <= _MAX_INLINE_BACKUP_SIZE
         if (until is None or is_quick) and copies.is_backup_due(store):
             copies.renew_backup(store)

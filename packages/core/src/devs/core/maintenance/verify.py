@@ -12,13 +12,14 @@ from devs.core.capture import spool
 from devs.core.git.exclusion import tracked_warning
 from devs.core.maintenance import checks
 from devs.core.maintenance.replay import Replay, sibling
+from devs.core.protect import upkeep
 from devs.core.store import chain
 from devs.core.store.store import Store
 from devs.core.store.survivor import noted_heads
 
 
 class Problem(Result):
-    check: str  # database, chain, head, expect, contents, derived or schema
+    check: str  # database, chain, head, expect, contents, derived, schema or vault
     message: str
     step: int | None = None
 
@@ -53,11 +54,16 @@ def verify(store: Store, *, expect: str | None = None) -> Verification:
                 ("schema", checks.schema(other)),
             ):
                 result.problems += [Problem(**fault._asdict()) for fault in checks.collect(name, faults)]
+    damaged, elsewhere = ([], []) if store.copy or result.problems else upkeep.check(store)
+    result.problems += [Problem(check="vault", **fault._asdict()) for fault in damaged]
     result.ok = not result.problems
     damaged = sorted({*links.excused, *_recoveries_with_losses(store)})
     result.notes = [f"Some events before step {step} were lost or altered: devs show {step}" for step in damaged]
     if not store.copy:
         result.notes += _reservations(store, is_end_checked=bool(noted or expect))
+    if elsewhere:
+        steps = ", ".join(map(str, elsewhere[-20:]))
+        result.notes.append(f"This machine's vault lacks what was saved for step {steps}, so undo cannot bring it back.")
     return result
 
 

@@ -13,7 +13,7 @@ import apsw
 
 from devs.core.base import paths
 from devs.core.base.models import Result
-from devs.core.base.text import format_size
+from devs.core.base.sizes import format_size
 from devs.core.files import listing, sqlite_files
 from devs.core.files.ignore import is_workspace
 from devs.core.files.scan import Scan, scan

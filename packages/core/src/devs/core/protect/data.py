@@ -7,10 +7,11 @@ import apsw
 
 from devs.core.protect import copier, databases, ignored, saved_paths
 from devs.core.protect.copier import Copier
+from devs.core.protect.copying import spare_space
 from devs.core.protect.inventory import DISK_FULL, Inventory, Row, inventory_of
 from devs.core.protect.resource import Action, Applied, Edge, Request
 from devs.core.protect.survey import Difference, Survey
-from devs.core.protect.vault import remove_tree
+from devs.core.protect.vault import Vault, remove_tree
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
 
@@ -92,9 +93,18 @@ def _refresh_copies(edge: Edge, inventory: Inventory) -> None:
     if edge.is_opening or _is_little(rows):
         Copier(inventory, limit, time.monotonic() + COPY_SECONDS).copy_pending(is_call_waiting=edge.is_opening)
         rows = copier.pending(inventory, limit, most=1)
-    if any(row.problem != DISK_FULL for row in rows):
+    if rows and rows[0].problem == DISK_FULL:
+        edge.afterwards += [lambda: _make_room(store)] if edge.is_opening else []
+    elif rows:
         pause = _RESIDENT_PAUSE_SECONDS if store.origin == "watch" else 0.0
         edge.afterwards.append(lambda: copier.start_in_background(inventory, limit, unless_within=pause))
+
+
+def _make_room(store: Store) -> None:
+    from devs.core.protect import upkeep
+
+    if spare_space(Vault(store.location).path) < 0:
+        upkeep.prune(store)
 
 
 def _is_little(rows: list[Row]) -> bool:

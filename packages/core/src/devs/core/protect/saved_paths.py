@@ -85,9 +85,9 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
     largest = request.store.settings.max_file_size  # the record holds no content of a larger file
     large = (item for item in entry.items if max(item.size, item.after.size if item.after else 0) > largest)
     request.taken_over.update(entry.shown(entry.place(item)) for item in large)
-    retry = request.retry_hint(recorded)
+    retry, note = request.retry_hint(recorded), f": {GONE}" if effect.restorable else f" ({effect.note})"
     for path, reason in list(left.items())[:_MAX_NAMED]:
-        request.omitted[path] = reason.format(retry=retry, again=retry.removesuffix(" --force"), note=effect.note)
+        request.omitted[path] = reason.format(retry=retry, again=retry.removesuffix(" --force"), note=note)
     if len(left) > _MAX_NAMED:
         request.omitted[effect.target] = f"{len(left) - _MAX_NAMED:,} more paths in it are left too"
     if not chosen:
@@ -133,7 +133,7 @@ def _choose(
         if found == wanted != item.after:
             continue
         if not item.is_held:
-            left[shown] = "it was not protected ({note})"
+            left[shown] = "it was not protected{note}"
         elif not is_intact(entry, item):
             left[shown] = "its copy in the vault is damaged"
         elif found != item.after and not force and item.path not in replaceable:

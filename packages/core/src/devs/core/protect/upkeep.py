@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from typing import NamedTuple
@@ -13,12 +14,11 @@ from devs.core.base import clock, paths
 from devs.core.base.locate import project_id
 from devs.core.protect import copying, saved_paths
 from devs.core.protect.inventory import INDEX, PENDING, Inventory, Row, inventories
-from devs.core.protect.vault import Entry, Item, Vault, remove_tree
+from devs.core.protect.vault import LARGE, Entry, Item, Vault, remove_tree
 from devs.core.store import log
 from devs.core.store.events import side_effects as events
 from devs.core.store.store import Store
 
-LARGE = 1 << 30  # `gc` frees an entry over this size, however new it is
 _DAY = 86400.0
 _MAX_RECENT_SHARE = 5  # times protect_size, for all entries together
 _SPARED_SECONDS = 3600.0  # a full disk takes no entry this new, unless `gc` is run
@@ -28,7 +28,7 @@ class Held(NamedTuple):
     id: str
     at: str
     size: int
-    is_named: bool  # by a side effect; if not, it is left over from a crash or from another recorder
+    step: int | None  # whose side effect names it; without one it is left over from a crash or from another recorder
 
 
 class Fault(NamedTuple):
@@ -41,19 +41,22 @@ def prune(store: Store, *, on_request: bool = False, dry_run: bool = False) -> l
     vault, settings = Vault(store.location), store.settings
     recently, oldest = clock.ago(_DAY), clock.ago(_DAY * max(1, settings.retention_days))
     held, dropped, old_bytes, all_bytes = _held(store, vault), [], 0, 0
+    by_step: Counter[int | None] = Counter()
     for one in held:
-        is_old = one.at < recently
-        old_bytes += one.size * (is_old and one.is_named)
+        by_step[one.step] += one.size
+    for one in held:
+        is_old = one.at < recently and one.step is not None
+        old_bytes += one.size * is_old
         all_bytes += one.size
         is_too_much = all_bytes > _MAX_RECENT_SHARE * max(settings.protect_size, LARGE)
         if (
             one.at < oldest
-            or (is_old and one.is_named and old_bytes > settings.retention_size)
+            or (is_old and old_bytes > settings.retention_size)
             or (is_too_much and one.at < clock.ago(_SPARED_SECONDS))
-            or (on_request and one.size > LARGE)
+            or (on_request and by_step[one.step] > LARGE and one.step is not None)
         ):
             dropped.append(one)
-            old_bytes -= one.size * (is_old and one.is_named)
+            old_bytes -= one.size * is_old
             all_bytes -= one.size
     shortfall = -copying.spare_space(vault.path) - sum(one.size for one in dropped) if held else 0
     for one in reversed(held):
@@ -87,13 +90,13 @@ def size_of(folder: bytes) -> int:
 
 def _held(store: Store, vault: Vault) -> list[Held]:
     """The newest first."""
-    dates = "SELECT entry, recorded_at FROM side_effect_rows JOIN event_log ON id = event_id WHERE entry IS NOT NULL"
-    named, found = dict(store.rows(dates)), []
+    dates = "SELECT entry, recorded_at, s.step_id FROM side_effect_rows s JOIN event_log ON id = event_id"
+    named, found = {row[0]: row[1:] for row in store.rows(f"{dates} WHERE entry IS NOT NULL")}, []
     for one in vault.entry_ids():
         folder = vault.path + b"/entries/" + os.fsencode(one)
         with suppress(OSError):
-            at = named.get(one) or clock.stamp(os.stat(folder).st_mtime)
-            found.append(Held(one, at, size_of(folder), one in named))
+            at, step = named.get(one) or (clock.stamp(os.stat(folder).st_mtime), None)
+            found.append(Held(one, at, size_of(folder), step))
     return sorted(found, key=lambda one: one.at, reverse=True)
 
 

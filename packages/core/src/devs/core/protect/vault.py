@@ -22,6 +22,7 @@ from devs.core.protect.copying import Budget, NotSavedError
 from devs.core.protect.disk import Stamp
 
 MANIFEST = b"manifest.json"
+LARGE = 1 << 30  # `gc` frees what one step destroyed past this size, however new it is
 
 
 class Item(NamedTuple):

@@ -9,7 +9,7 @@ from devs.core.base import locate, paths, survivors
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.locate import Location
 from devs.core.capture import sessions, spool
-from devs.core.capture.observe import observing
+from devs.core.capture.observe import CallEdge, observing
 from devs.core.capture.opening import open_store
 from devs.core.client import control
 from devs.core.maintenance import checks, copies, registry, replay, workspaces
@@ -17,6 +17,7 @@ from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.models import Recovery
 from devs.core.maintenance.policy import write_policy
 from devs.core.platform.folding import real_path
+from devs.core.protect import upkeep
 from devs.core.recovery import displaced
 from devs.core.recovery.replacement import Replacement
 from devs.core.store import intents, log
@@ -139,6 +140,7 @@ def _carry_on(store: Store, result: Recovery, was_deleted: bool) -> None:
             if location.root == store.location.root and result.action == "none":
                 raise
             result.notes.append(f"In {location.root}: {explain(error) or error}")
+    result.notes += [f"In the vault, {fault.message}. It was dropped." for fault in upkeep.check(store, mend=True)[0]]
     registry.note(store)
     result.events = log.last_event_id(store)
     try:
@@ -165,23 +167,30 @@ def _earlier_deletions(store: Store) -> list[str]:
 
 def record_deletion(store: Store) -> int | None:
     """Return the step that deleted files along with the recorder. With no call to blame, one is made for `undo`."""
-    with observing(store, full=True) as observation:
-        before = log.last_event_id(store)
+    session, made = sessions.session_id("recover", os.urandom(8).hex()), list[int]()
+
+    def make_step() -> int:
+        if not made:
+            sessions.begin(store, session, {"agent": "recover"})
+            start = conversation.call_start(
+                "Deletion", "any", input="of files along with the recorder, by no recorded call"
+            )
+            made.append(log.append(store, start, step=log.NEW_STEP, session=session))
+        return made[0]
+
+    before = log.last_event_id(store)
+    with observing(store, full=True, call=CallEdge(make_step=make_step)) as observation:
         in_gap = store.value("SELECT in_gap FROM workspace_rows WHERE id = ?", store.workspace_id)
         has_suspect = any(call.effect in ("any", "wrap") for call in observation.calls) and not in_gap
         deleted = {change.path for change in observation.changes if change.change == "deleted"}
         taken = [] if has_suspect or intents.unfinished_step(store) else observation.take(deleted)
         observation.attribute()
-        if taken:
-            session = sessions.session_id("recover", os.urandom(8).hex())
-            sessions.begin(store, session, {"agent": "recover"})
-            start = conversation.call_start(
-                "Deletion", "any", input="of files along with the recorder, by no recorded call"
-            )
-            step = log.append(store, start, step=log.NEW_STEP, session=session)
-            log.append(store, conversation.call_end("ok"), step=step, session=session, changes=taken)
+        if taken or made:
+            log.append(store, conversation.call_end("ok"), step=make_step(), session=session, changes=taken)
             sessions.end(store, session, "completed")
         found: int | None = store.value(
-            "SELECT max(step_id) FROM change_log WHERE event_id > ? AND change = 'deleted'", before
+            "SELECT max(step_id) FROM (SELECT step_id FROM change_log WHERE event_id > ?1 AND change = 'deleted'"
+            " UNION ALL SELECT step_id FROM side_effect_rows WHERE event_id > ?1 AND destructive)",
+            before,
         )
     return found

@@ -8,10 +8,11 @@ from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import paths
 from devs.core.history import order, states
 from devs.core.history.undone import Undone
-from devs.core.store import log, queries
+from devs.core.store import log, queries, side_effects
 from devs.core.store.derive.plans import PlanRow
 from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.rows import END
+from devs.core.store.side_effects import RecordedEffect
 from devs.core.store.store import Store
 from devs.core.work import state_log
 
@@ -61,6 +62,7 @@ class Recollection(NamedTuple):
     changed_since: list[FileRow]
     recent: list[StepRow]  # the newest first
     state: dict[str, Any]
+    side_effects: list[RecordedEffect]  # losses first, then the newest
 
 
 def recollect(store: Store, session: str | None, plan: PlanRow | None, until: int = END) -> Recollection:
@@ -89,7 +91,7 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
         files=[*files.values(), *(file for file in _named_in_edits(store, calls) if file.path not in files)],
         last_failure=_last_failure(store, calls, until),
         in_flight=[
-            _call(store, step, _files(store, [step], undone, until), until)
+            _call(store, step, _left_behind(store, step, undone, until), until)
             for step in _in_flight(store, steps, line, until)
         ],
         changed_since=_changed_since(store, since, family) if until == END else [],
@@ -98,6 +100,7 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
             for step in steps[:40]
         ],
         state=_state(store, until),
+        side_effects=_side_effects(store, calls, undone, until),
     )
 
 
@@ -153,6 +156,17 @@ def output_text(store: Store, step: int) -> str:
     if isinstance(output, dict):
         output = "\n".join(value for value in output.values() if isinstance(value, str) and value) or output
     return output if isinstance(output, str) else "" if output is None else json.dumps(output)
+
+
+def _side_effects(store: Store, calls: list[StepRow], undone: Undone | None, until: int) -> list[RecordedEffect]:
+    found = (one for step in calls if step.changed for one in side_effects.of_step(store, step.id))
+    standing = [one for one in found if one.event_id <= until and not (undone and undone.effect(one))]
+    return sorted(standing, key=lambda one: not one.effect.destructive)[:_MAX_CHANGES]
+
+
+def _left_behind(store: Store, step: StepRow, undone: Undone | None, until: int) -> list[FileRow]:
+    effects = [one.effect for one in _side_effects(store, [step], undone, until)]
+    return [*(FileRow(one.target, one.change, True) for one in effects), *_files(store, [step], undone, until)]
 
 
 def _in_order_of_time(store: Store, family: list[str], until: int) -> list[StepRow]:
