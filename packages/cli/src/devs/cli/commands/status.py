@@ -1,18 +1,24 @@
 from collections.abc import Iterator
 
+import click
 from click import style
 
 from devs.cli.context import Context, command
 from devs.cli.text.changes import change_lines
+from devs.cli.text.coverage import coverage_lines
 from devs.cli.text.plans import progress
 from devs.cli.text.terminal import ago, bold, cut, dim, plural, safe, size, table
 from devs.core import Status
 
 
-@command("devs status")
-def status(context: Context) -> None:
+@command("devs status", "devs status --coverage")
+@click.option("--coverage", is_flag=True, help="What undo can and cannot bring back here.")
+def status(context: Context, coverage: bool) -> None:
     """Is it recording, and what needs attention."""
-    context.render(context.recorder.status(), _lines)
+    if coverage:
+        context.render(context.recorder.coverage(), coverage_lines)
+    else:
+        context.render(context.recorder.status(), _lines)
 
 
 def _lines(status: Status) -> Iterator[str]:

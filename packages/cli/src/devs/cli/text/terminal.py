@@ -7,6 +7,10 @@ from datetime import datetime
 
 from click import style, unstyle
 
+from devs.core import format_size
+
+size = format_size
+
 # Control characters, the marks that reorder text, and lone surrogates.
 _ESCAPES = {code: f"\\x{code:02x}" for code in (*range(0x20), 0x7F)}
 _ESCAPES |= {c: f"\\u{c:04x}" for c in (*range(0x80, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))}
@@ -33,14 +37,6 @@ def bold(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def size(count: float) -> str:
-    for unit in ("B", "KB", "MB", "GB"):
-        if count < 1024 or unit == "GB":
-            break
-        count /= 1024
-    return f"{count:.0f} {unit}" if unit == "B" or count >= 100 else f"{count:.1f} {unit}"
 
 
 def local(at: str) -> datetime:

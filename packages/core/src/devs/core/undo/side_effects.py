@@ -11,6 +11,7 @@ import apsw
 from devs.core.base import paths
 from devs.core.base.errors import DevsError
 from devs.core.history.lookup import PathFilter
+from devs.core.history.side_effects import is_named
 from devs.core.history.undone import Undone
 from devs.core.protect import databases
 from devs.core.protect.resource import MODULES, PATH_KINDS, UNWATCHED, Action, Request, Written, path_of, resource_of
@@ -25,7 +26,7 @@ from devs.core.undo.write_plan import WritePlan
 def stands(undone: Undone, step: StepRow, wanted: PathFilter, *, git: bool) -> bool:
     """Whether a bare undo should pick a step for its side effects."""
     return any(
-        (one.effect.destructive or (git and one.effect.on_request)) and _is_named(one.effect, wanted)
+        (one.effect.destructive or (git and one.effect.on_request)) and is_named(one.effect, wanted)
         for one in undone.standing_effects(step)
     )
 
@@ -50,7 +51,7 @@ def plan_effects(
     for_git: list[RecordedEffect] = []
     for recorded in sorted(effects, key=lambda one: one.event_id)[::-1]:
         step, effect = by_id[recorded.step_id], recorded.effect
-        if not _is_named(effect, plan.paths) or undone.effect(recorded):
+        if not is_named(effect, plan.paths) or undone.effect(recorded):
             continue
         if effect.change == UNWATCHED:
             request.omitted[f"{effect.kind} data" if effect.kind in PATH_KINDS else effect.kind] = (
@@ -121,13 +122,6 @@ def _span(store: Store, step: StepRow) -> tuple[int, int, int]:
     ended = store.value("SELECT recorded_at FROM event_log WHERE id = ?", step.end_event_id)
     start, end = (int(datetime.fromisoformat(at).timestamp() * 1e9) for at in (step.at, ended))
     return step.id, start, end + 1_000_000  # the record cuts its times to milliseconds
-
-
-def _is_named(effect: SideEffect, wanted: PathFilter) -> bool:
-    if wanted.is_whole:
-        return True
-    path = path_of(effect)
-    return effect.kind in PATH_KINDS and (wanted.takes(path) or wanted.passes_through(path))
 
 
 def _why_not_for_agent(store: Store, step: StepRow, effect: SideEffect) -> str | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from devs.core.plans import tasks
 from devs.core.plans.plan_log import FINISHED
 from devs.core.store.derive.plans import PlanRow, TaskRow
+from devs.core.store.side_effects import RecordedEffect
 from devs.core.work.briefing.gather import OPENING, CallRow, FileRow, NoteRow, Recollection
 
 if TYPE_CHECKING:  # hooks load this module, and must not load pydantic
@@ -116,6 +117,7 @@ def _sections(found: Recollection, depth: str) -> list[_Section]:
         _Section("Call in flight:", [line for call in found.in_flight for line in _lost_call(call, length)]),
         _Section("Last failing command:", _failure(found.last_failure, length)),
         _Section("Decisions and notes:", [_note(note, length) for note in notes]),
+        _Section("Changed beyond the recorded files:", [_effect(one, length) for one in found.side_effects]),
         _Section("Files changed:", [_file(file, length) for file in found.files]),
         _Section("Changed since by others:", [_file(file, length) for file in found.changed_since]),
     ]
@@ -184,6 +186,13 @@ def _failure(call: CallRow | None, length: int) -> list[str]:
 def _file(file: FileRow, length: int) -> str:
     remarks = (file.change, None if file.certain else "uncertain", file.by and one_line(file.by, 60))
     return f"- {one_line(file.path, length, keep_end=True)} ({', '.join(filter(None, remarks))})"
+
+
+def _effect(recorded: RecordedEffect, length: int) -> str:
+    effect = recorded.effect
+    remarks = (effect.kind, effect.note, "cannot be undone" if effect.destructive and not effect.restorable else None)
+    text = f"{effect.change} {effect.target} ({', '.join(filter(None, remarks))})"
+    return f"- step {recorded.step_id}: {one_line(text, length)}"
 
 
 def _advice(plan: PlanRow | None, is_wanted: bool) -> str:
