@@ -27,6 +27,7 @@ from devs.core.history.models import Omission as Omission
 from devs.core.history.models import Snapshot as Snapshot
 from devs.core.history.models import Step as Step
 from devs.core.history.models import StepDetail as StepDetail
+from devs.core.history.models import StepEffect as StepEffect
 from devs.core.history.models import WriteResult as WriteResult
 from devs.core.history.query import QueryResult as QueryResult
 from devs.core.history.timeline import Timeline as Timeline
@@ -56,6 +57,8 @@ from devs.core.project_setup import open_connections as open_connections
 from devs.core.projects import forget_project as forget_project
 from devs.core.projects import list_projects as list_projects
 from devs.core.projects import uninstall as uninstall
+from devs.core.protect.coverage import Coverage as Coverage
+from devs.core.protect.coverage import Covered as Covered
 from devs.core.recorder import Recorder as Recorder
 from devs.core.recovery.recover import recover as recover
 from devs.core.resident.service import Resident as Resident
@@ -115,6 +118,7 @@ from devs.core.base.atomic import write_atomically as write_atomically
 from devs.core.base.clock import ago as ago
 from devs.core.base.clock import now as now
 from devs.core.base.paths import escape as escape
+from devs.core.base.sizes import format_size as format_size
 from devs.core.base.text import LEGACY as LEGACY
 from devs.core.base.text import decode as decode
 from devs.core.mcp_calls.models import Caller as Caller

@@ -25,8 +25,8 @@ from devs.core.maintenance.cloud_folders import sync_warnings
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.policy import write_policy
 from devs.core.platform.folding import real_path
-from devs.core.recovery import displaced
 from devs.core.protect.coverage import summary_after_scan
+from devs.core.recovery import displaced
 from devs.core.store.connection import create_database
 from devs.core.store.store import Progress, Store
 

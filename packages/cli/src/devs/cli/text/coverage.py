@@ -25,7 +25,11 @@ def coverage_lines(coverage: Coverage) -> Iterator[str]:
     if rebuildable := [item for item in coverage.items if item.kind == "rebuildable"]:
         names = list(dict.fromkeys(item.path for item in sorted(rebuildable, key=lambda one: one.path.count("/"))))
         more = f", and {len(names) - 8:,} more" if names[8:] else ""
-        yield from ("", bold("Not protected, because a tool can make it again"), f"  {safe(', '.join(names[:8]))}{more}")
+        yield from (
+            "",
+            bold("Left out, since a tool can make it again"),
+            f"  {safe(', '.join(names[:8]))}{more}",
+        )
         yield "  To record one all the same, add a line such as !/PATH to .devsignore"
     yield from ("", "Outside the project, only what a call's command names is saved. Remote systems never are.")
     yield dim(f"The vault holds {size(coverage.vault_bytes)} in {safe(coverage.vault)}")

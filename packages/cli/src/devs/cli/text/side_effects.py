@@ -21,7 +21,7 @@ def effect_lines(effects: Sequence[StepEffect], most: int | None = None) -> Iter
     for one in shown:
         line = f"{dim(safe(_LABELS.get(one.kind, one.kind)) + ':')} "
         line += f"{style(safe(one.change), fg='red' if one.destructive else 'yellow')} {safe(one.target)}"
-        if remarks := ", ".join(filter(None, (one.size and size(one.size), one.note and safe(one.note)))):
+        if remarks := ", ".join(filter(None, (size(one.size) if one.size else None, one.note and safe(one.note)))):
             line += dim(f"  ({remarks})")
         if one.destructive and not one.restorable:
             line += style("  [cannot be undone]" if one.kind == "irreversible" else "  [not protected]", fg="red")

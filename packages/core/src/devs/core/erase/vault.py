@@ -41,8 +41,8 @@ def erase_from_vault(store: Store, target: Target, *, dry_run: bool) -> Erased:
         elif any(b"objects" in path.removeprefix(folder) for path in others):
             result.unsearched.append(paths.escape(folder))
     for inventory in upkeep.open_inventories(vault):
-        rows = inventory.rows("copy IS NOT NULL")
-        taken = [row for row in rows if row.has_file and target.takes_file(row.path, _pieces(inventory.file(row.copy or "")))]
+        rows = [row for row in inventory.rows("copy IS NOT NULL") if row.has_file]
+        taken = [row for row in rows if target.takes_file(row.path, _pieces(inventory.file(row.copy or "")))]
         result.still_on_disk.extend(paths.escape(row.path) for row in taken)
         if not dry_run:
             with inventory.transaction():

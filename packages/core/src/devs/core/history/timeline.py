@@ -14,8 +14,8 @@ from devs.core.history.diffs import Describer
 from devs.core.history.lookup import PathFilter, PathRef, StepRef
 from devs.core.history.models import Diff, Manifest, ManifestEntry, Step, StepDetail, StepEffect
 from devs.core.history.net import NetChanges, standing_by_path
-from devs.core.history.times import parse_time
 from devs.core.history.side_effects import is_named
+from devs.core.history.times import parse_time
 from devs.core.history.undone import Undone
 from devs.core.store import contents, log, queries, side_effects
 from devs.core.store.queries import StepRow

@@ -54,8 +54,8 @@ def verify(store: Store, *, expect: str | None = None) -> Verification:
                 ("schema", checks.schema(other)),
             ):
                 result.problems += [Problem(**fault._asdict()) for fault in checks.collect(name, faults)]
-    damaged, elsewhere = ([], []) if store.copy or result.problems else upkeep.check(store)
-    result.problems += [Problem(check="vault", **fault._asdict()) for fault in damaged]
+    bad_copies, elsewhere = ([], []) if store.copy or result.problems else upkeep.check(store)
+    result.problems += [Problem(check="vault", **fault._asdict()) for fault in bad_copies]
     result.ok = not result.problems
     damaged = sorted({*links.excused, *_recoveries_with_losses(store)})
     result.notes = [f"Some events before step {step} were lost or altered: devs show {step}" for step in damaged]
@@ -63,7 +63,9 @@ def verify(store: Store, *, expect: str | None = None) -> Verification:
         result.notes += _reservations(store, is_end_checked=bool(noted or expect))
     if elsewhere:
         steps = ", ".join(map(str, elsewhere[-20:]))
-        result.notes.append(f"This machine's vault lacks what was saved for step {steps}, so undo cannot bring it back.")
+        result.notes.append(
+            f"The vault lacks what was saved for step {steps}, so undo cannot bring it back."
+        )
     return result
 
 

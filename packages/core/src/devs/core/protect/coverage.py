@@ -180,7 +180,7 @@ def _summary(items: list[Covered]) -> str:
     parts += ["git"] * any(one.kind == "git" for one in kept)
     lost = [one for one in items if one.state == "not protected" and one.kind in ("ignored", "database", "git")]
     if not lost:
-        return f"Protected: {', '.join(parts)}. Not protected: dependencies, builds and logs. See `devs status --coverage`."
+        return f"Protected: {', '.join(parts)}. Not dependencies, builds or logs: see `devs status --coverage`."
     worst = max(lost, key=lambda one: one.size or 0)
     what = worst.path + (f" ({format_size(worst.size)})" if worst.size else "")
     more = f" and {len(lost) - 1} more" if lost[1:] else ""

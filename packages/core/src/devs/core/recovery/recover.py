@@ -9,6 +9,7 @@ from devs.core.base import locate, paths, survivors
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.locate import Location
 from devs.core.capture import sessions, spool
+from devs.core.capture.head import note_head
 from devs.core.capture.observe import CallEdge, observing
 from devs.core.capture.opening import open_store
 from devs.core.client import control
@@ -184,8 +185,10 @@ def record_deletion(store: Store) -> int | None:
         has_suspect = any(call.effect in ("any", "wrap") for call in observation.calls) and not in_gap
         deleted = {change.path for change in observation.changes if change.change == "deleted"}
         taken = [] if has_suspect or intents.unfinished_step(store) else observation.take(deleted)
-        observation.attribute()
         if taken or made:
+            note_head(store, make_step())
+        observation.attribute()
+        if made:
             log.append(store, conversation.call_end("ok"), step=make_step(), session=session, changes=taken)
             sessions.end(store, session, "completed")
         found: int | None = store.value(
