@@ -63,9 +63,7 @@ def verify(store: Store, *, expect: str | None = None) -> Verification:
         result.notes += _reservations(store, is_end_checked=bool(noted or expect))
     if elsewhere:
         steps = ", ".join(map(str, elsewhere[-20:]))
-        result.notes.append(
-            f"The vault lacks what was saved for step {steps}, so undo cannot bring it back."
-        )
+        result.notes.append(f"The vault lacks what was saved for step {steps}, so undo cannot bring it back.")
     return result
 
 
