@@ -1,4 +1,4 @@
-"""Run writers, readers, restores and gc at once under faults, and check the outcome against what was acknowledged.
+"""Run agents, restores and gc under faults, then a working day, and check the outcome against what was acknowledged.
 
 The seed fixes every choice, but not how the system interleaves the processes.
 """
@@ -20,20 +20,26 @@ import apsw
 
 from benchmarks.harness import scratch
 from devs.core import DamagedError, DevsError, Recorder, recover
+from devs.core.base.locate import Location
+from devs.core.client import control
 from devs.core.maintenance import retention
+from torture import day
 from torture.faults import POWER_CUT, FailingDisk, ForgetfulDisk
 from torture.model import Model
 from torture.roles import USER_FOLDER, Actor
 
 PAUSES = {"writer": 0.08, "user": 0.2, "restorer": 0.2, "collector": 0.4, "reader": 0.4, "stock_reader": 0.4}
+PAUSES["resident"] = 0.1
 
 
 class Run:
-    def __init__(self, folder, options):
+    def __init__(self, folder, options, set_up=None):
         self.options, self.random = options, Random(options.seed)
         self.root = folder / "project"
         (self.root / USER_FOLDER).mkdir(parents=True)
         (self.root / USER_FOLDER / "keep.txt").write_text("so that the folder is always there\n")
+        if set_up:
+            set_up(self.root)
         Recorder.init(self.root)
         self.model = Model(self.root, options.grace)
         self._inbox, self._outbox = os.pipe()
@@ -42,7 +48,7 @@ class Run:
     def under_kills(self):
         options = self.options
         readers = ["stock_reader"][: bool(shutil.which("sqlite3"))] + ["reader"] * options.readers
-        roles = ["writer"] * options.writers + readers[: options.readers] + ["user", "restorer", "collector"]
+        roles = ["writer"] * options.writers + readers[: options.readers] + ["user", "restorer", "collector", "resident"]
         pids = [self._fork(self._work, role, number) for number, role in enumerate(roles)]
         try:
             deadline = time.monotonic() + options.seconds
@@ -65,6 +71,32 @@ class Run:
             self.model.hear(*(("power cut",) if status == POWER_CUT else ("failure", f"exit status {status}")))
             self.model.check(after_power_cut=True)
 
+    def working_day(self):
+        """The residents that the hooks start are killed at random."""
+        location, model = Location(str(self.root)), self.model
+        server, agent = self._fork(day.serve, self.root, self._report), self._fork(self._work_the_day)
+        try:
+            while not (model.counts["end of day"] or model.failures):
+                self._listen(0.2)
+                if self.random.random() < 0.03 and control.running(location):
+                    control.kill(location)
+                    model.hear("kill")
+        finally:
+            self._kill(agent)
+            self._kill(server)
+            control.stop(location)
+        self._listen(0)
+        model.failures += day.faults(self.root, model.heard)
+
+    def _work_the_day(self, random):
+        agent = day.Agent(random, self.root, self._report, with_vault=not self.options.no_vault)
+        parent, until = os.getppid(), time.monotonic() + self.options.day
+        while time.monotonic() < until and os.getppid() == parent:
+            agent.round()
+            if random.random() < 0.1:
+                Actor(self.root, 0, random, self._report).collector()
+        self._report("end of day")
+
     def _has_done_enough(self):
         """On a busy machine the kills could all be over before anything else has happened."""
         counts = self.model.counts
@@ -72,7 +104,7 @@ class Run:
 
     def _work(self, random, role, number):
         actor, parent, faults = Actor(self.root, number, random, self._report), os.getppid(), random.random()
-        may_fail = role in ("writer", "restorer", "collector") and faults < 0.3
+        may_fail = role in ("writer", "restorer", "collector", "resident") and faults < 0.3
         if may_fail and faults < 0.2:
             _disk = FailingDisk(random, self._report)
         elif may_fail:
@@ -146,22 +178,29 @@ def main():
         ("writers", 16, "agents"),
         ("readers", 4, "of which one is the stock sqlite3"),
         ("power-cuts", 20, "made in a project of their own"),
+        ("day", 600.0, "seconds of the working day"),
         ("interval", 0.25, "mean seconds between kills"),
         ("grace", 10.0, "seconds that stand for retention's 24 hours"),
         ("seconds", 1800.0, "after which the killing stops anyway"),
     ):
         parser.add_argument(f"--{name}", type=type(default), default=default, help=meaning)
+    phases = {phase.__name__: phase for phase in (Run.under_kills, Run.under_power_cuts, Run.working_day)}
+    parser.add_argument("--only", choices=phases, help="run this part alone")
+    parser.add_argument("--no-vault", action="store_true", help="turn `protect` off, and destroy no ignored data")
+    parser.add_argument("--keep", metavar="FOLDER", help="copy the projects there if a check fails")
     options = parser.parse_args()
     print(f"seed {options.seed}", flush=True)
     retention.GRACE_SECONDS, failures = options.grace, []
     with scratch() as folder:
-        os.environ["DEVS_RETENTION_DAYS"] = "0"
-        for phase in (Run.under_kills, Run.under_power_cuts):
-            run = Run(folder / phase.__name__, options)
+        os.environ.update(DEVS_RETENTION_DAYS="0", DEVS_PROTECT=str(int(not options.no_vault)))
+        for phase in [phases[options.only]] if options.only else phases.values():
+            run = Run(folder / phase.__name__, options, day.set_up if phase is Run.working_day else None)
             recover(run.root)  # loads the modules once, ahead of the forks
             phase(run)
             print(phase.__name__, json.dumps(dict(sorted(run.model.counts.items()))), flush=True)
             failures += run.model.failures
+        if failures and options.keep:
+            shutil.copytree(folder, options.keep, symlinks=True)
     print("\n".join(f"FAILED: {failure}" for failure in failures[:20]) or "Nothing was lost.")
     return bool(failures)
 

@@ -1,6 +1,6 @@
 """What must be true at the end, given what was acknowledged. It shares no logic with the code that it checks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 from hashlib import sha256
 
@@ -12,10 +12,11 @@ class Model:
     def __init__(self, root, grace):
         self.root, self.grace = root, grace
         self.steps, self.user_files, self.snapshots, self.failures = [], [], [], []
-        self.counts = Counter()
+        self.counts, self.heard = Counter(), defaultdict(list)
 
     def hear(self, kind, *details):
         self.counts[kind] += 1
+        self.heard[kind].append(details)
         if kind == "step":
             self.steps.append(details)
         elif kind == "user file":

@@ -10,8 +10,10 @@ from random import Random
 
 from devs.core import ConflictError, DamagedError, NotFoundError, Recorder
 from devs.core.base.locate import Location
+from devs.core.client import control, protocol
 from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle_alone
+from devs.core.resident.server import serve
 
 USER_FOLDER = "user"
 
@@ -68,6 +70,14 @@ class Actor:
             return None
         return self.report("restore")
 
+    def resident(self):
+        location = Location(str(self.root))
+        if (lock := control.claim(location)) is not None:
+            try:
+                serve(location, lock, by_hand=True)
+            finally:
+                control.release(lock)
+
     def collector(self):
         with Recorder.open(self.root) as recorder:
             recorder.upkeep.gc()
@@ -96,7 +106,11 @@ class Actor:
     def _hook(self, event, fields):
         payload = {"session_id": f"session-{self.number}", "cwd": str(self.root), "hook_event_name": event, **fields}
         delivery = Delivery("claude", os.urandom(16).hex(), time.time(), None, json.dumps(payload).encode())
-        handle_alone(Location(str(self.root)), delivery, payload)
+        location = Location(str(self.root))
+        with suppress(protocol.StuckError):  # half of the agents go through the resident, when there is one
+            if self.number % 2 and protocol.deliver(location, delivery) is not None:
+                return self.report("hook through the resident")
+        return handle_alone(location, delivery, payload)
 
     def _put(self, path, data):
         staged = self.root.parent / f"staged-{self.number}"
