@@ -48,7 +48,9 @@ class Run:
     def under_kills(self):
         options = self.options
         readers = ["stock_reader"][: bool(shutil.which("sqlite3"))] + ["reader"] * options.readers
-        roles = ["writer"] * options.writers + readers[: options.readers] + ["user", "restorer", "collector", "resident"]
+        roles = (
+            ["writer"] * options.writers + readers[: options.readers] + ["user", "restorer", "collector", "resident"]
+        )
         pids = [self._fork(self._work, role, number) for number, role in enumerate(roles)]
         try:
             deadline = time.monotonic() + options.seconds

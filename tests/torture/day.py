@@ -16,7 +16,7 @@ from support.agent import DEVS
 from support.project import tree
 
 DATABASE, LOG, UNIGNORED_LOG = "data/app.db", "server.log", "access.txt"
-_SERVERS = (DATABASE, LOG, UNIGNORED_LOG)
+_NOT_COMPARED = (DATABASE, LOG, UNIGNORED_LOG, "data/moved")  # undo leaves ignored data that a call made
 _SPARING = f"-e /data -e /{LOG} -e /{UNIGNORED_LOG} -e /.env"
 _FOLDERS = "src .devs"  # a project-wide command that spares the server's files and git's
 GIT_COMMANDS = (
@@ -27,6 +27,7 @@ GIT_COMMANDS = (
     "git commit -q --amend --allow-empty -m amended{n}",
     "git gc -q",
 )
+_SPARE_BRANCH = "git branch spare $(git commit-tree -m spare HEAD^{tree})"  # a commit that nothing else holds
 DESTROYERS = {
     "rm": "rm -rf src/part{n}",
     "reset": "git reset -q --hard",
@@ -36,17 +37,18 @@ DESTROYERS = {
     "rename": f"grep -rl word{{n}} {_FOLDERS} | xargs perl -pi -e s/word{{n}}/another_word/g",
     "rewrite": f"find {_FOLDERS} -type f | xargs perl -pi -e s/word{{n}}/ward{{n}}/g",
     "wal": "rm -rf src/part{n}; find .devs -name '*-wal' -delete -o -name '*-shm' -delete",
+    "git: branch": "git branch -qD spare && git reflog expire --expire=now --all && git gc -q --prune=now",
     "ignored: rm": "rm -r data/uploads",
     "ignored: overwrite": "for f in data/uploads/*; do echo gone > $f; done",
-    "ignored: mv": "mv data/uploads data/moved{n}",
+    "ignored: mv": "rm -rf data/moved; mv data/uploads data/moved",
 }
 
 
 def set_up(root):
-    (root / "data/uploads").mkdir(parents=True)
+    _write_uploads(root)
     (root / "src").mkdir()
     files = {".gitignore": "data/\n*.log\n.env\n", ".env": "KEY=quiet-orange-badger\n", "src/main.txt": "word0\n"}
-    for name, text in (files | {f"data/uploads/{n}.dat": f"upload {n}\n" * 50 for n in range(4)}).items():
+    for name, text in files.items():
         (root / name).write_text(text)
     with closing(sqlite3.connect(root / DATABASE)) as db:
         db.executescript(
@@ -54,7 +56,13 @@ def set_up(root):
             " CREATE TABLE customers (name); INSERT INTO customers VALUES ('one'), ('two'), ('three')"
         )
     script = "git init -qb main; git config user.name T; git config user.email t@example.com; git add -A"
-    subprocess.run(["sh", "-ec", f"{script}; git commit -qm start"], cwd=root, check=True)
+    subprocess.run(["sh", "-ec", f"{script}; git commit -qm start; {_SPARE_BRANCH}"], cwd=root, check=True)
+
+
+def _write_uploads(root):
+    (root / "data/uploads").mkdir(parents=True, exist_ok=True)
+    for number in range(4):
+        (root / f"data/uploads/{number}.dat").write_text(f"upload {number} at {time.time()}\n" * 50)
 
 
 def serve(random, root, report):
@@ -78,6 +86,8 @@ class Agent:
         self.random, self.root, self.report, self.with_vault = random, root, report, with_vault
 
     def round(self):
+        if self.random.random() < 0.3:  # the person, between turns
+            _write_uploads(self.root)
         self._hook("UserPromptSubmit", prompt=f"see to word{self.random.randrange(4)}, {self.random.getrandbits(32)}")
         for _ in range(self.random.randrange(1, 4)):
             self.random.choices((self.edit, self.git, self.destroy, self.delete_rows), (3, 2, 5, self.with_vault))[0]()
@@ -98,7 +108,7 @@ class Agent:
         self.report("git command")
 
     def destroy(self):
-        name = self.random.choice([name for name in DESTROYERS if self.with_vault or "ignored" not in name])
+        name = self.random.choice([name for name in DESTROYERS if self.with_vault or ":" not in name])
         before = self._files()
         call_id = self._shell(DESTROYERS[name])
         if self._files() != before and (result := self._undo(call_id)):
@@ -126,7 +136,7 @@ class Agent:
             step, gap = recorder._store.row(found, call_id)
             if not gap:
                 return recorder.history.undo(step, force=force)
-        subprocess.run("mv data/moved* data/uploads; mkdir -p data/uploads", shell=True, cwd=self.root, check=False)
+        _write_uploads(self.root)
         return self.report("gap")
 
     def _shell(self, command):
@@ -161,7 +171,9 @@ class Agent:
         return done.stdout
 
     def _files(self):
-        return {path: found for path, found in tree(self.root).items() if not path.startswith(_SERVERS)}
+        files = {path: found for path, found in tree(self.root).items() if not path.startswith(_NOT_COMPARED)}
+        spare = subprocess.run(["git", "log", "spare"], cwd=self.root, capture_output=True, check=False).stdout
+        return files | {"the spare branch": spare}
 
     def _sql(self, query):
         with closing(sqlite3.connect(self.root / DATABASE, isolation_level=None, timeout=60)) as db:

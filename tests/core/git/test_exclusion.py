@@ -74,6 +74,13 @@ def test_a_repository_above_the_project_is_covered(project):
     assert "GIT TRACKS" in project.devs("status").out
 
 
+def test_a_home_folder_in_git_does_not_take_the_survivor(project, home):
+    assert list(home.rglob("database.link"))
+    dotfiles = Project(home)
+    dotfiles.commit()
+    assert "survivors" not in dotfiles.git("ls-files")
+
+
 def test_the_resident_puts_the_rule_back_with_no_hook(project):
     with watching(project.root):
         (project / ".devs/.gitignore").unlink()

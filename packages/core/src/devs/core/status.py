@@ -60,6 +60,7 @@ class Status(Result):
     project_id: str
     workspace: str
     recording: bool  # whether anything will be recorded without a devs command
+    is_stopped: bool = False  # the files cannot be scanned, so their changes are not being recorded
     resident: bool = False  # whether a resident recorder is running
     journal: str  # wal; or delete, on a mount where WAL is unsafe
     agents: list[AgentStatus]
@@ -214,6 +215,7 @@ def _add_changes(store: Store, status: Status, dirty: Dirty | None) -> None:
         since = lookup.last_step(store, but="outside").end_event_id
         pending = scan(store, dirty=dirty, keep=False).changes
     except DevsError as error:
+        status.is_stopped = True
         status.warnings.append(f"The files cannot be scanned: {error.message}. {error.hint}")
         return
     outside = "SELECT id FROM step_rows WHERE kind = 'outside' AND id > ?"

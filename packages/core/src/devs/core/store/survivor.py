@@ -10,6 +10,7 @@ from devs.core.base import survivors
 from devs.core.base.locate import Location
 from devs.core.base.settings import settings_path
 from devs.core.platform.identity import folder_identity
+from devs.core.platform.userdirs import state_dir
 
 
 class Head(NamedTuple):
@@ -106,6 +107,7 @@ class SurvivorWriter:
         folder = self._folder = survivors.folder_of(location.project, str(recorder_id))
         if not is_same_file(os.path.join(folder, survivors.DATABASE), location.state_path):
             self._settle_in(db)
+        _hide_from_git()
         for source, name in (
             (location.state_path, survivors.DATABASE),
             (location.state_path + "-wal", survivors.WAL),
@@ -144,6 +146,12 @@ class SurvivorWriter:
                 with suppress(OSError):
                     os.rename(os.path.join(survivors.vaults_dir(), project), survivors.vault_of(self._location.project))
                 return
+
+
+def _hide_from_git() -> None:
+    """Some people keep their home folder in git."""
+    with suppress(OSError), open(os.path.join(state_dir(), ".gitignore"), "xb") as file:
+        file.write(b"*\n")
 
 
 def _link(source: str, link: str) -> None:
