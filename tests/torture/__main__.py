@@ -38,6 +38,7 @@ class Run:
         self.root = folder / "project"
         (self.root / USER_FOLDER).mkdir(parents=True)
         (self.root / USER_FOLDER / "keep.txt").write_text("so that the folder is always there\n")
+        (self.root / ".gitignore").write_text("*.ignored\n")
         if set_up:
             set_up(self.root)
         Recorder.init(self.root)

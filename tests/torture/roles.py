@@ -38,6 +38,8 @@ class Actor:
         call = {"tool_name": tool[0], "tool_input": tool[1], "tool_use_id": f"toolu_{random.getrandbits(64):x}"}
         self._hook("PreToolUse", call)
         self._put(path, data)
+        if tool[0] == "Bash" and random.random() < 0.3:  # so that the vault meets the faults too
+            self._put(f"agent-{self.number}.ignored", random.randbytes(2000))
         self._hook("PostToolUse", {**call, "tool_response": "done"})
         self.report("step", call["tool_use_id"], path, sha256(data).hexdigest())
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
@@ -55,6 +56,18 @@ def test_any_command_puts_the_true_files_back(project, step, reader_open, wrecke
         project.sh(WRECKERS[wrecker])
         project.devs(*command)
     assert project.devs("show", f"{number}:mine").out == "kept\n"
+
+
+@pytest.mark.parametrize("wrecker", ["longer", "wal and index"])
+def test_hooks_that_meet_the_damage_together_mend_it_once(bare, wrecker):
+    bare.with_resident = True
+    project = bare.init({"mine": "x"})
+    project.agent().prompt("old_name")
+    project.sh(WRECKERS[wrecker])
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: Agent(project, name).prompt(name), "abcd"))
+    assert sorted(project.sql("SELECT text FROM messages")) == [("a",), ("b",), ("c",), ("d",), ("old_name",)]
+    assert project.sql("SELECT count(*) FROM steps WHERE kind = 'recover'") == [(1,)]
 
 
 def test_an_older_copy_that_was_put_there_on_purpose_stays(project, step, tmp_path):

@@ -23,6 +23,8 @@ def status(context: Context, coverage: bool) -> None:
 
 def _lines(status: Status) -> Iterator[str]:
     state = style("Recording", fg="green") if status.recording else style("No agent is connected to", fg="yellow")
+    if status.is_stopped:
+        state = style("Recording has stopped in", fg="red")
     resident = "resident running" if status.resident else "no resident"
     details = f"(workspace {safe(status.workspace)}, {size(status.disk_bytes)} on disk, {resident})"
     yield f"{state} {safe(status.root)} {dim(details)}"
