@@ -219,6 +219,14 @@ def test_recover_and_undo_bring_back_a_deleted_project_with_its_repository(repos
     assert git_state(repository) == before
 
 
+def test_a_repository_that_no_call_deleted_is_kept_too(repository):
+    before = git_state(repository)
+    repository.sh("rm -rf .git")
+    repository.devs("snapshot")
+    repository.devs("undo", repository.last_step("outside"))
+    assert git_state(repository) == before
+
+
 def test_without_git_a_lost_ref_is_named_and_a_deleted_repository_comes_back(repository, monkeypatch, tmp_path):
     path = os.environ["PATH"]
     hide_git(monkeypatch, tmp_path / "bin")

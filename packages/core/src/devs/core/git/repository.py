@@ -71,7 +71,7 @@ class Repository:
         """Of what is staged, and not of the cached stats, which `git status` rewrites. None without an index."""
         if not os.path.exists(self.git_dir + b"/index"):
             return None
-        return sha256(self.git.run("ls-files", "--stage", "--sparse", "-v", "-z")).hexdigest()
+        return sha256(self.git.run("ls-files", "--stage", "-v", "-z")).hexdigest()
 
     def subjects(self, commits: Iterable[str]) -> dict[str, str]:
         feed = [f"{commit}\n".encode() for commit in commits]

@@ -1,11 +1,11 @@
 """Setting a repository that has changed against its mirror, and recording the difference as side effects."""
 
 import os
-import time
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 
-from devs.core.base.errors import DevsError
+from devs.core.base.errors import BusyError, DevsError
 from devs.core.git.dirs import is_repository, linked_worktrees, read_quietly
 from devs.core.git.repository import Repository
 from devs.core.platform.identity import folder_identity
@@ -20,8 +20,6 @@ from devs.core.store.rows import Json
 from devs.core.store.side_effects import SideEffect
 
 _MAX_GIT_SECONDS = 3.0
-_MAX_COPY_SECONDS = 2.0  # at a call's edge
-_MAX_IDLE_COPY_SECONDS = 0.3  # at any other scan, such as that of `devs init`
 
 
 def record_lost_pointers(edge: Edge, lost: dict[str, str]) -> dict[str, str]:
@@ -53,9 +51,10 @@ class Comparison:
         self._folder = folder
         self._lost_pointers = lost_pointers
         self._old = entries.load(folder + b"/state.json")
-        self._unread: set[str] = set()  # the sections that have changed, and that git could not read
+        self._unread: set[str] = set()  # the sections that have changed, and that git could not read before or after
 
-    def run(self, stamps: dict[str, str], changed: list[str], watch: Callable[[bytes], None]) -> None:
+    def run(self, stamps: dict[str, str], changed: list[str], watch: Callable[[bytes], None], until: float) -> None:
+        """Copying stops at `until`, and goes on at the next edge."""
         edge, path, folder = self._edge, self._repository.path, self._folder
         identity = (
             folder_identity(os.fsdecode(os.path.realpath(path + b"/objects"))).hex() if is_repository(path) else None
@@ -77,18 +76,19 @@ class Comparison:
         if self._old:
             self._record_changes(mirror, new)
 
-        is_call = edge.is_opening or edge.closing
         space = edge.store.settings.protect_size - self._old.get("copied", 0)
-        budget = Budget(
-            until=time.monotonic() + (_MAX_COPY_SECONDS if is_call else _MAX_IDLE_COPY_SECONDS), space=space
-        )
+        budget = Budget(until=until, space=space)
         earlier = self._old.get("incomplete", {})
         new["incomplete"] = {name: why for name, why in earlier.items() if os.fsencode(name) not in mirror.listed}
         new["incomplete"] |= mirror.update(budget)
-        new["copied"] = self._copied(mirror) if budget.space != space or self._old.get("copied") else 0
+        new["copied"] = edge.store.settings.protect_size - (budget.space or 0)
+        if new["copied"] and any(path.startswith((b"objects", b"lfs")) for path in mirror.gone):
+            new["copied"] = self._copied(mirror)
         if new != self._old:
             entries.save(folder + b"/state.json", new)
-        entries.save(folder + b"/stamps.json", stamps | ({"": ""} if new["failure"] else {}))  # ask git again
+        if new["failure"] and not shutil.which("git"):
+            stamps[""] = ""  # the next edge may find it; a git that is slow or fails is asked only after a change
+        entries.save(folder + b"/stamps.json", stamps)
 
     def _is_replaced(self, identity: str) -> bool:
         """As by `rm -rf .git && git init`. A repository that was copied or moved still has its objects."""
@@ -111,20 +111,22 @@ class Comparison:
                     new[section] = state.read(self._repository, section)
                 except (DevsError, OSError) as error:
                     new[section], new["failure"] = None, str(error)
-                    self._unread |= {section} if is_touched else set()
+                    if section == "index" and new["refs"] is not None and not isinstance(error, BusyError):
+                        new[section], new["failure"] = {self._repository.own + "index": "damaged"}, None
+            if is_touched and None in (new[section], self._old.get(section)):
+                self._unread.add(section)
         return new
 
     def _record_changes(self, mirror: Mirror, new: Json) -> None:
         edge, old, repository = self._edge, self._old, self._repository
         effects = []
         if edge.has_owner:
-            if new["index"] is None and old["index"] and new["refs"] is not None:
-                new["index"], new["failure"] = {repository.own + "index": "damaged"}, None
             effects += Describer(edge, repository, self._checkout, mirror.path, old).describe(new)
             effects += self._worktrees(mirror)
         lost, is_grave = lost_objects.keep(edge, repository, mirror, new["refs"] or old["refs"] or {})
         if self._unread & {"refs", "stashes"} and not any(one.destructive for one in (*effects, *lost)):
-            effects.append(SideEffect(entries.KIND, self._name, UNWATCHED, destructive=True, note=new["failure"]))
+            why = new["failure"] or old["failure"]
+            effects.append(SideEffect(entries.KIND, self._name, UNWATCHED, destructive=True, note=why))
         self._record([*effects, *lost], is_grave=is_grave)
 
     def _worktrees(self, mirror: Mirror) -> list[SideEffect]:

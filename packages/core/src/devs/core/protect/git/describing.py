@@ -113,7 +113,8 @@ class Describer:
         facts: Json = {"section": section, "head": refs.get("HEAD"), "commit": commit_of_head(refs)}
         facts["stashes"] = list(self._old["stashes"]) if section == "stashes" else []
         entry = self._edge.vault.new_entry(self._repository.path)
-        is_held = slots.save(entry, self._repository.own, changes, facts, self._mirror)
+        is_stale = section == "index" and self._repository.own in self._old["incomplete"]
+        is_held = not is_stale and slots.save(entry, self._repository.own, changes, facts, self._mirror)
         if is_held:
             slots.save_result(entry)
         else:

@@ -28,6 +28,7 @@ from devs.core.store.rows import Json
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
 
+_LFS_OFFLINE = ("-c", f"lfs.url=file://{os.devnull}", "-c", "lfs.skipDownloadErrors=true")
 _CHANGED = "another is there now, or it has changed since"
 
 
@@ -211,6 +212,5 @@ def _complete_worktree(store: Store, git_dir: bytes, checkout: str | None) -> No
         sources = lost_objects.folders_of(store, repository.path, b"objects")
         objects.complete(repository, [] if head.startswith(SYMBOLIC) else [head], index, sources)
     if checkout:
-        Git(os.fsdecode(entries.located(store.root, checkout)), environment=OFFLINE).run(
-            "checkout-index", "-a", "-u", "-q"
-        )
+        git = Git(os.fsdecode(entries.located(store.root, checkout)), environment=OFFLINE)
+        git.run(*_LFS_OFFLINE, "checkout-index", "-a", "-u", "-q")

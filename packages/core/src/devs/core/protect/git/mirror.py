@@ -123,8 +123,9 @@ class Mirror:
         if stat.S_ISLNK(status.st_mode):
             os.symlink(os.readlink(source), temporary)
         else:
-            # What git needs to work at all is small, and is kept even when objects have used up the space.
-            copying.copy_in(source, temporary, status.st_size, budget if status.st_size > _CHUNK else Budget())
+            # What git needs to work at all is kept even when objects have used up the space.
+            is_needed = status.st_size <= _CHUNK or path.endswith((b"index", b"packed-refs", b".ref"))
+            copying.copy_in(source, temporary, status.st_size, Budget() if is_needed else budget)
             os.chmod(temporary, stat.S_IMODE(status.st_mode))
         # The copy's mtime is the ctime of what it copies, unless another write could still leave that the same.
         mark = status.st_ctime_ns - (not is_settled(f"{status.st_ctime_ns:x}", started))

@@ -10,6 +10,7 @@ from devs.core.base.errors import BusyError, DevsError
 from devs.core.git import objects
 from devs.core.git.dirs import is_repository, read_quietly
 from devs.core.git.repository import SYMBOLIC, Repository, commit_of_head
+from devs.core.protect import copying
 from devs.core.protect.git import entries, lost_objects, state
 from devs.core.protect.git.mirror import copy_tree, remove
 from devs.core.protect.git.state import Slots
@@ -29,7 +30,8 @@ def save(entry: Entry, own: str, changes: Changes, facts: Json, source: bytes) -
             file = source + b"/" + os.fsencode(name)
             if not os.path.lexists(file) or (facts["section"] == "files" and state.of_file(file) != old):
                 return False
-            copy_tree(file, _content(entry, name))
+            if source == entry.root or not copying.link(file, _content(entry, name)):  # never link to a live file
+                copy_tree(file, _content(entry, name))
     entries.finish(entry, facts | {"type": "slots", "own": own, "changes": changes})
     return True
 
@@ -69,6 +71,9 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
     path = request.memo.get(f"git folder {entry.root!r}", entry.root)
     if not (path and is_repository(path)):
         request.omitted[effect.target] = "its repository is gone"
+        return None
+    if request.for_agent and facts["section"] == "files" and not entry.is_inside:
+        request.omitted[effect.target] = f"it is outside the project; a person can run devs undo {recorded.step_id}"
         return None
     dropped = request.memo.setdefault("git checkouts dropped", set())
     view = request.memo.setdefault(f"git view {path!r}", View(Repository(path, facts["own"]), dropped))
@@ -124,7 +129,9 @@ def _why_left(
         if facts.get("head") and view["refs"]["HEAD"] == SYMBOLIC + name != facts["head"]:
             return "it has been checked out since"
         return _checked_out_elsewhere(view, SYMBOLIC + name)
-    goes_with_head = (section == "index" and new not in (None, "damaged")) or state.is_under_way(name, facts["own"])
+    goes_with_head = (section == "index" and new not in (None, "damaged")) or (
+        section == "files" and state.is_under_way(name, facts["own"])
+    )
     if goes_with_head and facts.get("head") and commit_of_head(view["refs"]) != facts["commit"]:
         return "HEAD has moved since"
     return None

@@ -1,6 +1,7 @@
 """Knowing a workspace's repositories, and whether any has changed. This is all that runs when none has."""
 
 import os
+import time
 
 from devs.core.git.cache import file_stamp
 from devs.core.git.dirs import git_dirs, is_repository, linked_worktrees, read_quietly, submodule_dirs
@@ -10,6 +11,9 @@ from devs.core.protect.git import entries
 from devs.core.protect.resource import Edge
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
+
+_MAX_COPY_SECONDS = 2.0  # at a call's edge
+_MAX_IDLE_COPY_SECONDS = 0.3  # at any other scan, such as that of `devs init`
 
 
 class Watch:
@@ -85,6 +89,7 @@ def _observe_all(
 ) -> Json:
     """`pointers` has the text of each `.git` that is a file, by its folder."""
     root = edge.store.root
+    until = time.monotonic() + (_MAX_COPY_SECONDS if edge.is_opening or edge.closing else _MAX_IDLE_COPY_SECONDS)
     watch.collect()
     found = {name: text for name in {*checkouts, *pointers} if (text := _pointer(entries.located(root, name)))}
     lost = {name: text for name, text in pointers.items() if name not in found}
@@ -100,11 +105,13 @@ def _observe_all(
         if watch.current.get(path) == top:
             continue
         folder = home + b"/" + entries.key_of(root, path).encode()
+        if checkout != "." and time.monotonic() > until and not os.path.exists(folder):
+            continue  # a later edge takes it up
         stamps = entries.load(folder + b"/stamps.json") or {"": ""}
         if changed := _changed(path, stamps, watch):
             from devs.core.protect.git import comparing
 
-            comparing.Comparison(edge, path, checkout, own, folder, lost).run(stamps, changed, watch.add)
+            comparing.Comparison(edge, path, checkout, own, folder, lost).run(stamps, changed, watch.add, until)
             if not is_repository(path):
                 del repositories[name]
                 continue
