@@ -89,6 +89,19 @@ def test_undo_previews_and_then_takes_back_only_the_callers_last_step(project, c
     assert "no agent step" in call.error("undo", dry_run=False)
 
 
+def test_an_agent_brings_back_its_own_branch_and_takes_back_its_own_commit(project, call, work):
+    project.commit("first")
+    project.sh("git branch mine; git branch theirs; git config user.name A; git config user.email a@example.com")
+    session, _ = work("git branch -D mine")
+    work("git commit --allow-empty -m second")
+    _, other = work("git branch -D theirs", "other")
+
+    call("undo", session_id=session, git=True, dry_run=False)
+    call("undo", session_id=session, dry_run=False)
+    assert "a person can run" in str(call("undo", steps=[other], session_id=session, dry_run=False)["omitted"])
+    assert project.git("branch", "--format=%(refname:short) %(subject)") == "main first\nmine first\n"
+
+
 def test_restore_goes_to_the_callers_snapshot_and_spares_other_sessions_unless_forced(project, call, work):
     assert "no snapshot" in call.error("restore")
     project.write({"a.txt": "good"})

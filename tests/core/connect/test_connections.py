@@ -108,11 +108,14 @@ def test_local_scope_stays_out_of_commits_also_below_the_repositorys_top(git, ro
     assert exclude.read_text() == "*.log"
 
 
-def test_local_scope_leaves_tracked_files_alone(git, connections, root, home, write):
+@pytest.mark.parametrize("has_git", [True, False])
+def test_local_scope_leaves_tracked_files_alone(git, connections, root, home, write, has_git):
     write(".gemini/settings.json", "{}")
     write(".mcp.json", "{}")
     git("add", ".")
     git("commit", "-m", "Settings")
+    if not has_git:
+        os.unlink(os.path.join(os.environ["PATH"], "git"))
     claude, gemini = connections.connect(["claude", "gemini"])
     assert git("status", "--porcelain") == ""
     assert (claude.hooks, claude.mcp, claude.skipped) == (True, True, [])

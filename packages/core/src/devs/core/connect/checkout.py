@@ -26,9 +26,9 @@ class Checkout:
         """Whether writing `file` would change a tracked file, or follow a link that came with the repository."""
         target = self._relative(os.path.realpath(file))
         if target is not None:
-            return self._tracked.has(os.fsencode(target))
+            return self._tracked.may_have(os.fsencode(target))
         link = os.fsencode(self._relative(file) or "")
-        return bool(link) and any(map(self._tracked.has, (link, *paths.ancestors(link))))
+        return bool(link) and any(map(self._tracked.may_have, (link, *paths.ancestors(link))))
 
     def could_commit(self, drafts: StagedEdits, file: str) -> bool:
         pattern = self._pattern(file)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import cached_property
 
 from devs.core.git.cache import Answer, cached_or_last, file_stamp
-from devs.core.git.dirs import git_dirs
+from devs.core.git.dirs import git_dirs, read_quietly
 from devs.core.git.runner import Git
 
 
@@ -22,6 +22,12 @@ class Tracked:
     def has(self, path: bytes) -> bool:
         """Whether `path` is a tracked file, symlink or submodule."""
         return self.has_prefix(path + b"\0")
+
+    def may_have(self, path: bytes) -> bool:
+        """The same, but if git cannot answer, whether the index mentions it."""
+        if self._names or not self._git_dir:
+            return self.has(path)
+        return path + b"\0" in read_quietly(self._git_dir + b"/index")
 
     def has_under(self, folder: bytes) -> bool:
         """Whether anything beneath `folder` is tracked."""

@@ -38,6 +38,7 @@ class Undo(Tool):
     paths: list[str] = Field(default_factory=list)
     lines: list[str] = Field(default_factory=list, description="only hunks at PATH:START-END")
     markers: bool = Field(False, description="write conflicts into the files")
+    git: bool = Field(False, description="also move refs, HEAD and the index back")
     force: bool = False
     dry_run: bool = True
 
@@ -54,6 +55,7 @@ class Undo(Tool):
             prompt=self.prompt,
             lines=self.lines,
             task=self.task,
+            git=self.git,
             paths=self.paths,
             force=self.force,
             markers=self.markers,

@@ -97,7 +97,7 @@ def _of_worktree(git_dir: bytes) -> Repository | None:
     return Repository(os.path.dirname(common), f"worktrees/{os.fsdecode(name)}/")
 
 
-def _to_swap(store: Store, entry: Entry, force: bool, memo: Container[str]) -> dict[bytes, bytes | None] | None:
+def _to_swap(store: Store, entry: Entry, force: bool, memo: Container[object]) -> dict[bytes, bytes | None] | None:
     """By place, what belongs there. None if one is no longer as the step left it."""
     swaps: dict[bytes, bytes | None] = {}
     for number, (name, after) in enumerate(entries.facts_of(entry)["places"].items()):
