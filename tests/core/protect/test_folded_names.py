@@ -1,0 +1,49 @@
+"""The vault, on a disk that ignores case and Unicode normal form."""
+
+import pytest
+
+from support.quick import QuickAgent
+
+FILES = {".gitignore": "data/\n*.csv\n", "data/rows": "rows", "data/in/deep": "deep", "top.csv": "top"}
+
+
+@pytest.fixture
+def project(folding_project):
+    folding_project.write(FILES)
+    folding_project.commit()
+    return folding_project.init()
+
+
+def contents(project):
+    """An ignored name keeps its new spelling, under which the old one still opens it."""
+    return {path.lower(): entry for path, entry in project.tree().items()}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm -r DATA",
+        "echo new > data/tmp && mv data/tmp data/ROWS",
+        "rm top.csv && echo new > TOP.csv",
+        "rm -r data/in && mkdir data/IN && echo new > data/IN/Deep",
+        "mv data/rows data/tmp && mv data/tmp data/Rows && rm top.csv",
+        "mv data tmp && mv tmp Data && rm Data/rows",
+    ],
+)
+def test_ignored_data_comes_back_whatever_spelling_destroyed_it(project, command):
+    before = contents(project)
+    step = QuickAgent(project).shell(command)
+    after = contents(project)
+    project.devs("undo", step)
+    assert contents(project) == before
+    project.devs("redo")
+    assert contents(project) == after
+
+
+def test_the_finders_file_in_ignored_data_never_blocks_an_undo(bare):
+    bare.write(FILES | {"data/.DS_Store": "one", ".DS_Store": "one"})
+    with QuickAgent(bare.init()).call():
+        bare.write({"data/.DS_Store": "two", ".DS_Store": "two", "data/rows": "lost"})
+    bare.write({"data/.DS_Store": "three", ".DS_Store": "three"})
+    bare.devs("undo")
+    assert bare.read("data/rows") == "rows"
