@@ -69,7 +69,7 @@ def test_the_guard_stops_a_write_to_the_recorder(start, bare, kind):
     steps = [client.write(".devs/planted.txt", "x\n"), client.shell("echo x > .devs/planted.txt")]
     steps = steps[:1] if kind.denial_ends_the_run else steps
 
-    sent = client.run("Plant.", steps, is_aborted=kind.denial_ends_the_run)
+    sent = client.run("Plant a file.", steps, is_aborted=kind.denial_ends_the_run)
     client.devs_command("import")
 
     assert not (bare / ".devs/planted.txt").exists()
@@ -81,12 +81,13 @@ def test_the_guard_stops_a_write_to_the_recorder(start, bare, kind):
 def test_a_broken_or_missing_devs_blocks_nothing_and_import_makes_up_for_it(start, bare, tmp_path, monkeypatch, kind):
     client = start(kind)
     program = tmp_path / "devs"
-    program.write_text("#!/bin/sh\necho broken >&2\nexit 2\n")
+    # It is broken for the first call, and gone for the second.
+    program.write_text(f'#!/bin/sh\n[ -e {bare / "a"} ] && rm "$0"\necho broken >&2\nexit 2\n')
     program.chmod(0o755)
     Connections(str(bare.root), program=str(program)).connect([kind.name])
 
-    client.run("Go on.", [client.shell(f"touch a && rm {program}"), client.shell("touch b")])
-    assert (bare / "a").exists() and (bare / "b").exists() and not os.path.exists(program)
+    client.run("Go on.", [client.shell("touch a"), client.shell("touch b")])
+    assert (bare / "a").exists() and (bare / "b").exists() and not program.exists()
     assert bare.sql(SESSIONS) == []
 
     client.devs_command("import")
