@@ -1,7 +1,5 @@
 """The seven real clients that speak chat completions, each set up by `devs init` alone."""
 
-import os
-
 import pytest
 
 from devs.core.connect import Connections
@@ -52,14 +50,15 @@ def test_a_real_session_is_recorded_briefed_imported_and_undone(start, bare, kin
     assert bare.sql("SELECT title FROM tasks") == ([("Sweep the floor",)] if todo else [])
     assert bare.sql("SELECT session_id FROM steps WHERE kind = 'undo' OR summary = 'tidied'") == [(session,)] * 2
     assert bare.sql("SELECT path FROM file_changes JOIN steps ON id = step_id WHERE kind IN ('outside', 'gap')") == []
-    assert bare.sql("SELECT path FROM file_changes WHERE NOT certain") == []
+    # Droid does not say when a failed command ended.
+    assert bare.sql("SELECT path FROM file_changes WHERE NOT certain") == [("by-failure.txt",)] * (kind is Droid)
     assert bare.json("status")["failures"] == []
 
     client.devs_command("undo", "--session", session)
-    after = bare.tree()
-    assert {
-        path: after.get(path) for path in before if not path.endswith(f"{kind.name}.json")
-    }.items() <= before.items()
+    # Some clients write to their own settings as they start.
+    own = (f".{kind.name}", f"{kind.name}.json")
+    trees = [{path: file for path, file in tree.items() if not path.startswith(own)} for tree in (before, bare.tree())]
+    assert trees[0] == trees[1]
     assert bare.git("status", "--porcelain") == ""
 
 

@@ -68,9 +68,12 @@ def test_qwen_has_ended_well_if_it_leaves_between_turns(project, monkeypatch, ha
     assert project.sql(f"SELECT status FROM sessions WHERE id = '{session}'") == [(status,)]
 
 
-def test_a_briefing_is_given_once_although_copilot_runs_two_hooks(project):
+@pytest.mark.parametrize("is_overtaken", [False, True])
+def test_a_briefing_is_given_once_although_copilot_runs_two_hooks(project, is_overtaken):
     project.devs("note", "Carry on with the quince importer", "--kind", "handoff")
     start = {"hook_event_name": "SessionStart", "session_id": "s", "timestamp": "2026-01-02T03:04:05Z", "source": "new"}
+    if is_overtaken:
+        deliver(project, "copilot", {**start, "hook_event_name": "UserPromptSubmit", "prompt": "Go on"})
     first, second = (deliver(project, hook, start) for hook in ("claude", "copilot"))
     assert "quince" in json.loads(first)["additionalContext"] and second == ""
 

@@ -67,3 +67,24 @@ def test_the_hooks_of_vs_code_leave_copilot_to_its_own(connections, root):
     (handler,) = json.loads((root / ".github/hooks/devs-vscode.json").read_text())["hooks"]["PreToolUse"]
     assert run("/bin/sh", "-c", handler["command"], env={}) == (0, "hook vscode", "")
     assert run("/bin/sh", "-c", handler["command"], env={"COPILOT_CLI": "1"}) == (0, "", "")
+
+
+@pytest.mark.parametrize("is_users", [False, True])
+def test_the_schema_that_opencode_adds_does_not_keep_our_file_alive(connections, root, write, is_users):
+    path, schema = root / "opencode.json", '{\n  "$schema": "config.json"'
+    if is_users:
+        write("opencode.json", schema + "\n}")
+    connections.connect(["opencode"])
+    if not is_users:
+        path.write_text(path.read_text().replace("{", schema + ",", 1))
+    connections.disconnect()
+    assert path.exists() == is_users
+
+
+def test_droids_hooks_join_those_that_a_new_file_would_switch_off(connections, root, write, everything):
+    settings = write(".factory/settings.json", '{"hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}}')
+    before = everything()
+    connections.connect(["droid"])
+    assert len(json.loads(settings.read_text())["hooks"]["Stop"]) == 2 and not (root / ".factory/hooks.json").exists()
+    connections.disconnect()
+    assert everything() == before

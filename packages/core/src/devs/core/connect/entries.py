@@ -16,7 +16,7 @@ from devs.core.connect.jsonc import KeyPath, lookup
 from devs.core.connect.staged_edits import StagedEdit
 
 PORTABLE_PROGRAM = "devs"
-_OWNERS = "connectedBy"
+_OWNERS, _SCHEMA = "connectedBy", "$schema"
 
 
 @dataclass
@@ -179,7 +179,15 @@ class ListServer(Server):
         if self.program(draft):
             JsonSettings(draft).replace((*self.servers, "devs", "command", 0), program)
         else:
+            if JsonSettings(draft).has((_SCHEMA,)):
+                draft.receipt[_SCHEMA] = ""
             JsonSettings(draft).add(self.servers, {**self.extra, "command": [program, "mcp"]}, "devs")
+
+    def remove(self, draft: StagedEdit) -> None:
+        super().remove(draft)
+        # opencode adds this to any file that it reads, which would leave behind a file that devs made.
+        if _SCHEMA not in draft.receipt and list(JsonSettings(draft).get(())) == [_SCHEMA]:
+            JsonSettings(draft).remove((_SCHEMA,))
 
 
 @dataclass

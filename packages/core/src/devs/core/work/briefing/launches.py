@@ -36,7 +36,7 @@ def claim(store: Store, session: str, agent: str) -> bool:
     """Whether a launch started this new session. If so, it is linked to the work that it was handed."""
     for step, at in store.rows(
         "SELECT id, at FROM step_rows INDEXED BY steps_by_kind WHERE kind = 'resume' AND workspace_id = ?"
-        " AND NOT EXISTS (SELECT 1 FROM step_rows WHERE session_id = ?) ORDER BY id DESC LIMIT ?",
+        " AND NOT EXISTS (SELECT 1 FROM step_rows WHERE session_id = ? AND kind != 'prompt') ORDER BY id DESC LIMIT ?",
         store.workspace_id,
         session,
         _MAX_WAITING,

@@ -1,5 +1,6 @@
 """What a hook tells an agent. Each notice is recorded, so that it is given only once."""
 
+from devs.core.agents import spec_of
 from devs.core.agents.events import AgentEvent
 from devs.core.base import paths
 from devs.core.history import lookup, states
@@ -13,12 +14,17 @@ from devs.core.work.briefing.render import briefing_text, one_line, quoted
 
 _MAX_WRITES = 5
 _MAX_LISTED = 8
+_LAST_CALL = "SELECT id FROM step_rows WHERE session_id = ? AND kind = 'tool' ORDER BY seq DESC LIMIT 1"
+_TOLD = "SELECT 1 FROM notice_rows WHERE session_id = ? AND about = ? AND step_id >= ?"
 
 
 def briefing(store: Store, session: str, event: AgentEvent, *, is_owed: bool, is_new: bool = False) -> str | None:
     """A session with a past of its own is reminded of that. A new one hears of others' work, and is linked to it."""
+    source, last_call = (event.details or {}).get("source"), store.value(_LAST_CALL, session) or 0
+    # Copilot reports a session's start and its first prompt side by side, so either can be first.
+    is_new = is_new or (source == "startup" and not last_call)
     has_past = not is_new and bool(gather.first_step(store, session))
-    is_compacted = is_owed or (event.details or {}).get("source") == "compact"
+    is_compacted = is_owed or source == "compact"
     if not has_past:
         work = unfinished.for_newcomer(store, session)
     elif is_compacted or unfinished.was_cut_short(store, session):
@@ -29,10 +35,13 @@ def briefing(store: Store, session: str, event: AgentEvent, *, is_owed: bool, is
         return None
     taken_by = others.working_on(store, work.unfinished_plan, but=session)
     text = briefing_text(gather.recollect(store, *work), "standard", taken_by=taken_by)
+    may_be_repeat = not is_compacted and spec_of(event.agent).runs_foreign_hooks
     with store.transaction():
+        if may_be_repeat and store.value(_TOLD, session, "briefing", last_call):
+            return None
         if not (has_past or taken_by):
             unfinished.link(store, session, work, on_purpose=False)
-        _record(store, session, "briefing", 0)
+        _record(store, session, "briefing", last_call)
     return text
 
 
@@ -82,9 +91,8 @@ def loop(store: Store, session: str) -> str | None:
 
 def _record_if_new(store: Store, session: str, about: str, unless_since: int, step: int) -> bool:
     """Record a notice, and return whether it is new. Of several parallel hooks, only one may give it."""
-    told = "SELECT 1 FROM notice_rows WHERE session_id = ? AND about = ? AND step_id >= ?"
     with store.transaction():
-        if store.value(told, session, about, unless_since):
+        if store.value(_TOLD, session, about, unless_since):
             return False
         _record(store, session, about, step)
     return True
