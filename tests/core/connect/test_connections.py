@@ -11,7 +11,8 @@ from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base.errors import DevsError
 from devs.core.connect import AGENTS, SCOPES, Connections
 
-BESIDE_TRACKED = {b".opencode/opencode.json", b".kilo/kilo.json"}  # only where git tracks the usual file
+# These are used only where the usual file will not do.
+FALLBACKS = {b".opencode/opencode.json", b".kilo/kilo.json", b".factory/hooks/hooks.json", b".factory/settings.json"}
 
 
 def read(path):
@@ -57,7 +58,7 @@ def test_connecting_twice_changes_nothing_and_disconnecting_leaves_nothing(git, 
 def test_hook_settings_names_every_file_in_the_project(connections):
     made = [each for scope in ("local", "shared") for each in connections.connect(AGENTS, scope=scope, dry_run=True)]
     inside = {file.encode() for each in made for file in each.files if not os.path.isabs(file)}
-    assert inside == HOOK_SETTINGS - BESIDE_TRACKED
+    assert inside == HOOK_SETTINGS - FALLBACKS
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ def test_shared_scope_replaces_local_and_names_no_path_of_this_machine(git, conn
     assert "PATH" in connections.connect(AGENTS, scope="shared")[0].todo[-1]
     assert {each.scope for each in connections.list()} == {"shared"}
     visible = git("ls-files", "--others", "--exclude-standard").split()
-    assert {name.encode() for name in visible} == HOOK_SETTINGS - BESIDE_TRACKED - {b".claude/settings.local.json"}
+    assert {name.encode() for name in visible} == HOOK_SETTINGS - FALLBACKS - {b".claude/settings.local.json"}
     assert not any("venv" in (root / name).read_text() for name in visible)
 
 

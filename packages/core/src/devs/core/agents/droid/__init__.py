@@ -20,7 +20,7 @@ class Droid(AgentSpec):
     plan_tools = ("TodoWrite",)
     mcp_prefix = "devs___"
     programs = launch = ("droid",)
-    settings_files = (".factory/hooks.json", ".factory/mcp.json")
+    settings_files = (".factory/hooks.json", ".factory/hooks/hooks.json", ".factory/settings.json", ".factory/mcp.json")
     client_names = ("factory", "droid")
 
     def hooks(self) -> "Adapter":

@@ -20,7 +20,9 @@ def layout(root: str, scope: Scope) -> Layout:
 def _hooks(folder: str) -> HookSettings:
     """Droid reads only the first of these files. Ours join the user's hooks, which a new file would switch off."""
     timeouts = dict.fromkeys(_EVENTS, TIMEOUT)
-    usual, older, settings = (os.path.join(folder, name) for name in ("hooks.json", "hooks/hooks.json", "settings.json"))
+    usual, older, settings = (
+        os.path.join(folder, name) for name in ("hooks.json", "hooks/hooks.json", "settings.json")
+    )
     file = next(filter(os.path.exists, (usual, older)), None)
     if file is None and os.path.isfile(settings):
         with suppress(OSError), open(settings, "rb") as opened:
