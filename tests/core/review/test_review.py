@@ -35,6 +35,15 @@ def test_it_tells_the_last_turn_that_changed_something(bare, agent):
     assert bare.read("app.py") == "a\nb\nc\n" and bare.json("review")["files"] == []
 
 
+def test_a_turn_that_only_committed_is_passed_over(bare, agent):
+    bare.commit()
+    agent.write("app.py", "A\n")
+    agent.prompt("Commit it")
+    agent.shell("git -c user.name=T -c user.email=t@example.com commit -qam Fix")
+    assert [file["path"] for file in bare.json("review")["files"]] == ["app.py"]
+    assert "refs/heads/main" in bare.devs("review", "--turn").out
+
+
 def test_it_says_when_no_check_ran_or_the_last_failed(bare, agent):
     agent.write("app.py", "A\n")
     assert "No check ran" in bare.devs("review").out and bare.json("review")["unchecked"] == ["app.py"]

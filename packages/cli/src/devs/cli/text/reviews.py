@@ -44,7 +44,7 @@ def review_lines(review: Review) -> Iterator[str]:
     effects = [
         f"{one.step}  {safe(one.kind)}: {safe(one.change)} {_line(one.target)}"
         + ("" if one.restorable else style("  (cannot be undone)", fg="red"))
-        for one in review.side_effects
+        for one in review.effects_that_happened
     ]
     yield from _section("Side effects", _first(effects))
     yield from _section("Stopped calls", _first([f"{one.step}  {_line(one.call)}" for one in review.stopped]))

@@ -28,6 +28,7 @@ class AgentSpec:
     calls_lack_ids = False
     # Hooks fold subagents into their parent, and join all the replies of a turn.
     folds_turns = False
+    omits_exit_status = False  # a shell command that failed is reported as one that succeeded
     restarts_after_compaction = False  # compaction is also reported as a session's start, where a briefing fits
     omits_session_end = False  # so one that stops between two turns has ended well
     ignores_start_reply = False  # so its briefing goes with the result of its first call

@@ -27,9 +27,11 @@ def last_prompt(store: Store, session: str | None) -> StepRow:
 
 
 def last_changing_call(store: Store) -> StepRow | None:
+    """That changed files or destroyed something. One that only made a commit does not count."""
     row = store.row(
-        f"{queries.STEP_ROWS} INDEXED BY changing_steps WHERE workspace_id = ? AND changed AND kind = 'tool'"
-        " ORDER BY id DESC LIMIT 1",
+        f"{queries.STEP_ROWS} s INDEXED BY changing_steps WHERE workspace_id = ? AND changed AND kind = 'tool'"
+        " AND (EXISTS (SELECT 1 FROM change_log WHERE event_id BETWEEN s.id AND s.end_event_id AND step_id = s.id)"
+        " OR EXISTS (SELECT 1 FROM side_effect_rows WHERE step_id = s.id AND destructive)) ORDER BY id DESC LIMIT 1",
         store.workspace_id,
     )
     return StepRow._make(row) if row else None

@@ -63,9 +63,10 @@ def review(
         found = _describe(store, net, _Work(title, steps, net.of_steps(by_path), by_path))
         found.notes += _limits(store, steps, changing, found)
         is_here = bool(changing) and changing[0].workspace_id == store.workspace_id
-        if found.files:
+        if changing and (found.files or found.side_effects):
             devs = _command_in(store, changing[0].workspace_id)
-            found.next = [f"{devs} diff {choice}", f"{devs} undo {choice} -p", f"{devs} undo {choice}"]
+            found.next = [f"{devs} diff {choice}", f"{devs} undo {choice} -p"] if found.files else []
+            found.next.append(f"{devs} undo {choice}{'' if found.files else ' --dry-run'}")
         if hunks:
             by_file = defaultdict(list)
             for hunk in hunks_of(store, by_path if is_here else {}):

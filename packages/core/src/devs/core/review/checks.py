@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from devs.core.agents import spec_of
 from devs.core.review.command_lines import Run, runs_in
 from devs.core.review.models import Check, CheckStatus
 from devs.core.store import log
@@ -13,8 +14,6 @@ from devs.core.store.queries import StepRow
 from devs.core.store.store import Store
 
 _COLORS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-# Their hooks report a shell command as done, whatever its exit status was.
-_AGENTS_WITHOUT_EXIT_STATUS = ("codex",)
 _MAX_EVIDENCE_LENGTH = 160
 _MAX_LINE_LENGTH = 400
 
@@ -35,13 +34,16 @@ def find_checks(store: Store, steps: list[StepRow]) -> list[FoundCheck]:
     )
     custom = tuple(filter(None, (" ".join(one.split()) for one in (store.settings.check_commands or "").split(","))))
     runs_of = cache(lambda command: runs_in(command, custom))
+    mask = cache(store.masker.text)  # again, since an env file may have gained a value since
     found = []
     for step_id, command, in_background in rows:
         if isinstance(command, str) and (runs := runs_of(command)):
             step = calls[step_id]
             status, evidence = ("unknown", "it ran in the background") if in_background else _status(store, step, runs)
             kind = next((run.runner.kind for run in runs if run.runner.kind == "test"), runs[0].runner.kind)
-            check = Check(step=step_id, command=command, kind=kind, status=status, evidence=evidence)
+            check = Check(
+                step=step_id, command=mask(command), kind=kind, status=status, evidence=evidence and mask(evidence)
+            )
             found.append(FoundCheck(check, step.end_event_id if runs[-1].writes_last else step.id))
     return found
 
@@ -52,7 +54,7 @@ def _status(store: Store, step: StepRow, runs: list[Run]) -> tuple[CheckStatus, 
     output = log.result_of(store, step.id).get("output")
     if isinstance(output, dict) and (output.get("backgroundTaskId") or output.get("interrupted")):
         return "unknown", "it had not finished"
-    is_reported = step.status == "error" or step.imported or step.agent not in _AGENTS_WITHOUT_EXIT_STATUS
+    is_reported = step.status == "error" or step.imported or not spec_of(step.agent or "").omits_exit_status
     hidden = [run for run in runs if not (run.sets_status and is_reported and step.status == "ok")]
     if not hidden:
         return "passed", None

@@ -40,12 +40,24 @@ def decisions(store: Store, steps: list[StepRow]) -> list[Decision]:
 
 
 def stopped_calls(store: Store, steps: list[StepRow]) -> list[StoppedCall]:
+    """Those that were denied, and those that devs asked about and that did not then run."""
+    asked = dict(
+        store.rows(
+            "SELECT step_id, note FROM side_effect_rows WHERE step_id IN (SELECT value FROM json_each(?))"
+            " AND kind = 'irreversible' GROUP BY step_id HAVING min(change = 'stopped')",
+            json.dumps([step.id for step in steps if step.kind == "tool"]),
+        )
+    )
     found = []
     for step in steps:
-        if step.status == "denied":
-            reason = log.result_of(store, step.id).get("output")
+        if step.status == "denied" or step.id in asked:
+            said = asked.get(step.id) or log.result_of(store, step.id).get("output")
             found.append(
-                StoppedCall(step=step.id, call=step.summary, reason=reason if isinstance(reason, str) else None)
+                StoppedCall(
+                    step=step.id,
+                    call=store.masker.text(step.summary),
+                    reason=store.masker.text(said) if isinstance(said, str) else None,
+                )
             )
     return found
 

@@ -41,7 +41,12 @@ def _lines(review: Review) -> Iterator[str]:
         [f"{_span(one.path)}: {one.change} {_span(one.name) if one.name else 'file'}" for one in review.test_changes],
     )
     yield from _section(
-        "Side effects", [f"{_span(one.target)}: {_span(f'{one.kind}, {one.change}')}" for one in review.side_effects]
+        "Side effects",
+        [
+            f"{_span(one.target)}: {_span(f'{one.kind}, {one.change}')}"
+            for one in review.effects_that_happened
+            if one.kind != "git"
+        ],
     )
     yield from _section("Stopped calls", [_span(one.call) for one in review.stopped])
     if review.cost_usd is not None:

@@ -98,6 +98,12 @@ class Review(Result):
     notes: list[str]
     next: list[str]  # commands to paste
 
+    @property
+    def effects_that_happened(self) -> list[ReviewedEffect]:
+        """`side_effects`, without the guard's verdicts on calls, and the index, which every commit changes."""
+        effects = (one for one in self.side_effects if not (one.kind == "git" and one.target.endswith("/index")))
+        return [one for one in effects if one.kind != "irreversible" or one.change == "ran"]
+
     def markdown(self) -> str:
         """For a pull request. Recorded text is inert in it: no link, mention, image or HTML takes effect."""
         from devs.core.review.markdown import render

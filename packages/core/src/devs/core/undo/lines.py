@@ -25,6 +25,10 @@ from devs.core.undo.hunks import FileHunks, HunkPlan, hunks_of, is_folder_write
 LinesRef = str | tuple[PathRef, int, int] | Hunk
 
 _LINES = re.compile(r"(.+):([0-9]{1,18})(?:-([0-9]{1,18}))?", re.DOTALL)
+_SESSIONS_OF_PATH = (
+    "SELECT DISTINCT s.session_id FROM change_log c INDEXED BY change_by_path JOIN step_rows s ON s.id = c.step_id"
+    " WHERE c.workspace_id = ? AND path = ? AND s.kind = 'tool' ORDER BY event_id DESC LIMIT 3"
+)
 
 
 class LineRange(NamedTuple):
@@ -100,11 +104,13 @@ def untouched(plan: HunkPlan, steps: list[StepRow], lines: LineRange) -> DevsErr
     cause = f"{which} left to undo at {lines}"
     if lines.path in plan.overtaken:
         cause += "; some lines of that file were changed again since"
-    for session in {step.session_id for step in steps if step.session_id} if len(steps) == 1 else ():
+    for session in store.column(_SESSIONS_OF_PATH, store.workspace_id, lines.path):
         changes = net.standing_by_path(store, turns.changing_calls(store, turns.of_session(store, session)))
         found = hunks_of(store, {lines.path: changes[lines.path]} if lines.path in changes else {})
         if any(hunk.start <= lines.last and lines.first <= hunk.end for hunk in found):
-            return DevsError(f"{cause}, but its session has", f"devs undo --session {session[:8]} --lines {quoted}")
+            return DevsError(
+                f"{cause}; session {session[:8]} has one", f"devs undo --session {session[:8]} --lines={quoted}"
+            )
     current = plan.current(lines.path)
     if current and current.is_file and current.sha256 and not store.was_private(lines.path):
         count = len(plan.read(current).splitlines())

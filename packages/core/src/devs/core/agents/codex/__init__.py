@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Codex(AgentSpec):
     name = "codex"
     title = "Codex"
-    restarts_after_compaction = True
+    restarts_after_compaction = omits_exit_status = True
     plan_tools = ("update_plan",)
     mcp_prefix = "mcp__devs__"
     programs = launch = ("codex",)

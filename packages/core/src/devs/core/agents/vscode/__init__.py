@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class VSCode(AgentSpec):
     name = "vscode"
     title = "VS Code"
-    omits_session_end = runs_foreign_hooks = True
+    omits_session_end = omits_exit_status = runs_foreign_hooks = True
     skip_variable = "COPILOT_CLI"
     plan_tools = ("manage_todo_list",)
     mcp_prefix = "mcp_devs_"
