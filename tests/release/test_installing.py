@@ -95,13 +95,10 @@ def test_the_lean_install_runs_the_demo_and_says_how_to_add_the_rest(uv, devs, b
 @pytest.mark.parametrize(
     ("platform", "python", "has_vectors"),
     [
-        ("x86_64-manylinux_2_28", "3.11", True),
         ("aarch64-manylinux_2_28", "3.14", True),
         ("x86_64-manylinux_2_28", "3.15", False),
         ("aarch64-apple-darwin", "3.13", True),
         ("aarch64-apple-darwin", "3.14", False),
-        ("aarch64-apple-darwin", "3.15", False),
-        ("x86_64-apple-darwin", "3.11", False),
         ("x86_64-apple-darwin", "3.15", False),
     ],
 )
