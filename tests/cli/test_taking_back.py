@@ -58,8 +58,7 @@ def test_undo_refuses_an_overlap_and_can_write_markers_instead(bare):
     refused = project.devs("undo", status=1)
     outside = project.last_step("outside")
     assert refused.err == (
-        f"error: cannot undo step {step}: f line 1 was changed again in step {outside}\n"
-        f"hint: devs undo {step} {outside}, or devs undo {step} --markers\n"
+        f"error: cannot undo step {step}: f line 1 was changed again in step {outside}\nhint: devs undo --markers\n"
     )
     assert project.tree() == before
     project.devs("undo", "--markers", status=3)

@@ -39,7 +39,8 @@ def test_it_finds_the_step_and_touches_nothing(project, history, at):
     steps = history(*["fine"] * at, *["broken"] * (12 - at))
     before = project.tree()
     found = project.json("bisect", "--good", steps[0], "--", "sh", "-c", "! grep broken app && rm app && touch litter")
-    assert (found["step"], found["prompt"], found["undo"]) == (steps[at], "Tidy the app", f"devs undo {steps[at]}")
+    undo = f"devs undo {steps[at]}" + (" --markers" if steps[at + 1 :] else "")  # later steps rewrote the line
+    assert (found["step"], found["prompt"], found["undo"]) == (steps[at], "Tidy the app", undo)
     assert [trial["step"] for trial in found["trials"][:2]] == [steps[-1], steps[0]]
     assert len(found["trials"]) <= 6
     assert project.tree() == before

@@ -56,12 +56,12 @@ def test_cutting_an_oversized_file_short_is_a_change_that_undo_names(bare, monke
     assert (project / "earlier").exists()
 
 
-def test_a_bare_undo_says_that_it_passed_over_the_loss_of_an_ignored_file(bare):
+def test_a_forced_undo_says_that_it_passed_over_the_loss_of_an_ignored_file(bare):
     project = bare.init({".devsignore": "*.db\n", "app.db": "rows"})
     shell(project, "echo 1 > a")
     step = shell(project, "rm app.db")
     said = f"Step {step} deleted or moved ignored paths, which were never recorded: app.db"
-    assert project.json("undo")["notes"] == [said]
+    assert project.json("undo", "--force")["notes"] == [said]
     assert said in project.devs("undo", status=1).err
 
 

@@ -21,6 +21,7 @@ _MARKS = {
     "revealed": ("R", "blue"),
     "skipped": ("S", "magenta"),
 }
+_MAX_CALLS = 8
 _MAX_WRITES = 40
 
 
@@ -72,6 +73,17 @@ def patch_lines(patch: str) -> Iterator[str]:
             yield style(line, fg=color) if color else line
 
 
+def _reversed_calls(result: WriteResult) -> Iterator[str]:
+    calls, prompt = result.calls[-_MAX_CALLS:], None
+    if len(result.steps) > len(calls) > 0:
+        yield dim(f"  … {plural(len(result.steps) - len(calls), 'earlier step')}, then:")
+    for call in calls:
+        if call.prompt and call.prompt_step != prompt:
+            yield f"  {style('❯', fg='green')} {safe(call.prompt)}"
+        prompt = call.prompt_step
+        yield dim(f"  {call.step}  {safe(call.summary)}")
+
+
 def write_lines(result: WriteResult) -> Iterator[str]:
     files = plural(len(result.files), "file")
     if result.dry_run:
@@ -86,6 +98,7 @@ def write_lines(result: WriteResult) -> Iterator[str]:
         yield f"Nothing to do: no file has to change to {safe(result.summary)}."
     else:
         yield f"{bold(f'Step {result.step}')}: {safe(result.summary)}, {files} changed"
+    yield from _reversed_calls(result)
     listed = result.files if result.dry_run else result.files[:_MAX_WRITES]
     combined = "edits of both sides" if result.kind == "merge" else "later edits kept"
     for file in listed:

@@ -72,7 +72,8 @@ def session_events(event: AgentEvent, payload: Payload) -> list[AgentEvent]:
                 return [event._replace(kind="prompt", text=typed)]
             return [event._replace(kind="message", role="system", text=prompt)]
         case "Stop":
-            return [event._replace(kind="turn_end", text=reply, details=present(transcript=transcript))]
+            details = present(transcript=transcript, is_idle=payload.get("background_tasks") == [])
+            return [event._replace(kind="turn_end", text=reply, details=details)]
         case "StopFailure":
             details = present(error=string(payload, "error") or "unknown", transcript=transcript)
             return [event._replace(kind="turn_end", text=reply, details=details)]

@@ -23,9 +23,12 @@ def note_head(store: Store, by_step: int | None) -> None:
 
 
 def _kind_of_move(root: bytes, head: Head, old_branch: str | None, reflog_size: int) -> str:
+    entries = read_reflog(root, reflog_size if reflog_size <= head.reflog_size else 0)
     if head.branch != old_branch:
-        return "switch"
-    for entry in read_reflog(root, reflog_size if reflog_size <= head.reflog_size else 0):
+        # A rebase that stops at a conflict detaches HEAD, and attaches it again when it is over.
+        is_rebase = None in (head.branch, old_branch) and entries and entries[-1].message.startswith(("rebase", "pull"))
+        return "rebase" if is_rebase else "switch"
+    for entry in entries:
         if entry.old != entry.new:
             if entry.message.startswith(_MOVES):
                 return next(move for move in _MOVES if entry.message.startswith(move))

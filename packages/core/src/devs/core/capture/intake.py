@@ -9,7 +9,7 @@ from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.plan_tools import PLAN_TOOLS
 from devs.core.base import clock
-from devs.core.capture import calls, privacy, sessions, unreported
+from devs.core.capture import background, calls, privacy, sessions, unreported
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.observe import CallEdge, Observation, observing
 from devs.core.store import chain, log, queries
@@ -58,6 +58,7 @@ class _Intake:
         self.key = event_key(event, self.session, delivery)
         self.observation: Observation | None = None
         self.gap = False
+        self.ended = [] if self.imported else background.ended_by(store, event, self.top)  # background commands
 
     def run(self) -> int | None:
         store, event = self.store, self.event
@@ -72,6 +73,7 @@ class _Intake:
                 return repeat[1]
             self.event = privacy.without_private_bodies(store.root, event, store)
             self._ensure_session()
+            background.note_end(store, self.ended, self.top)
             if event.kind == "call_start":
                 self._attribute()
                 return self._start_call(places, self.key, pairing(event))
@@ -79,6 +81,8 @@ class _Intake:
                 return self._end_call(places, pairing(event))
             if event.kind in ("prompt", "turn_end", "session_end", "session_start"):
                 self._turn_boundary()
+            elif self.ended:
+                self._attribute()
             return self._other()
 
     def _repeat(self) -> tuple[int, int | None] | None:
@@ -86,6 +90,8 @@ class _Intake:
 
     def _wants_scan(self) -> bool:
         event = self.event
+        if self.ended:
+            return True
         if event.kind == "call_end" and event.late and event.id:
             return event.effect != "read" and any(c.step_id == self._started() for c in calls.open_calls(self.store))
         if event.kind in ("call_start", "call_end"):
@@ -130,12 +136,18 @@ class _Intake:
                 log.append(store, session_events.new_process(self.process), session=session)
 
     def _append(self, new: NewEvent, *, step: int | None = None) -> int:
+        new = self._under_prompt(new) if step else new
         return log.append(
             self.store, new.with_gap(self.gap), step=step, session=self.session, key=self.key, at=self.event.at
         )
 
+    def _under_prompt(self, new: NewEvent) -> NewEvent:
+        """A subagent in the background may take its first step only after its parent's next prompt."""
+        prompt = background.starting_prompt(self.store, self.session) if self.session != self.top else None
+        return conversation.answering(new, prompt) if prompt and not self.imported else new
+
     def _start_call(self, places: privacy.Places, key: bytes | None, pair: str | None) -> int:
-        new = start_event(self.event, places, pair).with_gap(self.gap)
+        new = self._under_prompt(start_event(self.event, places, pair)).with_gap(self.gap)
         return log.append(self.store, new, step=log.NEW_STEP, session=self.session, key=key, at=self.event.at)
 
     def _started(self, pair: str | None = None) -> int | None:
@@ -172,6 +184,8 @@ class _Intake:
             elsewhere=places.elsewhere if is_edit else (),
         )
         log.append(store, end, step=step, session=self.session, changes=changes, key=self.key, at=event.at)
+        if not self.imported:
+            background.note_start(store, event, step, self.top)
         # A transcript's lists are history. As plans, they would push aside the work that is going on now.
         if event.tool in PLAN_TOOLS and event.status == "ok" and not self.imported:
             from devs.core.plans import mirror
@@ -186,6 +200,10 @@ class _Intake:
         if self.imported or (event.kind == "session_start" and self.details.get("source") != "resume"):
             ending = []
         lost = [call for call in calls.open_calls(store) if call.session_id in ending] if ending else []
+        if self.observation and event.kind == "prompt":  # no turn ended, so the person has had the files for a while
+            self.observation.calls = [
+                c._replace(has_outlived_turn=True) if c in lost else c for c in self.observation.calls
+            ]
         self._attribute(doubted=[call.step_id for call in lost])
         for call in lost:
             calls.interrupt(store, call, event.at, gap=self.gap and call.effect != "read")

@@ -1,17 +1,16 @@
 """Scanning, and deciding which step each change belongs to."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from devs.core.base import paths
 from devs.core.capture import calls, privacy, sessions, unreported
+from devs.core.capture.attribution import Attribution, Owner, at_work
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
+from devs.core.files import identities
 from devs.core.files.scan import Scan, Written, scan
-from devs.core.platform import folding
 from devs.core.platform.watcher import Dirty
 from devs.core.protect import resource
 from devs.core.store import contents, intents, log, queries
@@ -33,12 +32,13 @@ class CallEdge(NamedTuple):
 class Observation:
     """What one scan found. Whatever is not taken from it is attributed when the `observing` block ends."""
 
-    def __init__(self, store: Store, found: Scan, open_calls: list[OpenCall]) -> None:
+    def __init__(self, store: Store, found: Scan, open_calls: list[OpenCall], background: list[OpenCall]) -> None:
         self.store = store
         self.changes = found.changes
         self.first = found.first
         self.lost = found.lost
         self.calls = open_calls
+        self.background = background
         self._attributed = False
 
     def take(self, paths: Collection[bytes]) -> list[Change]:
@@ -68,7 +68,7 @@ class Observation:
         orphans = [call for call in self.calls if call.session_id in gone]
         if doubted is None:
             doubted = [call.step_id for call in self.calls]
-        shells = _shells(self.calls)
+        shells = at_work([*self.background, *self.calls], closing)
         note_head(store, shells[0].step_id if len(shells) == 1 else None)
 
         kept: list[Change] = []
@@ -100,32 +100,24 @@ class Observation:
         return [change for change in changes if change.path not in own]
 
     def _share_out(self, changes: list[Change], closing: int | None, doubted: set[int]) -> list[Change]:
-        shells = _shells(self.calls)
-        editors = [call for call in self.calls if call.effect == "edit"]
-        shares: dict[tuple[OpenCall | None, tuple[int, ...]], list[Change]] = defaultdict(list)
+        attribution = Attribution(self.store, [*self.background, *self.calls], closing)
+        shares: dict[Owner, list[Change]] = defaultdict(list)
         for change in changes:
-            suspects = [call for call in editors if _names(call, change, self.store.root)] or shells
-            owner, rivals = _choose(suspects, change, closing)
-            if owner and (len(suspects) > 1 or owner.step_id in doubted):
+            owner = attribution.owner(change)
+            if owner.call and (not owner.is_certain or owner.may_be_manual or owner.call.step_id in doubted):
                 change = change._replace(certain=False)
-            shares[owner, rivals].append(change)
+            shares[owner._replace(is_certain=True)].append(change)
 
         kept = []
-        for (owner, rivals), share in shares.items():
-            if owner is None:
+        for (call, rivals, _, may_be_manual), share in shares.items():
+            if call is None:
                 log.append(self.store, file_events.outside(self.store.author), step=log.NEW_STEP, changes=share)
-            elif owner.step_id == closing and not rivals:
+            elif call.step_id == closing and not (rivals or may_be_manual):
                 kept = share
             else:
-                log.append(
-                    self.store, file_events.changed(rivals), step=owner.step_id, session=owner.session_id, changes=share
-                )
+                changed = file_events.changed(rivals, may_be_manual=may_be_manual)
+                log.append(self.store, changed, step=call.step_id, session=call.session_id, changes=share)
         return kept
-
-
-def _shells(open_calls: list[OpenCall]) -> list[OpenCall]:
-    """The open calls that can change any file."""
-    return [c for c in open_calls if c.effect == "any"] or [c for c in open_calls if c.effect == "wrap"]
 
 
 def _is_on_its_way(change: Change, targets: Mapping[bytes, Version | None]) -> bool:
@@ -134,33 +126,6 @@ def _is_on_its_way(change: Change, targets: Mapping[bytes, Version | None]) -> b
     if new is None:
         return target is None or bool(old and old.is_folder != target.is_folder)
     return new == target or (new.is_folder and (target is None or target.is_folder))
-
-
-def _names(call: OpenCall, change: Change, root: bytes) -> bool:
-    """An edit tool owns the paths that it names, and the folders made to hold them."""
-    if change.change == "added" and change.new and change.new.is_folder:
-        return any(paths.is_under(path, change.path) for path in call.paths)
-    if change.path in call.paths:
-        return True
-    # A tool that replaces a file leaves it under the spelling that the tool was given.
-    return folding.fold(change.path) in map(folding.fold, call.paths) and folding.folds_names(root)
-
-
-def _choose(suspects: list[OpenCall], change: Change, closing: int | None) -> tuple[OpenCall | None, tuple[int, ...]]:
-    """The likeliest owner, and the calls that are just as likely."""
-    if len(suspects) < 2:
-        return (suspects[0] if suspects else None), ()
-    name = os.fsdecode(os.path.basename(change.path))
-    likely = [call for call in suspects if name in _path_words(call.command)] or suspects
-    owner = next((call for call in likely if call.step_id == closing), likely[-1])
-    return owner, tuple(call.step_id for call in likely if call is not owner)
-
-
-_SEPARATORS = str.maketrans(dict.fromkeys("/\"'<>|&;()=", " "))
-
-
-def _path_words(command: str) -> list[str]:
-    return command[:4096].translate(_SEPARATORS).split()
 
 
 @contextmanager
@@ -177,20 +142,22 @@ def observing(
     `full` looks at every file even if a watcher could say where to look. `call` says whose edge this is.
     """
     with store.lock():
-        open_calls = calls.open_calls(store)
+        open_calls, background = calls.open_calls(store), calls.background_calls(store)
         edited = [path for call in open_calls if call.effect == "edit" for path in call.paths]
-        dirty = _where_to_look(store, [*named, *edited], open_calls, call or CallEdge())
+        running = [*background, *open_calls]
+        dirty = _where_to_look(store, [*named, *edited], running, call or CallEdge())
         found = scan(store, dirty=None if full else dirty, named={*named, *edited}, written=written)
         found = found._replace(changes=privacy.with_private_copies(store, found.changes))
         if any(change.private for change in found.changes):
             store.forget_masker()
-        edge = _observe_resources(store, found, None if full else dirty, open_calls, call, written is not None)
+        edge = _observe_resources(store, found, None if full else dirty, running, call, written is not None)
         if edge and found.lost:
             found = found._replace(lost=[path for path in edge.lost if not edge.covers(path)])
         with store.transaction():
             contents.confirm(store, (change.new.sha256 for change in found.changes if change.new))
             found.cache.save()
-            observation = Observation(store, found, open_calls)
+            identities.remember(store, found.touched)
+            observation = Observation(store, found, open_calls, background)
             yield observation
             observation.attribute()
         if store.watcher:
@@ -203,7 +170,7 @@ def _where_to_look(store: Store, edited: list[bytes], open_calls: list[OpenCall]
     if store.watcher is None:
         return None
     # A change that is missed at either end of a shell call would later go to the wrong owner.
-    if call.is_opening or call.is_unopened or _shells(open_calls):
+    if call.is_opening or call.is_unopened or at_work(open_calls, call.closing):
         return store.watcher.dirty()
     return store.watcher.likely_dirty(edited)
 
@@ -216,12 +183,12 @@ def _observe_resources(
         store.close_resources()
         return None
     call = call or CallEdge()
-    shells = [one.step_id for one in _shells(open_calls) if call.has_run or one.step_id != call.closing]
+    shells = [one.step_id for one in at_work(open_calls, call.closing) if call.has_run or one.step_id != call.closing]
     is_missed = call.is_unopened or store.value("SELECT in_gap FROM workspace_rows WHERE id = ?", store.workspace_id)
     edge = resource.Edge(
         store,
         step=None if is_own or not shells else call.closing if call.closing in shells else shells[-1],
-        running=[one.step_id for one in open_calls],
+        running=[one.step_id for one in open_calls if not one.is_background],
         closing=call.closing,
         is_opening=call.is_opening,
         is_gap=bool(is_missed) and not (is_own or found.first),

@@ -28,6 +28,7 @@ class Scan(NamedTuple):
     first: bool
     lost: list[bytes]  # ignored paths that were deleted, and that no undo can bring back
     rules: Rules
+    touched: list[bytes]  # the paths in view whose stat has changed
 
 
 def scan(
@@ -73,7 +74,7 @@ def scan(
             changes.append(change)
     lost = [path for path in walk.vanished_hidden.values() if path not in walk.findings]
     lost = sorted(path for path in lost if not path.endswith(_NEVER_MISSED))
-    return Scan(changes, walk.cache, first, lost, walk.rules)
+    return Scan(changes, walk.cache, first, lost, walk.rules, [p for p, one in walk.findings.items() if one.stat])
 
 
 def _without_reading(store: Store, found: Finding, written: Written | None) -> reader.Outcome | reader.Wanted:

@@ -6,11 +6,12 @@ import stat
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from devs.core.base import paths
 from devs.core.base.errors import DamagedError
-from devs.core.files import listing, reader
+from devs.core.files import identities, listing, reader
 from devs.core.files.ignore import FINDER_FILE
 from devs.core.files.scan import Written
 from devs.core.platform import folding
@@ -46,7 +47,7 @@ _Step = Callable[[Store, int, bytes, Write], os.stat_result | None]
 
 def write_all(store: Store, root: bytes, writes: Sequence[Write]) -> Outcome:
     """Apply `writes` under `root`. Doing so again after an interruption does only what is left."""
-    return _apply(store, root, writes, _create)
+    return _apply(store, root, writes, partial(_create, root, {}))
 
 
 def fill(store: Store, root: bytes, versions: Mapping[bytes, Version]) -> Outcome:
@@ -80,7 +81,7 @@ def _apply(store: Store, root: bytes, writes: Sequence[Write], create: _Step) ->
                 if _is_forbidden(root, write.path):
                     raise OSError(errno.EINVAL, "no recorded path can lead there")
                 descriptor = folders.open(folder, make=step is create)
-                if step is _create and descriptor is not None and not write.old:
+                if step is create and create is not _create_in_place and descriptor is not None and not write.old:
                     _respell_folder(root, descriptor, write)
                 if descriptor is not None and (status := step(store, descriptor, name, write)) and write.new:
                     outcome.written[write.path] = Written(write.new, listing.pack(status))
@@ -196,7 +197,10 @@ def _remove(store: Store, folder: int, name: bytes, write: Write) -> None:
         raise _ChangedError
 
 
-def _create(store: Store, folder: int, name: bytes, write: Write) -> os.stat_result:
+def _create(
+    root: bytes, linked: dict[tuple[int, int, Version], bytes], store: Store, folder: int, name: bytes, write: Write
+) -> os.stat_result:
+    """`linked` has the first path written for each file with several names, so that the others can link to it."""
     new = write.new
     assert new
     there = _on_disk(folder, name, write)
@@ -205,15 +209,35 @@ def _create(store: Store, folder: int, name: bytes, write: Write) -> os.stat_res
     if there != (write.old if write.old and write.old.is_folder == new.is_folder else None):
         raise _ChangedError
     if new.is_folder:
-        return _create_in_place(store, folder, name, write)
+        _create_in_place(store, folder, name, write)
+        _give_to_owner(store, folder, name, write)
+        return os.lstat(name, dir_fd=folder)
     before = listing.stat_or_none(name, folder) if there else None
     with _temporary(folder):
-        _create_in_place(store, folder, TEMPORARY_NAME, write, before)
+        if before and (first := linked.get((before.st_dev, before.st_ino, new))):
+            os.link(root + b"/" + first, TEMPORARY_NAME, dst_dir_fd=folder, follow_symlinks=False)
+        else:
+            _create_in_place(store, folder, TEMPORARY_NAME, write, before)
+            if not (before and new.is_file):
+                _give_to_owner(store, folder, TEMPORARY_NAME, write)
         after = listing.stat_or_none(name, folder)
         if (before and listing.pack(before)) != (after and listing.pack(after)):
             raise _ChangedError  # while the new bytes were being written
         os.rename(TEMPORARY_NAME, name, src_dir_fd=folder, dst_dir_fd=folder)
+    if before and before.st_nlink > 1:
+        linked.setdefault((before.st_dev, before.st_ino, new), write.path)
     return os.lstat(name, dir_fd=folder)
+
+
+def _give_to_owner(store: Store, folder: int, name: bytes, write: Write) -> None:
+    """Or what root brings back would be root's."""
+    if os.geteuid() == 0 and write.new:
+        above = os.fstat(folder)
+        owner = identities.of(store, write.path).owner or (above.st_uid, above.st_gid)
+        with suppress(OSError):  # as on a disk that has no owners
+            os.chown(name, *owner, dir_fd=folder, follow_symlinks=False)
+        if write.new.is_file and write.new.mode & (stat.S_ISUID | stat.S_ISGID):  # chown clears those
+            os.chmod(name, stat.S_IMODE(write.new.mode), dir_fd=folder)
 
 
 def _create_in_place(

@@ -121,6 +121,13 @@ class FileWrite(Result):
     certain: bool = True
 
 
+class ReversedCall(Result):
+    step: int
+    summary: str
+    prompt_step: int | None
+    prompt: str | None  # the start of the prompt that the step answered
+
+
 class WriteResult(Result):
     """Of an undo, redo, restore or merge."""
 
@@ -132,6 +139,7 @@ class WriteResult(Result):
     files: list[FileWrite]
     omitted: list[Omission]  # if there are any, it was done only in part
     notes: list[str]
+    calls: list[ReversedCall] = Field(default_factory=list)  # of an undo, the last 20 of `steps`
     briefing: str | None = None  # after a restore, where the work stood at that step
 
 

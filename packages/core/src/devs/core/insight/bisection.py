@@ -4,10 +4,10 @@ import shlex
 import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from devs.core.base import paths
-from devs.core.base.errors import DevsError
+from devs.core.base.errors import ConflictError, DevsError
 from devs.core.capture.observe import observe
 from devs.core.history import lookup
 from devs.core.history.lookup import PathRef, StepRef
@@ -16,6 +16,7 @@ from devs.core.insight import scratch
 from devs.core.insight.models import Bisection, Trial
 from devs.core.store import log
 from devs.core.store.store import Store
+from devs.core.undo.api import History
 
 SKIP_STATUS = 125
 _MAX_SUGGESTED_LINKS = 4
@@ -159,6 +160,23 @@ class Bisector:
         options = " ".join(f"--link {shlex.quote(paths.escape(path))}" for path in found)
         return hint + (f", or lend the copy what is ignored: {options}" if found else "")
 
+    def _way_back(self, step: int, notes: list[str]) -> str | None:
+        """The first command that a dry run accepts. Why the plain one would not do goes into `notes`."""
+        flags: dict[str, Any] = {}
+        while True:
+            try:
+                History(self._store).undo(step, dry_run=True, **flags)
+            except DevsError as error:
+                notes.append(f"{error.message[:1].upper()}{error.message[1:]}.")
+                flag = (
+                    "markers" if isinstance(error, ConflictError) else (error.hint or "").partition("this with --")[2]
+                )
+                if not flag or flag in flags:
+                    return None
+                flags[flag] = True
+            else:
+                return " ".join([f"devs undo {step}", *(f"--{flag}" for flag in flags)])
+
     def _result(self, low: int, high: int) -> Bisection:
         store = self._store
         suspects = list(dict.fromkeys(state.step_id for state in self._states[low + 1 : high + 1]))
@@ -170,12 +188,13 @@ class Bisector:
             notes.append("That step has been undone since.")
         if store.location.root + "/" in shlex.join(self._command):
             notes.append("The command names a path in your project, which is the same for every state tried.")
+        undo = self._way_back(culprit.id, notes) if culprit and not culprit.undone else None
         return Bisection(
             step=culprit.id if culprit else None,
             suspects=suspects,
             culprit=culprit,
             prompt=log.payload_of(store, culprit.prompt_id).get("text") if culprit else None,
-            undo=f"devs undo {culprit.id}" if culprit and not culprit.undone else None,
+            undo=undo,
             output=self._trials[high].output,
             trials=list(self._trials.values()),
             linked=[paths.escape(path) for path in self._links],

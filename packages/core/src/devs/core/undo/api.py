@@ -6,10 +6,10 @@ from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base.errors import DevsError
 from devs.core.history import lookup, turns
 from devs.core.history.lookup import PathFilter, PathRef, StepRef
-from devs.core.history.models import Hunk, Snapshot, WriteResult
+from devs.core.history.models import Hunk, ReversedCall, Snapshot, WriteResult
 from devs.core.history.snapshots import take_snapshot
 from devs.core.history.undone import Undone
-from devs.core.store import log
+from devs.core.store import log, queries
 from devs.core.store.events.writes import WriteKind
 from devs.core.store.queries import StepRow
 from devs.core.store.store import Store
@@ -20,6 +20,8 @@ from devs.core.undo.restore import plan_restore
 from devs.core.undo.reversal import plan_reversal
 from devs.core.undo.write_plan import WritePlan
 from devs.core.work.plans import todo
+
+_MAX_CALLS = 20
 
 
 class History:
@@ -84,13 +86,12 @@ class History:
             elif prompt is not None:
                 chosen = selection.steps_of_prompt(store, prompt)
             elif turn:
-                asked = turns.last_prompt(store, session_id)
-                chosen = selection.agent_steps(store, after=asked.id, session=asked.session_id)
+                chosen = selection.steps_of_turn(store, turns.last_prompt(store, session_id))
             elif is_range:
                 chosen = selection.agent_steps(store, session=session_id)
             else:
                 chosen = [selection.last_agent_step(store, undone, plan.paths, session_id, force, git=git)]
-                plan.notes += unrecorded.describe_passed_over(store, chosen[0].id)
+                plan.notes += unrecorded.describe_losses(store, unrecorded.calls_without_changes(store, chosen[0].id))
             return undone, chosen
 
         def make_plan() -> WritePlan:
@@ -98,7 +99,9 @@ class History:
             plan.git = git
             if task is not None:
                 return rewind.undo_task(plan, task, force=force, markers=markers)
-            return plan_reversal(plan, *select(plan), force=force, markers=markers, cautious=is_range)
+            return plan_reversal(
+                plan, *select(plan), force=force, markers=markers, cautious=is_range, by_number=bool(steps)
+            )
 
         def plan_lines() -> WritePlan:
             plan = HunkPlan(store, PathFilter(store, [one.path for one in ranges]), for_agent=for_agent)
@@ -169,11 +172,20 @@ class History:
             result.briefing = briefing.text if briefing.found else None
         return result
 
+    def _describe(self, number: int) -> ReversedCall:
+        step, prompt = queries.step(self._store, number), queries.prompt_of(self._store, number)
+        assert step
+        return ReversedCall(
+            step=number, summary=step.summary, prompt_step=step.prompt_id, prompt=prompt.summary if prompt else None
+        )
+
     def _perform(
         self, kind: WriteKind, request: object, make_plan: Callable[[], WritePlan], dry_run: bool
     ) -> WriteResult:
         store = self._store
         result = operation.perform(store, kind, request, make_plan, dry_run=dry_run)
+        if kind == "undo":
+            result.calls = [self._describe(step) for step in result.steps[-_MAX_CALLS:]]
         if result.step and not any(file.path == todo.NAME and file.action == "modified" for file in result.files):
             result.notes += todo.refresh(store)
         return result

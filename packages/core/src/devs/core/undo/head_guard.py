@@ -59,11 +59,12 @@ def _refuse_after(plan: WritePlan, foreign: list[_Move]) -> None:
     if foreign and foreign[0][2:4] != foreign[-1][4:6]:
         _, kind, old_branch, old_commit, branch, commit = foreign[-1]
         detail = f" from {old_branch or old_commit} to {branch or commit}" if kind == "switch" else ""
-        raise DevsError(
-            f"cannot {plan.summary}: the branch was {_MOVED[kind]}{detail} since",
-            (f"git switch {shlex.quote(old_branch)}, or " if detail and old_branch else "")
-            + "repeat this with --force",
-        )
+        cause = f"cannot {plan.summary}: the branch was {_MOVED[kind]}{detail} since"
+        if detail and old_branch:
+            raise DevsError(
+                f"{cause}. To undo it here all the same, add --force", f"git switch {shlex.quote(old_branch)}"
+            )
+        raise DevsError(cause, "repeat this with --force")
 
 
 def _way_back(first: _Move, last: _Move) -> str:

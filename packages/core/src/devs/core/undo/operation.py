@@ -19,7 +19,7 @@ from devs.core.store.events import writes as write_events
 from devs.core.store.intents import Intent
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
-from devs.core.undo import side_effects
+from devs.core.undo import file_identity, side_effects
 from devs.core.undo.write_plan import WritePlan
 
 
@@ -34,9 +34,11 @@ def perform(
     with scanned(store):
         earlier = intents.unfinished(store)
         if earlier and earlier.notes.get("request") == signature and not _overtaken(store, earlier):
-            return _result(earlier, dry_run=True) if dry_run else _carry_out(store, earlier)
+            return _result(earlier, dry_run=True) if dry_run else _finish(store, earlier)
 
         plan = make_plan()
+        file_identity.leave_open_files(plan, kind)
+        file_identity.name_split_links(plan)
         emptied = side_effects.emptied_folders(plan)
         plan.check_folders()
         if plan.conflicts:
@@ -79,11 +81,18 @@ def finish_interrupted(store: Store, *, dry_run: bool = False) -> WriteResult | 
         observe(store, full=True)
         intent = intents.unfinished(store)
         assert intent
-        return _result(intent, dry_run=True) if dry_run else _carry_out(store, intent)
+        return _result(intent, dry_run=True) if dry_run else _finish(store, intent)
 
 
-def _carry_out(store: Store, intent: Intent) -> WriteResult:
-    outcome = write_all(store, store.root, [Write._make(write) for write in intent.writes])
+def _finish(store: Store, intent: Intent) -> WriteResult:
+    """A process may have opened a file since the plan was made."""
+    waiting = _still_to_write(store, intent)
+    return _carry_out(store, intent, file_identity.in_use(store, (Write(*w) for w in intent.writes if w[0] in waiting)))
+
+
+def _carry_out(store: Store, intent: Intent, in_use: dict[bytes, str] | None = None) -> WriteResult:
+    outcome = write_all(store, store.root, [Write(*write) for write in intent.writes if write[0] not in (in_use or ())])
+    outcome.failed.update(in_use or {})
     effects = side_effects.apply_all(store, intent)
     if intent.notes.get("actions"):
         with store.transaction():

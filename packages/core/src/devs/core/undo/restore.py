@@ -8,7 +8,7 @@ from devs.core.history.timeline import compare
 from devs.core.store.queries import StepRow
 from devs.core.store.rows import END, Change, is_known
 from devs.core.store.store import Store
-from devs.core.undo import unrecorded
+from devs.core.undo import only_copies
 from devs.core.undo.write_plan import WritePlan
 
 
@@ -77,4 +77,4 @@ def _rewind(plan: WritePlan, point: int, force: bool) -> None:
         elif path not in unseen and unseen.isdisjoint(ancestors(path) if change.old is None else ()):
             plan.set(path, change.old)
     if not force:
-        unrecorded.keep_moved_in(plan, later)
+        only_copies.keep_moved_in(plan, later)

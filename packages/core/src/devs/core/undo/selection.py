@@ -11,8 +11,8 @@ from devs.core.store import log, queries
 from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.rows import END
 from devs.core.store.store import Store
-from devs.core.undo import side_effects
-from devs.core.undo.unrecorded import describe_losses, describe_passed_over
+from devs.core.undo import side_effects, stops
+from devs.core.undo.unrecorded import describe_losses
 
 
 def named_steps(store: Store, undone: Undone, refs: Iterable[StepRef]) -> list[StepRow]:
@@ -49,10 +49,14 @@ def agent_steps(store: Store, *, after: int = 0, session: str | None = None) -> 
 
 
 def steps_of_prompt(store: Store, ref: StepRef) -> list[StepRow]:
-    """The calls that answer a prompt, and the gaps before the session's next one."""
     prompt = turns.find_prompt(store, ref, "undo")
     lookup.require_here(store, f"step {prompt.id}", prompt.workspace_id, f"undo --prompt {prompt.id}")
     lookup.point_of(store, prompt)
+    return steps_of_turn(store, prompt)
+
+
+def steps_of_turn(store: Store, prompt: StepRow) -> list[StepRow]:
+    """The calls that answer a prompt, and the gaps before the session's next one."""
     steps = agent_steps(store, after=prompt.id, session=prompt.session_id)
     following = next((step.id for step in steps if step.kind == "tool" and (step.prompt_id or 0) > prompt.id), END)
     return [step for step in steps if (step.id < following if step.kind == "gap" else step.prompt_id == prompt.id)]
@@ -64,18 +68,26 @@ def last_agent_step(
     """What a bare undo takes back. A merge counts: it is the work of an agent elsewhere."""
     family = queries.with_subagents(store, session) if session else None
     standing = (step for step in _newest_first(store, ("tool", "merge", "gap")) if _stands(undone, step, paths, git))
+    found, skipped = None, {}
     for step in standing:
         if step.kind == "gap" and not force:
             raise DevsError(
-                f"recording was held up, so the changes of step {step.id} cannot be put down to any one call",
-                f"devs show {step.id}, then devs undo {step.id}; or devs undo --force to pass over it",
+                f"recording was held up, so the changes of step {step.id} cannot be put down to any one call."
+                f" To take them all back: devs undo {step.id}. To pass over them: devs undo --force",
+                f"devs show {step.id}",
             )
         if step.kind != "gap" and (family is None or step.session_id in family):
-            if family is None and not force and step.kind == "tool":
-                _refuse_if_shared(store, undone, step)
-            return step
-    cause = "no agent step is left to undo" + (f" in {paths}" if paths.paths else "")
-    raise DevsError(". ".join([cause, *describe_passed_over(store, 0)]), "devs log")
+            if reason := stops.why_not_taken(store, undone, step, paths):
+                skipped[step.id] = reason
+            else:
+                found = step
+                break
+    if found is None or not force:
+        stops.check(store, found, skipped, paths, family)
+    assert found
+    if family is None and not force and found.kind == "tool":
+        _refuse_if_shared(store, undone, found)
+    return found
 
 
 def last_reversal(store: Store, undone: Undone) -> StepRow:
@@ -125,5 +137,5 @@ def _refuse_if_shared(store: Store, undone: Undone, step: StepRow) -> None:
         listed = " and ".join(session[:8] for _, session in sorted(working))
         raise DevsError(
             f"sessions {listed} are both changing files",
-            f"devs undo --session {min(working)[1][:8]} --last, or devs undo {step.id}",
+            f"devs undo --session {min(working)[1][:8]} --last",
         )

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from devs.core.agents import claude_style, own_tools
+from devs.core.agents import background, claude_style, own_tools
 from devs.core.agents.events import AgentEvent
 from devs.core.agents.fields import (
     Description,
@@ -73,7 +73,7 @@ def inject(payload: Payload, text: str) -> str | None:
 def describe_call(tool: str, input: Any) -> Description:
     if tool in _EDIT_TOOLS:
         return edit_of(named_paths(input, "file_path", "notebook_path"))
-    if own_tools.is_own(tool):
+    if own_tools.is_own(tool) or tool in background.TASK_TOOLS:
         return "read", (), None
     if tool in _READ_TOOLS:
         return "read", named_paths(input, "file_path", "notebook_path", "path"), None

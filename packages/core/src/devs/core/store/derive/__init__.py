@@ -18,6 +18,8 @@ def apply(db: apsw.Connection, event: Event) -> None:
         files.apply(db, event)
     # Each is imported on first use, since a hook needs few of them.
     match family:
+        case "background":
+            from devs.core.store.derive.background import apply as derive
         case "erase" | "prune" | "recover":
             from devs.core.store.derive.drops import apply as derive
         case "effects":

@@ -49,6 +49,7 @@ def _begin(db: apsw.Connection, event: Event, kind: str, changed: bool, imported
     seq = prompt_id = agent = None
     if event.session_id:
         agent, seq, prompt_id = db.execute(_PLACE_IN_SESSION, (event.session_id, imported, event.at)).get
+        prompt_id = event.facts.get("answers", prompt_id)
     # Apart from the insert: one that reads its own table goes through a temporary one, which is slow.
     if (author := payload.get("author")) is None and prompt_id and kind != "prompt":
         author = db.execute("SELECT author FROM step_rows WHERE id = ?", (prompt_id,)).get

@@ -32,6 +32,11 @@ def text(
     return NewEvent("message", payload, {"role": role, marks: True} if marks else {"role": role})
 
 
+def answering(event: NewEvent, prompt: int) -> NewEvent:
+    """The first event of a subagent's step, with the prompt under which the subagent was started."""
+    return event._replace(facts={**(event.facts or {}), "answers": prompt})
+
+
 def turn_end(error: object, words: str | None) -> NewEvent:
     """The end of a turn that failed or had no reply."""
     return NewEvent("turn.end", present(error=error, text=words))

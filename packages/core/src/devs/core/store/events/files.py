@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from devs.core.store.events import NewEvent
+from devs.core.store.events import NewEvent, present
 from devs.core.store.rows import Json
 
 
-def changed(rivals: Sequence[int] = ()) -> NewEvent:
-    """More changes for a step that has begun. `rivals` are the calls that are just as likely to have made them."""
-    return NewEvent("files", facts={"rivals": rivals} if rivals else None)
+def changed(rivals: Sequence[int] = (), *, may_be_manual: bool = False) -> NewEvent:
+    """More changes for a step that has begun. `rivals` are the calls that are just as likely to have made them.
+
+    `may_be_manual` means that a person may have.
+    """
+    return NewEvent("files", facts=present(rivals=rivals or None, manual=may_be_manual or None) or None)
 
 
 def outside(author: str | None) -> NewEvent:

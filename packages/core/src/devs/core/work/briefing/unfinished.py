@@ -12,6 +12,7 @@ from devs.core.store.store import Store
 from devs.core.work.briefing import gather
 
 _MAX_CANDIDATES = 20
+_AGENTS_SESSIONS = "workspace_id = ? AND origin != 'import' AND NOT is_subagent AND agent != 'run' AND agent != 'cli'"
 
 
 class Work(NamedTuple):
@@ -47,7 +48,9 @@ def latest(store: Store) -> Work | None:
     for session in recent_sessions(store, but=acting):
         is_finished = _is_completed(store, session) and not was_cut_short(store, session)
         if not is_finished and not _is_dropped(store, session, but=acting):
-            return of_session(store, session)
+            return of_session(store, session if _has_substance(store, session) else _last_crash(store) or session)
+    if crash := _last_crash(store):
+        return of_session(store, crash)
     if plan := plan_log.unfinished(store):
         return Work(plan.session_id, plan)
     if handed_off := _handed_off(store, but=acting):
@@ -58,7 +61,11 @@ def latest(store: Store) -> Work | None:
 
 
 def interrupted(store: Store, live: Collection[str]) -> str | None:
-    """The session that `latest` finds, if it never ended and is not one of the `live`."""
+    """The session that `latest` finds, if it never ended and is not one of the `live`; or else the last crash."""
+    return _latest_unended(store, live) or _last_crash(store)
+
+
+def _latest_unended(store: Store, live: Collection[str]) -> str | None:
     acting = store.acting_session
     # Most of the cost of `latest` is in sessions that did end, which matter only if they come before such a one.
     unended = (one for one in recent_sessions(store, but=acting) if not _is_completed(store, one))
@@ -88,16 +95,15 @@ def for_newcomer(store: Store, newcomer: str) -> Work | None:
 
 def recent_sessions(store: Store, *, but: str | None = None) -> list[str]:
     """Those that did some work, by their last step. Transcripts are history, and are picked up only by name."""
-    usual = "workspace_id = ? AND origin != 'import' AND NOT is_subagent AND agent != 'run' AND agent != 'cli'"
     found = {
         *store.column(
-            f"SELECT id FROM session_rows INDEXED BY live_sessions_by_start WHERE {usual}"
+            f"SELECT id FROM session_rows INDEXED BY live_sessions_by_start WHERE {_AGENTS_SESSIONS}"
             " ORDER BY event_id DESC LIMIT ?",
             store.workspace_id,
             _MAX_CANDIDATES,
         ),
         *store.column(
-            f"SELECT id FROM session_rows INDEXED BY active_sessions WHERE {usual} AND status = 'active'",
+            f"SELECT id FROM session_rows INDEXED BY active_sessions WHERE {_AGENTS_SESSIONS} AND status = 'active'",
             store.workspace_id,
         ),
     }
@@ -163,15 +169,70 @@ def _is_dropped(store: Store, session: str, *, but: str | None) -> bool:
     _, last = _last_work(store, session)
     if (store.value("SELECT discarded_event_id FROM session_rows WHERE id = ?", session) or 0) > last:
         return True
+    is_crash = _is_crash(store, session)
+    if is_crash and _is_worked_on_again(store, session):
+        return True
     successors = "SELECT id, continues FROM session_rows WHERE parent_id = ? AND NOT is_subagent AND id IS NOT ?"
     # One that was only briefed while this session was still at work ran beside it, and took nothing over.
     return any(
         queries.last_heard(store, one) >= queries.last_heard(store, session)
         if on_purpose
-        else gather.first_step(store, one) > last
+        else gather.first_step(store, one) > last and (not is_crash or _took_over(store, one, session))
         for one, on_purpose in store.rows(successors, session, but)
         if _has_worked(store, one)
     )
+
+
+def _is_crash(store: Store, session: str) -> bool:
+    """A terminal that was closed between turns ends a session in the same way, but cuts nothing short."""
+    return queries.session_status(store, session) == "interrupted" and was_cut_short(store, session)
+
+
+def _last_crash(store: Store) -> str | None:
+    """However many sessions have come and gone since."""
+    found = store.column(
+        f"SELECT id FROM session_rows INDEXED BY interrupted_sessions WHERE {_AGENTS_SESSIONS}"
+        " AND status = 'interrupted' AND id IS NOT ? ORDER BY event_id DESC LIMIT ?",
+        store.workspace_id,
+        store.acting_session,
+        _MAX_CANDIDATES,
+    )
+    crashes = (one for one in found if _has_worked(store, one) and was_cut_short(store, one))
+    return next((one for one in crashes if not _is_dropped(store, one, but=store.acting_session)), None)
+
+
+def _changing_calls(store: Store, session: str) -> list[int]:
+    family = queries.with_subagents(store, session)
+    select = f"SELECT id FROM step_rows WHERE {queries.among(family)} AND changed AND +kind = 'tool'"
+    return store.column(select, *family)
+
+
+def _has_substance(store: Store, session: str) -> bool:
+    """A session that has only asked and answered does not hide a crash."""
+    is_waiting = queries.session_status(store, session) != "active" and was_cut_short(store, session)
+    plan = plan_log.of_session(store, session)
+    return is_waiting or bool(plan and plan.session_id == session) or bool(_changing_calls(store, session))
+
+
+def _is_worked_on_again(store: Store, crash: str) -> bool:
+    """Whether a later call has changed one of its files."""
+    steps = _changing_calls(store, crash)
+    select = (
+        "SELECT 1 FROM json_each(?1) j CROSS JOIN step_rows s ON s.id = j.value"
+        " CROSS JOIN change_log own ON own.event_id BETWEEN s.id AND s.end_event_id AND own.step_id = s.id"
+        " CROSS JOIN change_log later INDEXED BY change_by_path"
+        " ON later.workspace_id = own.workspace_id AND later.path = own.path AND later.event_id > ?2"
+        " CROSS JOIN step_rows c ON c.id = later.step_id WHERE c.kind = 'tool' AND c.id > ?2 LIMIT 1"
+    )
+    return bool(steps and store.value(select, str(steps), max(*steps, _last_work(store, crash)[1])))
+
+
+def _took_over(store: Store, briefed: str, crash: str) -> bool:
+    """Whether a session that heard of a crash went on with its plan or, if it had changed no file yet, set to work."""
+    plan = plan_log.of_session(store, crash)
+    if plan and plan.session_id == briefed:
+        return True
+    return not _changing_calls(store, crash) and bool(_changing_calls(store, briefed))
 
 
 def _handed_off(store: Store, *, but: str | None) -> Work | None:

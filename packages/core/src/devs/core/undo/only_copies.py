@@ -1,0 +1,81 @@
+"""Keeping on disk what `mv` brought from an ignored folder or from outside, since it may be the only copy."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from devs.core.guard import shell
+from devs.core.history import states
+from devs.core.history.states import Observed
+from devs.core.store import log, queries
+from devs.core.store.queries import StepRow
+from devs.core.store.rows import Change
+from devs.core.undo import hints
+from devs.core.undo.write_plan import WritePlan
+
+_CLOCK_TICK = 0.02  # seconds by which the time on a file can lag behind the clock
+
+
+def keep_moved_in(plan: WritePlan, taken_back: Iterable[Observed]) -> None:
+    """Leave each such file where it came in, whatever the steps being taken back did to it afterwards."""
+    store = plan.store
+    by_step: dict[int, list[Change]] = defaultdict(list)
+    moved_on: dict[bytes, set[bytes]] = defaultdict(set)  # by content, the paths that came to hold it
+    replaced = set()
+    for _, step_id, change in taken_back:
+        if change.alters_disk and change.new and change.new.is_file and change.new.size and change.new.sha256:
+            by_step[step_id].append(change)
+            moved_on[change.new.sha256].add(change.path)
+        if change.old:
+            replaced.add((change.path, change.old.sha256))
+    for step_id, changes in by_step.items():
+        command = log.payload_of(store, step_id).get("command") or ""
+        step = queries.step(store, step_id) if re.search(r"(?<![\w.-])mv\s", command) else None
+        for change in _moved_in(plan, step, command, changes, moved_on) if step else ():
+            path, write = change.path, plan.writes.get(change.path)
+            is_there = plan.current(path) == change.new
+            is_lost = write if is_there else change.new and (path, change.new.sha256) in replaced
+            if is_lost and plan.paths.takes(path) and not (write and write.new == change.new):
+                plan.writes.pop(path, None)
+                plan.set(path, change.new)
+                plan.omitted[path] = (
+                    f"step {step_id} moved it here from a place that is not recorded, so it may be the only copy; "
+                    f"to delete it: devs undo {step_id} --force -- {hints.path_argument(store, path)}"
+                )
+
+
+def _moved_in(
+    plan: WritePlan, step: StepRow, command: str, changes: list[Change], moved_on: dict[bytes, set[bytes]]
+) -> Iterator[Change]:
+    """`mv` keeps a file's time, which tells it from one that the command made."""
+    whole = [one.change for one in states.changes_of_step(plan.store, step)]
+    from_recorded = {change.old.sha256 for change in whole if change.old}
+    prompt = queries.prompt_of(plan.store, step.id)
+    for change in changes:
+        assert change.new and change.new.sha256
+        if change.new.sha256 in from_recorded:
+            continue
+        # An agent often rewrites a file through a temporary one, which it made earlier in the turn.
+        began = datetime.fromisoformat((prompt or step).at if change.old else step.at).timestamp()
+        times = list(_modified_times(plan, moved_on[change.new.sha256], change.new.sha256))
+        if min(times) < began - _CLOCK_TICK if times else change.old is None and _only_moves(command):
+            yield change
+
+
+def _modified_times(plan: WritePlan, paths: Iterable[bytes], sha256: bytes) -> Iterator[float]:
+    for path in paths:
+        if (current := plan.current(path)) and current.sha256 == sha256:
+            with suppress(OSError):
+                yield os.lstat(plan.store.root + b"/" + path).st_mtime
+
+
+def _only_moves(command: str) -> bool:
+    """For a file that has been changed or deleted since: whether the command cannot have made it."""
+    try:
+        simple = shell.commands(command)
+    except ValueError:
+        return False
+    return all(not one.output_is_redirected and one.words[:1] in (["mv"], ["cd"], ["mkdir"], ["ls"]) for one in simple)
