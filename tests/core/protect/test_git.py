@@ -92,7 +92,8 @@ def test_undo_git_moves_refs_and_the_index_back(repository, command):
 def test_a_commit_shows_its_hash_and_stays_without_the_option(both_ways, repository):
     step = shell(repository, "echo 3 > a; git commit -qam third")
     commit = repository.git("rev-parse", "HEAD")
-    assert repository.sql("SELECT note FROM side_effects WHERE change = 'moved'")[0][0].endswith(f"{commit[:7]} third")
+    for command in (["log"], ["show", step]):
+        assert f"{commit[:7]} third" in repository.devs(*command).out
     assert f"devs undo {step} --git" in repository.devs("undo").text
     assert repository.git("rev-parse", "HEAD") == commit
     repository.devs("undo", step, "--git")
@@ -207,7 +208,7 @@ def test_lfs_files_come_back(bare, monkeypatch):
         assert bare.sh("git cat-file --filters HEAD~1:m.bin") == "one\n"
 
 
-@pytest.mark.parametrize("by_agent", [True])
+@pytest.mark.parametrize("by_agent", [True, False])
 def test_recover_and_undo_bring_back_a_deleted_project_with_its_repository(repository, by_agent):
     before = git_state(repository)
     if by_agent:
@@ -243,6 +244,35 @@ def test_a_vault_on_another_file_system_holds_copies(bare, monkeypatch):
     init_repository(bare, monkeypatch)
     bare.sh(HISTORY)
     check_undo_and_redo(bare.init(), "rm -rf .git")
+
+
+@pytest.mark.parametrize("moves", [0, 1])
+def test_an_interrupted_swap_is_finished_and_loses_neither_repository(repository, monkeypatch, moves):
+    before, move, done = git_state(repository), shutil.move, []
+    shell(repository, "rm -rf .git; git init -q; git -c user.name=A -c user.email=a@b commit --allow-empty -m fresh")
+
+    def failing(*arguments):
+        if len(done) == moves:
+            raise OSError(28, "No space left on device")
+        done.append(move(*arguments))
+
+    with monkeypatch.context() as patched:
+        patched.setattr(shutil, "move", failing)
+        repository.devs("undo", status=3)
+    repository.devs("recover")
+    assert git_state(repository) == before
+    repository.devs("redo")
+    assert repository.git("log", "--format=%s") == "fresh\n"
+
+
+def test_gc_frees_pruned_objects_with_the_steps_that_need_them(repository, home, monkeypatch):
+    step = shell(repository, f"git branch -D feature; git tag -d v1; {PRUNE}")
+    assert list(home.rglob("lost/*/objects/pack/*.pack"))
+    monkeypatch.setattr("devs.core.protect.upkeep.LARGE", 0)
+    repository.devs("gc")
+    assert not list(home.rglob("lost"))
+    assert repository.devs("undo", step, status=None).status != 0
+    git_state(repository)
 
 
 def test_a_lock_left_by_git_leaves_the_undo_for_recover(repository):

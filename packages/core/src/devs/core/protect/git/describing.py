@@ -97,7 +97,7 @@ class Describer:
                 effects.append(self._effect("refs", group, target, is_loss=is_loss))
                 continue
             for name, (old, new) in group.items():
-                moved = " → ".join(_short(value) for value in (old, new) if value)
+                moved = "was " * (new is None) + " → ".join(_short(value) for value in (old, new) if value)
                 note = f"{moved} {subjects.get(new or old or '', '')[:_MAX_SUBJECT]}".rstrip()
                 effect = self._effect(
                     "refs", {name: (old, new)}, self._prefix + _text(name), is_loss=is_loss, note=note
