@@ -155,7 +155,7 @@ class Vault:
             listed = ((one, seen.status(entry.place(Item(one)))) for one in only or ())
             for inner, status in disk.walk(root) if only is None else listed:
                 budget.check_time()
-                entry.items.append(_save_item(entry, inner, status, link, budget))
+                entry.items.append(save_item(entry, inner, status, link, budget))
             entry.write()
         except BaseException as error:
             if entry:
@@ -183,7 +183,7 @@ def _checked(entry_id: str) -> str:
     return entry_id
 
 
-def _save_item(entry: Entry, path: bytes, status: os.stat_result | None, link: bool, budget: Budget) -> Item:
+def save_item(entry: Entry, path: bytes, status: os.stat_result | None, link: bool, budget: Budget) -> Item:
     if status is None:
         return Item(path)
     item = Item(path, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
