@@ -21,6 +21,7 @@ from devs.core.resident.watching import watch
 from support.quick import QuickAgent
 
 FILES = {"a/one": "1", "a/b/two": "2", "c/three": "3", "build/out": "o", ".gitignore": "build/\n"}
+FILES["package.json"] = "{}"  # which makes `build` rebuildable: ignored data is watched, for the vault
 only_inotify = pytest.mark.parametrize("kind", ["inotify"])
 
 
@@ -140,10 +141,12 @@ def test_ignored_trees_take_no_watches(bare, watched):
 
 @only_inotify
 def test_a_folder_that_is_newly_ignored_no_longer_wakes_the_resident(bare, watched):
-    bare.write({".gitignore": "build/\nc/\n"})
+    bare.write({"dist/out": "1"})
+    watched.record()
+    bare.write({".gitignore": "build/\ndist/\n"})
     watched.record()
     watched.watcher.collect()
-    bare.write({"c/three": "changed"})
+    bare.write({"dist/out": "changed"})
     watched.watcher.collect()
     assert watched.watcher.changed is None
 
