@@ -20,9 +20,10 @@ _FILES = {
     "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_empty():\n    assert total([]) == 0\n",
     "README.md": "# Shop\n",
     ".env": "DATABASE_URL=sqlite:///shop.db\n",
-    ".gitignore": ".env\n",
+    ".gitignore": ".env\ndata/\n",
+    "data/orders.csv": "id,total\n1,19.90\n2,5.00\n",
 }
-_WRECK = "rm -rf shop tests .env"
+_WRECK = "rm -rf shop tests data .env"
 _INHERITED = ("PATH", "TERM", "LANG", "LC_ALL", "NO_COLOR", "TZ", "PYTHONPATH")
 
 
@@ -75,7 +76,7 @@ def _play(stage: _Stage) -> None:
     for path, text in _FILES.items():
         stage.write(path, text)
     (stage.project / ".git").mkdir()  # marks the root, so that no project above it is taken instead
-    stage.say("A small project, with work that was never committed.")
+    stage.say("A small project, with work that was never committed and data that git ignores.")
     stage.devs("init", "--agent", "claude")
 
     stage.say("An agent makes one good edit, and then 'cleans up' with a shell command.")
@@ -103,5 +104,5 @@ def _play(stage: _Stage) -> None:
     stage.devs("undo")
     if stage.tree() != expected:
         raise DevsError("the demo's files did not come back as they were", "devs demo --keep")
-    verdict = "Checked: every byte is back, the ignored .env too. The tax edit and your README edit are kept."
+    verdict = "Checked: every byte is back, the ignored data/ and .env too. The tax edit and your README edit are kept."
     stage.context.print(["", style(verdict, fg="green"), "To record a project of your own: devs init"])
