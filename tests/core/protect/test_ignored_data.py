@@ -180,3 +180,11 @@ def test_a_vault_that_cannot_be_written_stops_nothing_and_undo_says_so(bare):
 def test_what_is_rebuildable(bare, path, beside, expected):
     bare.write({path: "", beside: ""})
     assert lies_in_rebuildable(bytes(bare.root), path.encode(), False) is expected
+
+
+def test_ignored_hook_settings_are_replaced_only_when_named(bare):
+    agent = started(bare, {".gitignore": ".codex/\n", ".codex/hooks.json": "{}"})
+    step = agent.shell("echo [] > .codex/hooks.json")
+    assert "hook settings" in bare.devs("undo", status=3).out
+    bare.devs("undo", step, "--", ".codex/hooks.json")
+    assert bare.read(".codex/hooks.json") == "{}"

@@ -29,18 +29,28 @@ def command(chance, number):
     kinds = [
         [f"mkdir -p src; echo {number} > {source}", f"rm {source}", "rm -rf src"],
         [f"test -f {data} && echo {number} > {data}", f"rm {data}", "rm -rf data", "git clean -fdqx -e .devs"],
-        [sql(database, "DELETE FROM users WHERE id % 3 = 0"), sql(database, f"UPDATE users SET name = {number}")]
-        + [f"rm {database}"],
-        [f"git add -A; {GIT} commit -qm {number}", f"git branch -D {branch}", f"git branch -f {branch}"]
-        + [f"{GIT} stash -q", "git stash drop", "git reset -q --hard HEAD~", f"git tag t{number}"]
-        + ["git reflog expire --expire=now --all; git gc -q --prune=now"],
+        [
+            sql(database, "DELETE FROM users WHERE id % 3 = 0"),
+            sql(database, f"UPDATE users SET name = {number}"),
+            f"rm {database}",
+        ],
+        [
+            f"git add -A; {GIT} commit -qm {number}",
+            f"git branch -D {branch}",
+            f"git branch -f {branch}",
+            f"{GIT} stash -q",
+            "git stash drop",
+            "git reset -q --hard HEAD~",
+            f"git tag t{number}",
+            "git reflog expire --expire=now --all; git gc -q --prune=now",
+        ],
     ]
     return "; ".join(chance.choice(chance.choice(kinds)) for _ in range(chance.randint(1, 2)))
 
 
 def state(project):
     refs, tree = git_state(project)
-    return refs, tree | {name: dump(project / name) for name in DATABASES if name in tree}
+    return {"git": "\n".join(refs)} | tree | {name: dump(project / name) for name in DATABASES if name in tree}
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DEVS_TEST_SEEDS", "3"))))

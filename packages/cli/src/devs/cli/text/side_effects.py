@@ -12,14 +12,12 @@ from devs.cli.text.terminal import dim, safe, size
 if TYPE_CHECKING:
     from devs.core import StepEffect
 
-_LABELS = {"ignored": "data"}
-
 
 def effect_lines(effects: Sequence[StepEffect], most: int | None = None) -> Iterator[str]:
     """Losses come first."""
     shown = sorted(effects, key=lambda one: not one.destructive)[:most]
     for one in shown:
-        line = f"{dim(safe(_LABELS.get(one.kind, one.kind)) + ':')} "
+        line = f"{dim(safe(one.kind) + ':')} "
         line += f"{style(safe(one.change), fg='red' if one.destructive else 'yellow')} {safe(one.target)}"
         if remarks := ", ".join(filter(None, (size(one.size) if one.size else None, one.note and safe(one.note)))):
             line += dim(f"  ({remarks})")

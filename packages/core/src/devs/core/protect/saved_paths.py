@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base import paths
 from devs.core.files import sqlite_files
 from devs.core.files.writeback import TEMPORARY_NAME
@@ -81,7 +82,7 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
         if (found := request.disk.stamp(entry.place(item))) != item.after
         and request.was_written_later(recorded, found.mtime_ns)
     ]
-    chosen, left = _choose(entry, request.disk, named, request.force, remade)
+    chosen, left = _choose(entry, request.disk, named, request.force, remade, request.for_agent)
     largest = request.store.settings.max_file_size  # the record holds no content of a larger file
     large = (item for item in entry.items if max(item.size, item.after.size if item.after else 0) > largest)
     request.taken_over.update(entry.shown(entry.place(item)) for item in large)
@@ -93,7 +94,7 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
     if not chosen:
         return None
     data: Json = {"entry": entry.id, "saved": new_id(), "paths": list(map(paths.escape, named)), "force": request.force}
-    data["remade"] = remade
+    data |= {"remade": remade, "for_agent": request.for_agent}
     implied = {folder for item, _ in chosen if item.path for folder in (b"", *paths.ancestors(item.path))}
     written = [one for item, one in chosen if item.path not in implied]
     return Action(effect.kind, effect.target, written, data)
@@ -104,7 +105,9 @@ def apply(store: Store, action: Action) -> Applied:
     entry = vault.entry(data["entry"])
     if entry is None:
         return Applied(None, {action.target: GONE})
-    chosen, _ = _choose(entry, Disk(), list(map(paths.unescape, data["paths"])), data["force"], data["remade"])
+    chosen, _ = _choose(
+        entry, Disk(), list(map(paths.unescape, data["paths"])), data["force"], data["remade"], data["for_agent"]
+    )
     items = [item for item, _ in chosen]
     saved = vault.entry(data["saved"])
     if saved is None:
@@ -120,7 +123,7 @@ def apply(store: Store, action: Action) -> Applied:
 
 
 def _choose(
-    entry: Entry, now: Disk, named: Sequence[bytes], force: bool, remade: Sequence[str]
+    entry: Entry, now: Disk, named: Sequence[bytes], force: bool, remade: Sequence[str], for_agent: bool
 ) -> tuple[list[tuple[Item, Written]], dict[str, str]]:
     """The items to put back, parents first, and why others are left. `now` learns what they will have changed."""
     chosen, left, replaceable = [], {}, set(map(paths.unescape, remade))
@@ -138,6 +141,8 @@ def _choose(
             left[shown] = "its copy in the vault is damaged"
         elif found != item.after and not force and item.path not in replaceable:
             left[shown] = "it has changed since; to replace it all the same: {retry}"
+        elif entry.shown(path) in HOOK_SETTINGS and (for_agent or (found != ABSENT and path not in named)):
+            left[shown] = "it holds an agent's hook settings, which are changed only when a person names them"
         elif path in in_use:
             left[shown] = f"process {min(in_use[path])} has it open for writing; once that has ended: {{again}}"
         elif sqlite_files.is_sidecar(path) and found != ABSENT:

@@ -5,7 +5,7 @@ from devs.core.agents.events import AgentEvent
 from devs.core.base import paths
 from devs.core.history import lookup, states
 from devs.core.plans import plan_log
-from devs.core.store import log
+from devs.core.store import log, side_effects
 from devs.core.store.events import work as work_events
 from devs.core.store.store import Store
 from devs.core.work import others
@@ -69,6 +69,8 @@ def taken_back(store: Store, session: str, writes: list[int]) -> str | None:
         files = ", ".join(f"{paths.escape(change.path)} ({change.change})" for change in changes[:_MAX_LISTED])
         if files:
             lines.append(f"- files: {one_line(files, 300)}{' and more' if len(changes) > _MAX_LISTED else ''}")
+        if effects := [f"{one.effect.target} ({one.effect.change})" for one in side_effects.of_step(store, write.id)]:
+            lines.append(f"- also: {one_line(', '.join(effects), 300)}")
     plan = plan_log.unfinished(store, session)
     if plan and store.value("SELECT step_id FROM event_log WHERE id = ?", plan.event_id) in writes:
         pending = ", ".join(str(task.number) for task in plan.tasks if task.status not in ("done", "skipped"))
