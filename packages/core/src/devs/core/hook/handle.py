@@ -15,7 +15,7 @@ from devs.core.base import clock
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings
-from devs.core.capture import intake, sessions, spool
+from devs.core.capture import intake, spool
 from devs.core.capture.observe import observing
 from devs.core.capture.opening import open_store
 from devs.core.capture.spool import PendingEvent
@@ -23,7 +23,7 @@ from devs.core.client.delivery import Delivery
 from devs.core.guard import recorder_guard
 from devs.core.hook import alerts, followups
 from devs.core.recovery import displaced
-from devs.core.store import chain, log
+from devs.core.store import chain
 from devs.core.store.store import Store
 
 LOCK_SECONDS = 1.5  # from the hook's start; past this, the event is spooled
@@ -83,8 +83,6 @@ def handle(
         store = opener()
         with _within_deadlines(store, delivery):
             spool.drain(store)
-            if pending and _is_copy(store, pending[0]):
-                return reply
             if events is None:  # whatever it was about, the files may have changed
                 with observing(store):
                     return reply
@@ -142,15 +140,6 @@ def _guard(location: Location, events: list[AgentEvent]) -> str | None:
         return None
     events.append(call._replace(kind="call_end", status="denied", output=reason))
     return reason
-
-
-def _is_copy(store: Store, pending: PendingEvent) -> bool:
-    """Whether the event has already come through another agent's hook. The briefing must not be given again."""
-    event = pending.event
-    if event.kind != "session_start" or not agents.spec_of(event.agent).runs_foreign_hooks:
-        return False
-    key = intake.event_key(event, sessions.session_id(event.agent, event.session, event.subagent), pending.delivery)
-    return bool(key and log.find_key(store, key))
 
 
 def _pending_event(delivery: Delivery, number: int, event: AgentEvent) -> PendingEvent:

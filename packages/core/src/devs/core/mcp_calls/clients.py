@@ -78,7 +78,8 @@ def _session_of_client(store: Store, caller: Caller, request: ServedRequest) -> 
 
 def agent_of(request: ServedRequest) -> str:
     name = "".join(c if c.isascii() and (c.isalnum() or c in "_.") else "-" for c in request.client[:32].lower())
-    return next((spec.name for spec in AGENTS.values() if name.startswith(spec.client_names)), name.strip("-") or "mcp")
+    known = (spec.name for spec in AGENTS.values() if f"{name}-".startswith(spec.client_names))
+    return next(known, name.strip("-") or "mcp")
 
 
 def call_id_of(request: ServedRequest) -> str | None:

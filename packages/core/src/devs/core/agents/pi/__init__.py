@@ -18,7 +18,7 @@ class Pi(AgentSpec):
     mcp_prefix = "mcp__devs__"
     programs = launch = ("pi",)
     settings_files = (".pi/extensions/devs.js", ".pi/mcp.json")
-    client_names = ("pi",)
+    client_names = ("pi-",)  # the whole word
 
     def hooks(self) -> "Adapter":
         from devs.core.agents.pi import hooks
