@@ -6,7 +6,6 @@ import struct
 import time
 from contextlib import closing, suppress
 from typing import Literal
-from urllib.parse import quote_from_bytes
 
 import apsw
 
@@ -91,7 +90,7 @@ def connect(path: bytes, options: str) -> apsw.Connection:
 
 
 def _address(path: bytes, options: str) -> str:
-    return f"file:{quote_from_bytes(path)}?{options}"
+    return f"file:%{path.hex('%')}?{options}"  # importing urllib would add 8 ms to a hook
 
 
 def _copy_files(source: bytes, target: bytes, budget: Budget) -> bool:
