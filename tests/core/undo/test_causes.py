@@ -158,3 +158,22 @@ def test_what_a_test_run_writes_itself_is_taken_back_without_the_persons_edit(ba
         bare.write({"mine.py": "2", "report.md": "ok", "junit.xml": "ok"})
     assert "mine.py" in bare.devs("undo", status=3).out
     assert bare.read("mine.py") == "2" and not {"report.md", "junit.xml"} & bare.tree().keys()
+
+
+def test_ignored_data_that_a_background_command_deletes_comes_back(bare, agent):
+    bare.write({".gitignore": "data/\n", "data/x": "only copy"})
+    in_background(agent, "./clean")
+    bare.sh("rm -r data")
+    agent.stop()
+    bare.devs("undo")
+    assert (bare.read("data/x"), bare.read("feature")) == ("only copy", "good")
+
+
+def test_ignored_data_overwritten_beside_a_background_command_is_not_taken_unasked(bare, agent):
+    bare.write({".gitignore": "data/\n", "data/x": "old"})
+    in_background(agent, "python app.py")
+    bare.write({"data/x": "mine"})
+    agent.stop()
+    assert "or you changed data" in bare.devs("undo", status=1).err
+    bare.devs("undo", "--turn", status=3)
+    assert bare.read("data/x") == "mine"

@@ -24,6 +24,7 @@ from devs.core.history.models import Hunk as Hunk
 from devs.core.history.models import Manifest as Manifest
 from devs.core.history.models import ManifestEntry as ManifestEntry
 from devs.core.history.models import Omission as Omission
+from devs.core.history.models import ReversedCall as ReversedCall
 from devs.core.history.models import Snapshot as Snapshot
 from devs.core.history.models import Step as Step
 from devs.core.history.models import StepDetail as StepDetail

@@ -19,14 +19,14 @@ from devs.core.history.models import FileChange, Omission, Step
 from devs.core.history.timeline import Timeline
 from devs.core.maintenance import health
 from devs.core.maintenance.cloud_folders import sync_warnings
+from devs.core.plans import plan_log
 from devs.core.platform.mounts import shared_file_system
-from devs.core.store import intents
+from devs.core.store import intents, queries
 from devs.core.store.queries import first_request
 from devs.core.store.store import Dirty, Store
 from devs.core.work.briefing import loops, unfinished
 from devs.core.work.elsewhere import sessions_elsewhere
 from devs.core.work.models import Loop, OtherSession, Plan
-from devs.core.work.plans import plan_log
 
 _MAX_LISTED = 20
 _RECENT_SECONDS = 7 * 86400
@@ -133,7 +133,7 @@ def _agents(store: Store, live: list[LiveSession], warnings: list[str]) -> list[
         warnings.append(f"Not recording {removed}: the settings were deleted. Run `devs connect {removed}`.")
     if scopes:
         warnings += [f"The worktree {path} is not connected." for path in connections.unconnected_worktrees()]
-    heard = {agent: sessions.last_heard(store, one) for agent, one in _newest_sessions(store, scopes).items()}
+    heard = {agent: queries.last_heard(store, one) for agent, one in _newest_sessions(store, scopes).items()}
     for session in live:
         if session.agent not in ("run", "cli"):
             heard[session.agent] = max(heard.get(session.agent, ""), session.last_heard)
@@ -169,7 +169,7 @@ def _sessions(store: Store) -> list[LiveSession]:
             title=name or first_request(store, session),
             mode=store.value(mode, session),
             steps=steps,
-            last_heard=sessions.last_heard(store, session),
+            last_heard=queries.last_heard(store, session),
         )
         for session, agent, name, steps in rows
         if session not in gone
@@ -183,7 +183,7 @@ def _add_work(store: Store, status: Status) -> None:
 
         is_orphaned = plan.status == "running" and plan.session_id in gone
         status.plan = describe(plan._replace(status="interrupted") if is_orphaned else plan)
-    found = (loops.find(store, member) for session in live for member in sessions.with_subagents(store, session))
+    found = (loops.find(store, member) for session in live for member in queries.with_subagents(store, session))
     status.loops = [Loop(**loop._asdict()) for loop in found if loop]
     status.elsewhere = sessions_elsewhere(store)
     status.interrupted_session = unfinished.interrupted(store, live)

@@ -78,8 +78,3 @@ def departed(store: Store, sparing: str | None = None, workspace_id: int | None 
         if not alive:
             found.append(session)
     return found
-
-
-# Their home is store.queries.
-with_subagents = queries.with_subagents
-last_heard = queries.last_heard

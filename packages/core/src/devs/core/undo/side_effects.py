@@ -20,6 +20,7 @@ from devs.core.store.intents import Intent
 from devs.core.store.queries import StepRow
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
+from devs.core.undo import stops
 from devs.core.undo.write_plan import WritePlan
 
 
@@ -63,6 +64,8 @@ def plan_effects(
             for_git.insert(0, recorded)
         elif cautious and not force and step.kind == "gap":
             request.omitted[effect.target] = f"it changed while recording was held up; see `devs show {step.id}`"
+        elif cautious and not force and stops.came_afterwards(store, recorded):
+            request.omitted[effect.target] = stops.ask_by_number(step.id)
         elif plan.for_agent and (reason := _why_not_for_agent(store, step, effect)):
             request.omitted[effect.target] = f"{reason}; a person can run devs undo {step.id}"
         else:

@@ -16,6 +16,10 @@ def may_be_manual(store: Store, observed: Observed) -> bool:
     return not observed.change.certain and bool(log.facts_of(store, observed.event_id).get("manual"))
 
 
+def ask_by_number(step: int) -> str:
+    return f"it is uncertain whether step {step} or you changed it; to take it back: devs undo {step}"
+
+
 def came_afterwards(store: Store, recorded: RecordedEffect) -> bool:
     """Whether data was overwritten after a background command's call had returned. A person may have done that."""
     if recorded.effect.kind not in PATH_KINDS or recorded.effect.change == "deleted":
