@@ -110,7 +110,7 @@ class Disk:
                 return UNKNOWN
             with open(path, "rb") as file:
                 return os.fsdecode(file.read()).replace("\0", SEPARATOR)
-        except OSError:
+        except (OSError, ValueError):
             return UNKNOWN
 
     def glob(self, glob: str, cwd: str) -> list[str]:

@@ -145,7 +145,7 @@ def _extraneous(call: Call, source: str, destination: str, is_sure: bool) -> Ite
             if not os.path.lexists(counterpart := os.path.join(source, entry.name)):
                 word = Field(entry.path)
                 word.whole_folder = folder if is_emptied else None
-                yield Target(entry.path, "delete", True, is_sure, word)
+                yield Target(entry.path, "delete", True, is_sure, word, call=call)
             elif entry.is_dir(follow_symlinks=False):
                 pending.append((counterpart, entry.path))
 

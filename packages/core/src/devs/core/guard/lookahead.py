@@ -125,6 +125,7 @@ class _Reader(ControlFlow):
             state = state.fork()
             for word in words[:start]:
                 _assign(word, state, expander, exports=True)
+        state.typed = " ".join(words[start:])
         earlier, state.input = state.input, state.input if given is None else given
         status = self._start(fields, state, output, 0)
         state.input = state.input if given is None else earlier
@@ -138,7 +139,7 @@ class _Reader(ControlFlow):
         if words[0] in state.functions and not wrappers:
             return self._run_function(words, state, output)
         call = Call(programs.program_name(words[0]), words[1:], state.cwd, state.input, self.disk)
-        call.is_remote = state.is_remote
+        call.is_remote, call.typed, call.variables = state.is_remote, state.typed, state.variables
         if not state.is_doubtful:
             self.calls.append(call)
         match call.program:
@@ -185,7 +186,7 @@ class _Reader(ControlFlow):
         elif remote := programs.remote_command(program, arguments):
             there = State(UNKNOWN_FOLDER, {"HOME": "~"})
             there.is_remote, there.knows_all_variables = True, False
-            there.input, there.is_doubtful = call.input, state.is_doubtful
+            there.input, there.is_doubtful, there.typed = call.input, state.is_doubtful, state.typed
             self._start_apart(remote, there, output, wrappers)
         elif wrapped := programs.wrapped_command(program, arguments):
             if program in ("builtin", "command", "time"):

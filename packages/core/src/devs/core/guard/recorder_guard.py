@@ -7,8 +7,8 @@ import os
 
 from devs.core.agents.events import AgentEvent
 from devs.core.base.locate import STATE_FILE_PATH
-from devs.core.guard.calls import Call, Target
-from devs.core.guard.disk import MAYBE, UNKNOWN, is_under
+from devs.core.guard.calls import Call, Target, shown
+from devs.core.guard.disk import UNKNOWN, is_under
 from devs.core.guard.lookahead import Forecast, foresee
 from devs.core.platform.folding import real_path
 
@@ -42,9 +42,8 @@ def check(event: AgentEvent, root: str, forecast: Forecast | None = None) -> str
     own = real_path(os.path.join(root, _FOLDER))  # it may be a link to another disk
     for target in forecast.targets:
         if is_under(target.path, own) or _is_in_recorder(target, root, event.effect == "edit"):
-            shown = target.word.replace(MAYBE, "").replace(UNKNOWN, "...")[:200]
             return (
-                f"This call would write to {shown!r}, in the .devs/ folder that holds the project's recorded "
+                f"This call would write to {shown(target.word)!r}, in the .devs/ folder that holds the project's recorded "
                 "history. Agents may read it but not change it (see .devs/POLICY.md), so the call was not run. "
                 "Use `devs log`, `devs sql` or `devs undo`, or ask the user."
             )

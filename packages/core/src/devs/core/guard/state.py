@@ -31,6 +31,7 @@ class State:
         self.options: frozenset[str] = frozenset()  # the letters of `set`
         self.knows_all_variables = True  # until code that cannot be read may have set some
         self.input = UNKNOWN  # what is left to read of the standard input
+        self.typed = ""  # the simple command that is running, before expansion
         self.is_remote = False  # in a container or on another machine
         self.is_doubtful = False  # what happens here is worth saving for, but not worth a question
 
