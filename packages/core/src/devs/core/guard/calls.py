@@ -33,6 +33,7 @@ class Hazard(NamedTuple):
     what: str  # completes "This call ", as in "drops the database shop"
     call: "Call | None"
     size: int | None = None
+    is_loss: bool = True  # otherwise it is only a command that the person wants to be asked about
 
 
 class Call:

@@ -20,6 +20,7 @@ class Field(str):
     """An argument that remembers how it came about."""
 
     whole_folder: str | None = None  # it is one of the matches of `folder/*`
+    is_in_tree = False  # or one of all that `find` lists in that folder
     unset_variable: str | None = None  # it began with this variable, which has no value
 
 

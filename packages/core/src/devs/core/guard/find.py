@@ -77,7 +77,7 @@ class Search:
             entry = pending.pop()
             if self._takes_everything and entry is not top:
                 entry.shown = Field(entry.shown)
-                entry.shown.whole_folder = top.path
+                entry.shown.whole_folder, entry.shown.is_in_tree = top.path, True
             if entry.depth >= self._depths["-mindepth"]:
                 passed = self._test(entry)
                 if passed is not False and not self._has_action:

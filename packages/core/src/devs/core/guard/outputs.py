@@ -45,7 +45,7 @@ def printed(call: Call) -> str:
         case "grep" | "egrep" | "rg":
             return _searched(call)
         case "git" if call.arguments == ["rev-parse", "--show-toplevel"]:
-            return _repository(call.cwd) + "\n"
+            return repository(call.cwd) + "\n"
         case "seq" if 0 < len(call.arguments) < 3 and all(
             word.isdecimal() and len(word) < 9 for word in call.arguments
         ):
@@ -95,7 +95,7 @@ def _searched(call: Call) -> str:
     return _doubted(_lines(found, SEPARATOR if parsed.has("-Z -0 --null") else "\n"))
 
 
-def _repository(folder: str) -> str:
+def repository(folder: str) -> str:
     while UNKNOWN not in folder and folder != "/":
         if os.path.lexists(os.path.join(folder, ".git")):
             return folder
