@@ -68,6 +68,8 @@ class Disk:
         if UNKNOWN in path or len(path) > MAX_PATH_LENGTH:
             path = os.path.normpath(path) if len(path) <= MAX_PATH_LENGTH else ""
             return path if UNKNOWN in path else "/" + UNKNOWN
+        if path.startswith(("/dev/std", "/dev/fd/", "/proc/self/")):  # here they would lead to the hook's own files
+            return os.path.normpath(path)
         folder, name = os.path.split(path)
         if follows_link or name in ("", ".", ".."):
             return self._aliased(real_path(path, self._listings), True)

@@ -17,6 +17,7 @@ from devs.core.platform.folding import real_path
 
 MAX_SCRIPT_FILE_SIZE = 32 * 1024
 _MAX_WRAPPERS = 16
+_LEADING_TO_PATHS = programs.SHELLS | {"find", "eval", "source", "."}
 _DECLARING = ("export", "local", "declare", "typeset", "readonly")
 # These write no file unless a rule says so, so their wildcards need not be matched unless their output is read.
 _READING = outputs.PROGRAMS - file_programs.RULES.keys() | {"wc", "stat", "du", "file", "diff", "jq", "cut", "sleep"}
@@ -27,6 +28,12 @@ class Forecast(NamedTuple):
     calls: list[Call]  # the programs that it would start, wrappers included
     is_background: bool = False
     is_cut_short: bool = False  # there was no time to list all that it names
+
+    @property
+    def has_unknown_paths(self) -> bool:
+        leading = (call for call in self.calls if call.program in _LEADING_TO_PATHS or UNKNOWN in call.program)
+        words = (word for call in leading for word in (call.program, call.cwd, *call.arguments))
+        return any(UNKNOWN in one.path for one in self.targets) or any(UNKNOWN in word for word in words)
 
 
 def foresee(
@@ -45,7 +52,8 @@ def foresee(
             reader.targets.append(tool.target(os.path.expanduser(path), "overwrite")._replace(word=path))
     elif event.command and _is_path(event.command):
         state = State(cwd, environment)
-        state.set("CLAUDE_PROJECT_DIR", environment.get("CLAUDE_PROJECT_DIR", root), exports=True)
+        if "CLAUDE_PROJECT_DIR" not in environment:
+            state.set("CLAUDE_PROJECT_DIR", root, exports=True)
         with suppress(AbortedError, JumpError, LimitError, RecursionError):
             reader.run_text(event.command, state, None)
     return Forecast(reader.targets, reader.calls, reader.is_background, disk.was_late)

@@ -54,7 +54,8 @@ def _settle(
             call = _compared(location, call)
         effects = call.effects + (call.if_run if status in ("ok", "error") else [])
         if effects:
-            record(effects, step)
+            known = {one.effect[:3] for one in side_effects.of_step(store, step)}  # from a repeated delivery
+            record([one for one in effects if one.entry or one[:3] not in known], step)
         if effects or (call.if_run and status != "running"):
             pending.put(location, call._replace(effects=[], if_run=call.if_run if status == "running" else []))
 
@@ -85,7 +86,7 @@ def _compared(location: Location, call: PendingCall) -> PendingCall:
 
 
 def plan(request: Request, recorded: RecordedEffect) -> Action | None:
-    if _is_run_by_agent(request.store):
+    if is_run_by_agent(request.store):
         command = f"devs undo {recorded.step_id}"
         request.omitted[recorded.effect.target] = f"it is outside the project; a person can run {command}"
         return None
@@ -96,7 +97,7 @@ def apply(store: Store, action: Action) -> Applied:
     return saved_paths.apply(store, action)
 
 
-def _is_run_by_agent(store: Store) -> bool:
+def is_run_by_agent(store: Store) -> bool:
     """Whether this process belongs to an agent's running shell call that names devs."""
     running = store.rows(
         "SELECT step.id, session.pid, session.process_started FROM step_rows step INDEXED BY running_steps"

@@ -36,7 +36,6 @@ class PendingCall(NamedTuple):
     root: str
     started: float
     is_background: bool
-    digest: str  # by which `devs allow` knows the same call again
     saved: list[Saved]
     unsaved: list[Unsaved]
     effects: list[SideEffect]  # to be recorded as soon as its step is
@@ -55,6 +54,14 @@ def put(location: Location, call: PendingCall) -> None:
     else:
         Vault(location).folder(_FOLDER)
         write_atomically(_path(location, call.key), json.dumps(call).encode())
+
+
+def discard(location: Location, key: str) -> None:
+    """Let go of what an earlier delivery of the same call saved."""
+    vault = Vault(location)
+    for saved in (saved for call in of_workspace(location) if call.key == key for saved in call.saved):
+        if entry := vault.entry(saved.entry):
+            entry.remove()
 
 
 def of_workspace(location: Location) -> Iterator[PendingCall]:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections import defaultdict
+from functools import cached_property
 from typing import NamedTuple
 
 from devs.core.base import paths
@@ -45,7 +46,7 @@ class SavingAhead:
         self.saved: list[Saved] = []
         self.unsaved: list[Unsaved] = []
         found: dict[str, Hazard] = {}
-        for target in map(stakes.as_listed, forecast.targets):
+        for target in forecast.targets:
             if hazard := self._places.hazard_of(target):
                 if target.is_sure:
                     found.setdefault(hazard.target, hazard)
@@ -59,10 +60,13 @@ class SavingAhead:
         listing = stakes.list_tree(os.fsencode(hazard.target), time.monotonic() + _MAX_COUNTING_SECONDS)
         return hazard._replace(what=f"{hazard.what} ({stakes.amount(listing)})", size=listing.size)
 
+    def has_work(self) -> bool:
+        return any(self._is_edit or os.path.lexists(one.path) for some in self._groups.values() for one in some)
+
     def save(self, until: float, space: int) -> None:
         budget = Budget(until=until, space=space)
         taken: set[bytes] = set()
-        groups = self._grouped()
+        groups = self._groups
         for kind in sorted(groups):
             if kind.is_spare:
                 budget.until = until = min(until, time.monotonic() + _MAX_SPARE_SECONDS)
@@ -73,12 +77,22 @@ class SavingAhead:
                     self._save_batch(batch, kind, listing, budget)
                     taken.update(listing.sizes)
 
+    def give_up(self, error: Exception) -> None:
+        """When the vault itself fails."""
+        for kind, targets in self._groups.items():
+            lost = (one for one in targets if os.path.lexists(one.path) and not self._places.is_scratch(one.path))
+            if not kind.is_spare and (first := next(lost, None)):
+                cause = getattr(error, "strerror", None) or error
+                what = f"{_verb(first)} {self._places.shown(first.path)} while the vault is failing ({cause})"
+                self.hazards.append(Hazard(first.path, what, first.call))
+
     def discard(self) -> None:
         for entry in filter(None, (self._vault.entry(one.entry) for one in self.saved)):
             entry.remove()
         self.saved, self.unsaved = [], []
 
-    def _grouped(self) -> dict[_Kind, list[Target]]:
+    @cached_property
+    def _groups(self) -> dict[_Kind, list[Target]]:
         places = self._places
         inside = [one for one in self._targets if is_under(one.path, places.root)]
         outside = [one for one in self._targets if not is_under(one.path, places.root)]
@@ -142,10 +156,13 @@ class SavingAhead:
             if not kind.is_inside:
                 self.unsaved.append(Unsaved(paths.escape(top), list(Disk().stamp(top)), listing.size, why))
         elif listing.files or not listing.is_whole:
-            verb = "deletes" if first.action == "delete" else "overwrites"
             place, amount = self._places.shown(os.fsdecode(top)), stakes.amount(listing)
             what = f"{amount}, in {place}" if os.path.isdir(top) else f"{place} ({amount.partition(', ')[2]})"
-            self.hazards.append(Hazard(os.fsdecode(top), f"{verb} {what}", first.call, listing.size))
+            self.hazards.append(Hazard(os.fsdecode(top), f"{_verb(first)} {what}", first.call, listing.size))
+
+
+def _verb(target: Target) -> str:
+    return "deletes" if target.action == "delete" else "overwrites"
 
 
 def _lies_in(path: str, folders: set[str]) -> str | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from devs.core.base import survivors
 from devs.core.base.locate import Location
+from devs.core.base.text import readable_size
 from devs.core.files import rebuildable
 from devs.core.files.listing import is_recordable
 from devs.core.guard.calls import Hazard, Target, shown
@@ -104,13 +105,6 @@ class Places:
         if is_under(self._vaults, folder) and os.path.isdir(folder):
             return f"{self.shown(folder)}, where devs keeps its copies"
         return f"the system folder {folder}" if folder in _SYSTEM_FOLDERS else None
-
-
-def as_listed(target: Target) -> Target:
-    """With its last name as the disk spells it. The folders above already are."""
-    folder, name = os.path.split(os.fsencode(target.path))
-    listed = listed_name(folder, name) if name and UNKNOWN not in target.path else name
-    return target if listed == name else target._replace(path=os.fsdecode(os.path.join(folder, listed)))
 
 
 def is_file_system_path(path: str) -> bool:

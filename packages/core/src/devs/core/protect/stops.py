@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import Literal
 
-from devs.core.base import paths
+from devs.core.base import paths, survivors
 from devs.core.base.atomic import write_atomically
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.base.locate import Location
@@ -18,6 +18,7 @@ from devs.core.store.side_effects import SideEffect
 from devs.core.store.store import Store
 
 KIND = "irreversible"
+RAN = "ran"  # the change of a second side effect, which follows the verdict
 ALLOWANCE_SECONDS = 3600
 _MAX_STOPS_KEPT = 100
 _MAX_RECORDED = 20
@@ -52,15 +53,16 @@ def sentence(hazards: list[Hazard]) -> str:
     return f"This call {what}, " + ("which devs cannot undo." if first.is_loss else "which always_ask names.")
 
 
-def effects(hazards: list[Hazard], change: str, *, is_done: bool = False) -> list[SideEffect]:
+def effects(hazards: list[Hazard], change: str, key: str) -> list[SideEffect]:
     return [
         SideEffect(
             KIND,
             paths.escape(os.fsencode(one.target)),
             change,
             one.size,
-            destructive=is_done and one.is_loss,
+            destructive=change == RAN and one.is_loss,
             note=f"it {one.what}",
+            details={"call": key},
         )
         for one in hazards[:_MAX_RECORDED]
     ]
@@ -74,29 +76,21 @@ def remember(location: Location, key: str, digest: str) -> None:
         os.unlink(entry.path)
 
 
-def allow(store: Store, step: int | None) -> tuple[int, list[str]]:
-    """Let the call of a stopped step, by default the last, run once. Returns the step, and what it would destroy."""
-    last = store.value("SELECT max(step_id) FROM side_effect_rows WHERE kind = ? AND change = 'stopped'", KIND)
-    if last is None:
-        raise NotFoundError("no call was stopped", "devs log")
-    step = step or last
-    stops = [one.effect for one in side_effects.of_step(store, step) if one.effect.change == "stopped"]
-    if not stops:
-        raise DevsError(f"step {step} was not stopped; the last that was is {last}", f"devs show {last}")
-    vault = Vault(store.location)
-    try:
-        with open(os.path.join(vault.path, b"stops", bytes.fromhex(stops[0].details["call"]).hex().encode())) as file:  # type: ignore[index]
-            digest = file.read()
-    except (OSError, ValueError, LookupError, TypeError):
-        raise DevsError(f"step {step} was stopped too long ago, or elsewhere", "have the agent try it again") from None
-    write_atomically(os.path.join(os.fsdecode(vault.folder("allowed")), digest), b"")
-    return step, [one.note or one.target for one in stops]
+def grant(location: Location, key: str) -> bool:
+    """Let the call that was stopped under this key run once. False if it is not known here."""
+    vault = Vault(location)
+    digest = survivors.read_note(os.path.join(os.fsdecode(vault.path), "stops"), key) if key.isalnum() else b""
+    if digest.isalnum():
+        write_atomically(os.fsdecode(vault.folder("allowed") + b"/" + digest), b"")
+    return digest.isalnum()
 
 
-def use_allowance(location: Location, digest: str) -> bool:
-    path = os.path.join(Vault(location).path, b"allowed", digest.encode())
+def use_allowance(location: Location, digest: str, key: str) -> bool:
+    """It goes to the first call that asks. That call keeps it, since it may be delivered more than once."""
+    vault = os.fsdecode(Vault(location).path)
+    unused, used = os.path.join(vault, "allowed", digest), os.path.join(vault, "stops", f"{key}-{digest}")
     with suppress(OSError):
-        age = time.time() - os.stat(path).st_mtime
-        os.unlink(path)  # of two calls at once, only one succeeds in this
-        return age < ALLOWANCE_SECONDS
+        os.rename(unused, used)
+    with suppress(OSError):
+        return time.time() - os.stat(used).st_mtime < ALLOWANCE_SECONDS
     return False
