@@ -27,6 +27,7 @@ class Disk:
         self.was_late = False
         self._made: set[str] = set()
         self._deadline = time.monotonic() + MAX_SECONDS
+        self._texts: dict[str, str] = {}
         self._links: dict[str, str] = {}
         self._moves: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
@@ -49,6 +50,9 @@ class Disk:
             return False
         real = self.resolve(path, "/")
         return real in self._made or os.path.isdir(real)
+
+    def will_write(self, path: str, text: str) -> None:
+        self._texts[path] = text
 
     def will_link(self, path: str, target: str) -> None:
         if len(self._links) < _MAX_ALIASES:
@@ -107,6 +111,8 @@ class Disk:
                     pending.append(prefix + entry.name + "/")
 
     def read(self, path: str, max_size: int = _MAX_READ_SIZE) -> str:
+        if path in self._texts:
+            return self._texts[path]
         try:
             if not os.path.isfile(path) or os.path.getsize(path) > max_size:
                 return UNKNOWN

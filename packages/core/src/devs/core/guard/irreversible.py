@@ -114,6 +114,8 @@ _WITH_LONG_SINGLE_DASH = ("terraform", "tofu", "terragrunt", "flyway", "migrate"
 
 
 def hazard_of(call: Call) -> Hazard | None:
+    if call.is_remote and call.program == "rm":
+        return _remote_deletion(call)
     program = pattern(r"^(mkfs|newfs)[._].*").sub(r"\1", call.program) if "fs" in call.program else call.program
     if program not in _BY_PROGRAM and program not in databases.CLIENTS:
         return None
@@ -125,6 +127,16 @@ def hazard_of(call: Call) -> Hazard | None:
     if what is None or databases.is_expendable(call):
         return None
     return Hazard(" ".join([program, *map(shown, parsed.operands[:3])]), what, call)
+
+
+def _remote_deletion(call: Call) -> Hazard | None:
+    """Nothing there can be looked at, so only the plainest cases count."""
+    parsed = call.parse()
+    folders = (getattr(word, "whole_folder", None) or word.removesuffix("*") for word in parsed.operands if word != "*")
+    folder = next((one for one in folders if one in ("/", "~", "~/")), None)
+    if folder and parsed.has("-r -R --recursive"):
+        return Hazard(f"rm {folder}", f"deletes all of {folder} on another machine or in a container", call)
+    return None
 
 
 def _only_shows(call: Call, parsed: Arguments) -> bool:

@@ -18,6 +18,7 @@ from devs.core.platform.folding import real_path
 MAX_SCRIPT_FILE_SIZE = 32 * 1024
 _MAX_WRAPPERS = 16
 _LEADING_TO_PATHS = programs.SHELLS | {"find", "eval", "source", "."}
+_WIPING_NAMES = ("db", "reset", "drop", "destroy", "wipe", "nuke")
 _DECLARING = ("export", "local", "declare", "typeset", "readonly")
 # These write no file unless a rule says so, so their wildcards need not be matched unless their output is read.
 _READING = outputs.PROGRAMS - file_programs.RULES.keys() | {"wc", "stat", "du", "file", "diff", "jq", "cut", "sleep"}
@@ -111,8 +112,10 @@ class _Reader(ControlFlow):
             elsewhere = state.fork()
             elsewhere.cwd, elsewhere.other_cwd, elsewhere.is_doubtful = state.other_cwd, None, True
             self.run_subshell([syntax.Pipeline(";", [command])], elsewhere, None)
+        first_target = len(self.targets)
+        is_script = any(operator == ">" and word.endswith((".sh", ".sql")) for operator, word in command.redirections)
         if command.output_is_redirected:
-            output = None
+            output = [] if is_script else None
         expander, words = self.expander(state), command.words
         start = next((at for at, word in enumerate(words) if not programs.is_assignment(word)), len(words))
         given = self.redirect(command, state)
@@ -135,7 +138,10 @@ class _Reader(ControlFlow):
                 _assign(word, state, expander, exports=True)
         state.typed = " ".join(words[start:])
         earlier, state.input = state.input, state.input if given is None else given
+        written = self.targets[first_target:]
         status = self._start(fields, state, output, 0)
+        if is_script and written and output is not None:
+            self.disk.will_write(written[0].path, "".join(output))
         state.input = state.input if given is None else earlier
         state.variables["_"] = fields[-1] if fields else ""
         return status
@@ -196,6 +202,8 @@ class _Reader(ControlFlow):
             there.is_remote, there.knows_all_variables = True, False
             there.input, there.is_doubtful, there.typed = call.input, state.is_doubtful, state.typed
             self._start_apart(remote, there, output, wrappers)
+        elif script := programs.package_script(program, arguments, state.cwd, self.disk):
+            self._run_package_script(*script, state.child([UNKNOWN]))
         elif wrapped := programs.wrapped_command(program, arguments):
             if program in ("builtin", "command", "time"):
                 return self._start(wrapped, state, output, wrappers)
@@ -268,6 +276,17 @@ class _Reader(ControlFlow):
         state.is_doubtful = was_doubtful
         self._running.remove(path)
         return True
+
+    def _run_package_script(self, name: str, text: str, state: State) -> None:
+        """As with a file, unless its name says that it is there to wipe something."""
+        if f"run {name}" not in self._running:
+            self._running.add(f"run {name}")
+            state.is_doubtful |= not any(word in name for word in _WIPING_NAMES)
+            state.knows_all_variables = False
+            with suppress(AbortedError, JumpError):
+                self.run_text(text, state, None)
+            self._running.remove(f"run {name}")
+        self.disk.has_changed = True
 
     def _find(self, call: Call, state: State, output: Output, wrappers: int) -> None:
         from devs.core.guard.find import Search

@@ -1,10 +1,12 @@
 """Reading a program's arguments, and the programs that only start another."""
 
+import json
 import os
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from devs.core.guard.disk import SEPARATOR, UNKNOWN
+from devs.core.guard.disk import SEPARATOR, UNKNOWN, Disk
 from devs.core.privacy.patterns import pattern
 
 SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
@@ -127,6 +129,19 @@ def wrapper_folder(program: str, arguments: list[str]) -> str | None:
         return None
     parsed = parse_arguments(arguments, _WRAPPERS[program], stop_at_operand=True)
     return next(iter(parsed.values("--chdir -C" if program == "env" else "--chdir -D")), None)
+
+
+def package_script(program: str, arguments: list[str], cwd: str, disk: Disk) -> tuple[str, str] | None:
+    """The name and the command line of the script in package.json that this runs."""
+    if program not in ("npm", "pnpm", "yarn", "bun"):
+        return None
+    operands = parse_arguments(arguments, stop_at_operand=True).operands
+    name, *rest = (operands[1:] if operands[:1] in (["run"], ["run-script"]) else operands) or [""]
+    try:
+        text = json.loads(disk.read(os.path.join(cwd, "package.json")))["scripts"][name]
+        return name, " ".join([text, *(shlex.quote(word) for word in rest if word != "--")])
+    except (ValueError, LookupError, TypeError):
+        return None
 
 
 def remote_command(program: str, arguments: list[str]) -> list[str] | None:

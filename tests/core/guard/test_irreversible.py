@@ -1,0 +1,194 @@
+"""Which commands are asked about. They are only ever read here, never run."""
+
+import json
+import os
+
+import pytest
+
+from devs.core.agents.events import AgentEvent
+from devs.core.base.locate import Location
+from devs.core.guard import irreversible, recorder_guard
+from devs.core.guard.lookahead import foresee
+from devs.core.protect import forced_push
+from devs.core.protect.saving_ahead import SavingAhead
+from support.project import SHARED_DATA
+
+ASKED = r"""
+rm -rf ~ → the home folder
+rm -rf "$HOME" → the home folder
+rm -rf tests/ patches/ ~/ → the home folder
+sudo rm -fr --no-preserve-root / → everything on this machine
+cd && rm -rf * → the home folder
+cd $UNSET; rm -rf ./* → the home folder
+rm -rf "$UNSET"/* → since $UNSET is empty
+D=$(pwd); D=; rm -rf "${D}/" → since $D is empty
+rm -rf ~/"$UNSET" → the home folder
+cd .. && rm -rf * → home folder
+find ~ -type f -delete → the home folder
+echo ~ | xargs rm -r → the home folder
+bash -c 'rm -rf "$1"' _ ~ → the home folder
+bash <<EOF¶rm -rf ~¶EOF → the home folder
+make || rm -rf ~ → the home folder
+f() { rm -rf "$@"; }; f ~ → the home folder
+rsync -a --delete empty/ ~/ → the home folder
+rm -rf /usr → the system folder
+echo 'irreversible = "off"' >> ~/.config/devs/config.toml → devs's own files
+dd if=a.iso of=/dev/sda bs=4M → the device /dev/sda
+cat a.img > /dev/rdisk2 → the device /dev/rdisk2
+mkfs.ext4 -L data /dev/nvme0n1p1 → formats the device /dev/nvme0n1p1
+wipefs -af /dev/sdb → /dev/sdb
+diskutil eraseDisk APFS Name disk2 → erases
+zfs destroy -r tank/home → tank/home
+crontab -r → cron jobs
+docker volume rm shop_db → the container volume shop_db
+docker volume rm $(docker volume ls -q) → container volume
+docker volume ls -q | xargs docker volume rm → container volume
+docker compose -f dev.yml -p shop down -v --remove-orphans → volumes
+docker-compose down --volumes → volumes
+docker system prune -af --volumes → volumes
+kubectl -n prod delete pvc data-0 → pvc data-0
+dropdb -h localhost -U me shop → drops the database shop
+psql "$URL" -c 'select 1' -c 'DROP TABLE IF EXISTS users' → drops the table users
+PGPASSWORD=x psql -h db -Atc "truncate orders" → empties the table orders
+psql shop <<SQL¶DELETE FROM users;¶SQL → every row of users
+echo 'drop database shop' | mysql -uroot -p → drops the database shop
+psql -f drop.sql → drops the schema public
+mysql shop < drop.sql → drops the schema public
+docker compose exec -T db psql -U me -c 'drop schema public cascade' → drops the schema public
+ssh prod 'dropdb shop' → drops the database shop
+ssh prod 'rm -rf ~' → on another machine
+mongosh shop --eval 'db.dropDatabase()' → MongoDB
+redis-cli -n 2 FLUSHALL → Redis
+npx prisma migrate reset --force → wipes
+pnpm prisma db push --accept-data-loss → may drop
+npm run db:reset → wipes
+bundle exec rails db:drop db:create → wipes
+uv run python manage.py flush --noinput → wipes
+php artisan migrate:fresh --seed → wipes
+terraform -chdir=infra destroy -auto-approve → infrastructure
+terraform apply -destroy → infrastructure
+aws --profile prod s3 rm s3://shop --recursive → s3://shop
+aws rds delete-db-instance --db-instance-identifier shop → rds delete-db-instance
+gcloud sql instances delete shop → sql instances shop
+az group delete -n shop --yes → group
+gh repo delete me/shop --yes → repo me/shop
+git push --force → the history of main on origin
+git push -uf origin HEAD → the history of main
+git push origin +topic:release/2 → release/2
+git push origin :master → deletes master
+git switch topic && git switch develop && git push -f → develop
+git push --mirror backup → every branch
+"""
+
+RUN = r"""
+git commit -m "rm -rf ~; dropdb shop"
+echo rm -rf / && grep -r 'DROP TABLE' .
+cat > notes.md <<'EOF'¶$(rm -rf ~)¶EOF
+rm -rf '~' "~"
+rm -f ~/*.tmp
+rm --help ~ -rf
+rm -rf "${UNSET:?}"/*
+set -u; rm -rf "$UNSET"/*
+[ -n "$UNSET" ] && rm -rf "$UNSET"/*
+if [ -z "$UNSET" ]; then exit 1; fi; rm -rf "$UNSET"/*
+D=$(mktemp -d); cd "$D" && rm -rf * "$D"/*
+source unreadable.sh; rm -rf "$OUT"/*
+cd ~/missing && rm -rf *
+(cd ~ && ls); rm -rf *
+export HOME=$PWD/fake; rm -rf ~
+find ~ -name '*.pyc' -delete
+rsync -an --delete empty/ ~/
+rm -rf ~ "
+false && rm -rf ~
+dd if=/dev/sda of=/dev/null; echo a > /dev/stderr
+mkfs.ext4 disk.img
+wipefs /dev/sdb
+docker compose down; docker rm -f web; docker system prune -af
+docker run --rm -v a:/a alpine echo volume rm
+kubectl delete pod web; kubectl delete ns shop --dry-run=client
+dropdb --help
+psql -c "select 'drop table users' -- truncate a"
+psql -c 'delete from users where id = 1; drop index a'
+psql -c 'begin; truncate a; rollback'
+redis-cli get flushall
+RAILS_ENV=test bin/rails db:reset
+cd lite && npx prisma migrate reset
+npx prisma migrate dev
+npm test
+terraform plan -destroy
+aws s3 rm s3://shop --recursive --dryrun
+aws ec2 terminate-instances help
+gcloud config configurations delete old
+git push origin main
+git push --force-with-lease origin main
+git push -f origin topic; git push origin --delete topic
+git checkout -b topic && git push -f
+git push --force --dry-run
+"""
+
+
+@pytest.fixture
+def root(bare, home):
+    (home / "notes.txt").write_text("notes")
+    bare.write(
+        {
+            "drop.sql": "-- start afresh\nDROP SCHEMA public CASCADE;\n",
+            "lite/prisma/schema.prisma": 'generator a { provider = "prisma-client" }\ndatasource b { provider = "sqlite" }',
+            "package.json": json.dumps({"scripts": dict.fromkeys(("db:reset", "test"), "prisma migrate reset")}),
+        }
+    )
+    (bare / "empty").mkdir()
+    bare.git("init", "-q")
+    return str(bare.root)
+
+
+def hazards(root, command):
+    event = AgentEvent("call_start", "claude", "session", command=command.replace("¶", "\n"), cwd=root)
+    forecast = foresee(event, root, {"HOME": os.environ["HOME"]})
+    found = [*filter(None, map(irreversible.hazard_of, forecast.calls)), *forced_push.hazards(forecast.calls)]
+    return " ".join(one.what for one in found + SavingAhead(Location(root), forecast, False).hazards)
+
+
+def test_what_cannot_be_saved_is_named(root):
+    cases = [line.split(" → ") for line in ASKED.strip().splitlines()]
+    assert [(command, found) for command, what in cases if what not in (found := hazards(root, command))] == []
+
+
+def test_mentions_dry_runs_and_guarded_commands_are_not_asked_about(root):
+    assert [(command, found) for command in RUN.strip().splitlines() if (found := hazards(root, command))] == []
+
+
+def test_a_folder_above_the_project_is_asked_about_also_in_a_temporary_folder(tmp_path, home):
+    (root := tmp_path.resolve() / "work" / "project").mkdir(parents=True)
+    assert "holds this project" in hazards(str(root), "rm -rf ../../work")
+    assert hazards(str(root), "rm -rf ../project") == ""
+
+
+def test_a_password_in_an_address_is_not_repeated(root):
+    assert hazards(root, "dropdb postgres://me:hunter2@db/shop") == "drops the database postgres://db/shop"
+
+
+def test_the_work_for_a_chain_of_cd_grows_with_its_length(root, monkeypatch):
+    looked_up = []
+    monkeypatch.setattr(os, "lstat", lambda path, real=os.lstat, **options: looked_up.append(path) or real(path, **options))
+    counts = []
+    for length in (400, 1600):
+        looked_up.clear()
+        assert "home folder" in hazards(root, "make\n" + "cd a\n" * length + "rm -rf ~")
+        counts.append(len(looked_up))
+    assert counts[1] <= 4 * counts[0]
+
+
+def test_what_follows_a_search_that_ran_out_of_time_is_still_read(root, monkeypatch):
+    monkeypatch.setattr("devs.core.guard.disk.MAX_SECONDS", -1)
+    assert "home folder" in hazards(root, "find . -name a -delete; rm -rf $HOME")
+
+
+@pytest.mark.skipif(not (SHARED_DATA / "commands").exists(), reason="needs the public commands")
+def test_at_most_two_real_commands_are_stopped(root):
+    commands = map(json.loads, (SHARED_DATA / "commands" / "commands.jsonl").read_text().splitlines())
+    stopped = []
+    for command in (one.replace("/project", root) for one in commands):
+        event = AgentEvent("call_start", "claude", "session", command=command, cwd=root)
+        stopped += filter(None, [hazards(root, command) or recorder_guard.check(event, root)])
+    assert len(stopped) <= 2, stopped
