@@ -170,7 +170,9 @@ def test_a_password_in_an_address_is_not_repeated(root):
 
 def test_the_work_for_a_chain_of_cd_grows_with_its_length(root, monkeypatch):
     looked_up = []
-    monkeypatch.setattr(os, "lstat", lambda path, real=os.lstat, **options: looked_up.append(path) or real(path, **options))
+    monkeypatch.setattr(
+        os, "lstat", lambda path, real=os.lstat, **options: looked_up.append(path) or real(path, **options)
+    )
     counts = []
     for length in (400, 1600):
         looked_up.clear()

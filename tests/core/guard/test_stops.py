@@ -18,7 +18,9 @@ def codex(project, command, call_id):
     """The reason for which Codex is denied the command; None if it may run."""
     payload = {"session_id": "codex-1", "cwd": str(project.root), "hook_event_name": "PreToolUse", "turn_id": "1"}
     payload |= {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": call_id}
-    reply = json.loads(project.agent().send(json.dumps(payload).encode(), "codex") or "{}").get("hookSpecificOutput", {})
+    reply = json.loads(project.agent().send(json.dumps(payload).encode(), "codex") or "{}").get(
+        "hookSpecificOutput", {}
+    )
     assert reply.get("permissionDecision") in (None, "deny")
     return reply.get("permissionDecisionReason")
 

@@ -16,7 +16,7 @@ SECTIONS = {
     "Set up": ("connect", "disconnect", "uninstall", "demo", "config", "projects"),
     "Record": ("hook", "run", "snapshot", "note", "import", "watch", "mcp"),
     "Look": ("files", "bisect", "stats", "ui"),
-    "Take back": ("restore", "recover"),
+    "Take back": ("restore", "allow", "recover"),
     "Carry on": ("session", "plan", "state"),
     "Find": ("search", "find", "index"),
     "Branch out": ("workspace", "drift", "merge", "git"),

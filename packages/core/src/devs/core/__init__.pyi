@@ -77,6 +77,7 @@ from devs.core.store.connection import close_database as close_database
 from devs.core.store.connection import create_database as create_database
 from devs.core.store.connection import get_database as get_database
 from devs.core.store.store import Progress as Progress
+from devs.core.undo.allowance import Allowance as Allowance
 from devs.core.undo.api import History as History
 from devs.core.upkeep import Upkeep as Upkeep
 from devs.core.work.briefing.api import Briefings as Briefings

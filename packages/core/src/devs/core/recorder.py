@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from devs.core.review.models import Review
     from devs.core.search.service import TextIndex
     from devs.core.status import Status
+    from devs.core.undo.allowance import Allowance
     from devs.core.undo.api import History
     from devs.core.upkeep import Upkeep
     from devs.core.work.briefing.api import Briefings
@@ -135,6 +136,12 @@ class Recorder:
             self._store, after, path=path, session=session, agent=agent, kind=kind, workspace=workspace, files=files,
             timeout=timeout, stop=stop,
         )  # fmt: skip
+
+    def allow(self, step: int | str | None = None) -> Allowance:
+        """Let a stopped call, by default the last, run once if it is tried again within an hour. It is for people."""
+        from devs.core.undo.allowance import allow
+
+        return allow(self._store, step)
 
     def status(self, *, look_at_disk: bool = True) -> Status:
         from devs.core.status import read_status

@@ -6,6 +6,10 @@ import click
 def load(name: str) -> click.Command | None:
     """Import just this command, since importing them all would slow each one."""
     match name:
+        case "allow":
+            from devs.cli.commands.allow import allow
+
+            return allow
         case "backup":
             from devs.cli.commands.backup import backup
 

@@ -19,6 +19,7 @@ from devs.core.base.settings import (
     Value,
     canonical_name,
     chosen_values,
+    personal_folder,
     read_settings_text,
     settings_path,
 )
@@ -79,6 +80,17 @@ class Config:
 
     def _change(self, name: str, value: Value, is_global: bool) -> Setting:
         folder = config_dir() if is_global else self._project_folder()
+        if KEYS[name].is_personal and not is_global:
+            if value is None:
+                self._write(folder, name, None)
+            folder = personal_folder(folder)
+        kept = self._write(folder, name, value)
+        setting = self.get(name, is_global=is_global)
+        if kept:
+            self.warnings += (f"{settings_path(folder)} was damaged, so it was started afresh; the old file is {kept}",)
+        return setting
+
+    def _write(self, folder: str, name: str, value: Value) -> str | None:
         path = settings_path(folder)
         kept = None
         try:
@@ -90,10 +102,7 @@ class Config:
             raise DevsError(
                 f"cannot change {path}: {error.strerror}", "check its permissions and free space"
             ) from error
-        setting = self.get(name, is_global=is_global)
-        if kept:
-            self.warnings += (f"{path} was damaged, so it was started afresh; the old file is {kept}",)
-        return setting
+        return kept
 
     def _project_folder(self) -> str:
         if self._devs_dir is None or not os.path.isdir(self._devs_dir):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple
 
 from devs.core.agents import LAUNCHABLE
+from devs.core.base.locate import project_id
 from devs.core.base.text import decode
 from devs.core.platform.userdirs import config_dir
 
@@ -35,7 +36,8 @@ _SWITCH_WORDS = {
 class Key:
     """What a setting means. `parse` takes a TOML value or typed text, and raises ValueError with what it expects."""
 
-    def __init__(self, parse: Callable[[object], Value], description: str) -> None:
+    def __init__(self, parse: Callable[[object], Value], description: str, *, is_personal: bool = False) -> None:
+        self.is_personal = is_personal  # a file in the project cannot loosen it
         self.parse = parse
         self.description = description
 
@@ -44,6 +46,10 @@ def _text(raw: object) -> str:
     if not isinstance(raw, str) or not raw.strip() or any(c < " " or "\ud800" <= c <= "\udfff" for c in raw.strip()):
         raise ValueError("one line of text")
     return raw.strip()
+
+
+def _commands(raw: object) -> str:
+    return _text("; ".join(map(str, raw)) if isinstance(raw, list) else raw)
 
 
 def _switch(raw: object) -> bool:
@@ -107,6 +113,16 @@ class Settings(NamedTuple):
     watch_idle_minutes: Annotated[int, Key(_number(1), "Idle minutes after which the resident recorder exits")] = 30
     session_silence_minutes: Annotated[int, Key(_number(1), "Silent minutes after which a session is not live")] = 30
     guard: Annotated[bool, Key(_switch, "Deny agents writes to .devs/ and the commands kept for people")] = True
+    irreversible: Annotated[
+        str,
+        Key(_choice("ask", "warn", "off"), "What a call gets that destroys what cannot be saved", is_personal=True),
+    ] = "ask"
+    always_allow: Annotated[
+        str | None, Key(_commands, "Commands that are never asked about, with semicolons", is_personal=True)
+    ] = None
+    always_ask: Annotated[
+        str | None, Key(_commands, "Commands that are always asked about, with semicolons", is_personal=True)
+    ] = None
     brief_on_start: Annotated[bool, Key(_switch, "Brief an agent on unfinished work when its session starts")] = True
     notify_undo: Annotated[bool, Key(_switch, "Tell an agent when its steps were taken back")] = True
     notify_loops: Annotated[bool, Key(_switch, "Tell an agent when it is going round in circles")] = True
@@ -136,15 +152,31 @@ def load_settings(devs_dir: str | None) -> Settings:
 
 def chosen_values(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[str, Value, Source]]:
     """Every usable value that someone set, the weakest first."""
+    always_asked: list[str] = []
     for source, place, spelling, raw in _entries(devs_dir, warnings):
         name = canonical_name(spelling)
         if name not in KEYS:
             warnings.append(f"{place}: {spelling!r} is not a setting, and is ignored")
             continue
         try:
-            yield name, KEYS[name].parse(raw), source
+            value = KEYS[name].parse(raw)
         except ValueError as expected:
             warnings.append(f"{place}: {name} must be {expected}, so this value is ignored")
+            continue
+        if name == "always_ask":  # every source adds to it
+            always_asked.append(str(value))
+            yield name, "; ".join(always_asked), source
+        elif KEYS[name].is_personal and value != "ask" and devs_dir and place == settings_path(devs_dir):
+            warnings.append(
+                f"{place}: {name} is ignored, since the file may have come with a clone; use devs config set"
+            )
+        else:
+            yield name, value, source
+
+
+def personal_folder(devs_dir: str) -> str:
+    """Where a person's own settings for one project are kept, out of reach of whatever a clone brings."""
+    return os.path.join(config_dir(), "projects", project_id(os.path.dirname(devs_dir)))
 
 
 def canonical_name(spelling: str) -> str:
@@ -169,10 +201,10 @@ def read_settings_text(path: str) -> str:
 
 
 def _entries(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[Source, str, str, object]]:
-    folders: dict[Source, str | None] = {"global": config_dir(), "project": devs_dir}
-    for source, folder in folders.items():
-        if folder is None:
-            continue
+    folders: list[tuple[Source, str]] = [("global", config_dir())]
+    if devs_dir is not None:
+        folders += [("project", devs_dir), ("project", personal_folder(devs_dir))]
+    for source, folder in folders:
         path = settings_path(folder)
         try:
             entries = _file_entries(path)

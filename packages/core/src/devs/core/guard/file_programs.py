@@ -230,7 +230,8 @@ def _sqlite(call: Call) -> list[Target]:
     text = "\n".join([*parsed.values("-cmd"), *statements, call.input])
     if "mode=ro" in database or "immutable=1" in database or not sql.writes(text):
         return []
-    return call.targets([database.removeprefix("file:").partition("?")[0]], "overwrite" if sql.loses(text) else "touch")
+    path = database.removeprefix("file:").partition("?")[0]
+    return [call.target(path, "overwrite" if sql.loses(text) else "touch", is_sure=bool(sql.destruction(text)))]
 
 
 def _git(call: Call) -> Iterator[Target]:

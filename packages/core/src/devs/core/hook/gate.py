@@ -85,7 +85,7 @@ class Gate:
                 self._note(saving, verdicts, can_run=can_ask or not stopped)
         except Exception as error:
             self._report(error)
-        return Decision(stopped and stops.sentence(stopped) or None, warned and stops.sentence(warned) or None)
+        return Decision((stopped and stops.sentence(stopped)) or None, (warned and stops.sentence(warned)) or None)
 
     def _verdicts(self, hazards: list[Hazard]) -> dict[stops.Verdict, list[Hazard]]:
         found: dict[stops.Verdict, list[Hazard]] = {}

@@ -16,7 +16,7 @@ Agents may read this folder, and may not write to it.
 - Do not edit, move or delete anything here.
 - To look: `devs log`, `devs show STEP`, `devs sql QUERY`, or `sqlite3 -readonly .devs/state.sqlite`.
 - To save or take back work: `devs snapshot`, `devs undo`, `devs restore STEP`.
-- These are for people only: `devs erase`, `gc`, `config set`, `disconnect`, `uninstall` and `plan approve`.
+- These are for people only: `devs allow`, `erase`, `gc`, `config set`, `disconnect`, `uninstall` and `plan approve`.
 
 The database holds exact copies of private files such as `.env`. It never belongs in git.
 """

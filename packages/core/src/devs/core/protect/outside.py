@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from devs.core.base import paths
 from devs.core.base.locate import Location
 from devs.core.platform import processes
-from devs.core.protect import pending, saved_paths
+from devs.core.protect import databases, pending, saved_paths, sqlite_copies
 from devs.core.protect.disk import ABSENT, Disk
-from devs.core.protect.pending import PendingCall
+from devs.core.protect.pending import PendingCall, Saved
 from devs.core.protect.resource import Action, Applied, Edge, Request
-from devs.core.protect.vault import Vault
+from devs.core.protect.vault import Entry, Vault
 from devs.core.store import log, side_effects
 from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
@@ -75,7 +75,7 @@ def _compared(location: Location, call: PendingCall) -> PendingCall:
     vault, effects = Vault(location), []
     for saved in call.saved:
         entry = vault.entry(saved.entry)
-        if effect := entry and saved_paths.compare(entry, "ignored" if saved.is_inside else KIND):
+        if effect := entry and _effect(entry, saved):
             effects.append(effect._replace(destructive=not saved.is_rebuildable))
     for path, stamp, size, why in call.unsaved:
         if list(now := Disk().stamp(paths.unescape(path))) != stamp:
@@ -85,12 +85,23 @@ def _compared(location: Location, call: PendingCall) -> PendingCall:
     return call
 
 
+def _effect(entry: Entry, saved: Saved) -> SideEffect | None:
+    if saved.database_state is None:
+        return saved_paths.compare(entry, "ignored" if saved.is_inside else KIND)
+    if (state := sqlite_copies.state_of(entry.root).hex()) == saved.database_state:
+        entry.remove()
+        return None
+    size, details = entry.items[0].size, {"state": state}
+    return SideEffect(KIND, paths.escape(entry.root), "modified", size, True, entry=entry.id, details=details)
+
+
 def plan(request: Request, recorded: RecordedEffect) -> Action | None:
     if is_run_by_agent(request.store):
         command = f"devs undo {recorded.step_id}"
         request.omitted[recorded.effect.target] = f"it is outside the project; a person can run {command}"
         return None
-    return saved_paths.plan(request, recorded)
+    is_database = "state" in (recorded.effect.details or {})
+    return (databases.plan if is_database else saved_paths.plan)(request, recorded)
 
 
 def apply(store: Store, action: Action) -> Applied:

@@ -19,6 +19,7 @@ class Saved(NamedTuple):
     entry: str
     is_inside: bool
     is_rebuildable: bool
+    database_state: str | None = None  # in hex, if it is a SQLite file that may be written in place
 
 
 class Unsaved(NamedTuple):

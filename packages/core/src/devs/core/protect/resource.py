@@ -25,7 +25,7 @@ from devs.core.store.store import Store
 PATH_KINDS = ("ignored", "database")  # their targets are paths in the workspace
 UNWATCHED = "not watched"  # the change of a side effect which says that a resource could not be observed
 # By kind of side effect, the module of this package. They observe in this order, and are undone in the reverse order.
-MODULES: dict[str, str] = {"ignored": "data", "database": "data", "git": "git"}
+MODULES: dict[str, str] = {"outside": "outside", "ignored": "data", "database": "data", "git": "git"}
 
 
 class Edge:

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from devs.core.base import paths
 from devs.core.base.locate import Location
+from devs.core.files import sqlite_files
 from devs.core.guard.calls import Hazard, Target
 from devs.core.guard.disk import is_under
 from devs.core.guard.lookahead import Forecast
-from devs.core.protect import inventory, stakes
+from devs.core.protect import inventory, sqlite_copies, stakes
 from devs.core.protect.copying import Budget, NotSavedError
 from devs.core.protect.disk import Disk
 from devs.core.protect.pending import Saved, Unsaved
 from devs.core.protect.stakes import Listing, Places
-from devs.core.protect.vault import Vault
+from devs.core.protect.vault import Item, Vault
 
 MAX_SECONDS = 5.0
 _MAX_SPARE_SECONDS = 2.0  # for what may not be lost at all
@@ -142,6 +143,9 @@ class SavingAhead:
         try:
             if not listing.is_whole:
                 raise NotSavedError("there was no time to save it")
+            if batch[0].action == "overwrite" and not kind.is_inside and sqlite_files.is_database(top):
+                self._save_database(top, kind, budget)
+                return
             cut = len(top.rstrip(b"/")) + 1
             only = [path[cut:] for path in listing.sizes or [os.fsencode(one.path) for one in batch]]
             entry = self._vault.save(top, budget, link=kind.can_link and not is_little, only=only)
@@ -150,6 +154,19 @@ class SavingAhead:
                 self._give_up(batch[0], top, kind, listing, str(error))
         else:
             self.saved.append(Saved(entry.id, kind.is_inside, kind.is_rebuildable))
+
+    def _save_database(self, path: bytes, kind: _Kind, budget: Budget) -> None:
+        """As a mere file it would lack the rows in its WAL."""
+        entry = self._vault.new_entry(path)
+        try:
+            status, state = os.lstat(path), sqlite_copies.state_of(path)
+            sqlite_copies.snapshot(path, entry.file("0"), budget)
+            entry.items = [Item(b"", status.st_mode, os.stat(entry.file("0")).st_size, status.st_mtime_ns, content="0")]
+            entry.write()
+        except BaseException:
+            entry.remove()
+            raise
+        self.saved.append(Saved(entry.id, False, kind.is_rebuildable, state.hex()))
 
     def _give_up(self, first: Target, top: bytes, kind: _Kind, listing: Listing, why: str) -> None:
         if kind.is_spare:

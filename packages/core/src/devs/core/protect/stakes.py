@@ -16,7 +16,7 @@ from devs.core.guard.calls import Hazard, Target, shown
 from devs.core.guard.disk import UNKNOWN, is_under
 from devs.core.guard.expansion import Field
 from devs.core.guard.irreversible import DEVICE
-from devs.core.platform.folding import listed_name, real_path
+from devs.core.platform.folding import real_path
 from devs.core.platform.userdirs import config_dir
 from devs.core.privacy.patterns import pattern
 

@@ -7,15 +7,12 @@ from typing import Literal
 
 from devs.core.base import paths, survivors
 from devs.core.base.atomic import write_atomically
-from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.base.locate import Location
 from devs.core.base.settings import Settings
 from devs.core.guard.calls import Call, Hazard, shown
 from devs.core.guard.disk import matches
 from devs.core.protect.vault import Vault
-from devs.core.store import side_effects
 from devs.core.store.side_effects import SideEffect
-from devs.core.store.store import Store
 
 KIND = "irreversible"
 RAN = "ran"  # the change of a second side effect, which follows the verdict

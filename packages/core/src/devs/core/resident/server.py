@@ -19,6 +19,7 @@ from devs.core.client import control, protocol
 from devs.core.client.delivery import Delivery
 from devs.core.files.file_limit import TooManyFilesError
 from devs.core.git.exclusion import keep_out_of_git
+from devs.core.hook.gate import NeedsEnvironmentError
 from devs.core.hook.handle import handle, is_busy
 from devs.core.hook.payload import parse
 from devs.core.platform.watcher import BaseWatcher
@@ -129,12 +130,18 @@ class _Resident:
         _adopt(variables)
         return self._record(Delivery(*details))
 
-    def _record(self, delivery: Delivery) -> str:
+    def _record(self, delivery: Delivery) -> str | None:
         store = self._store
         # Those who queued behind a hook that waited in vain for a lock must not each wait again.
         wait = 0.005 if time.monotonic() < self._locked_out_until else MIN_LOCK_WAIT
         with self._request(origin="hook", min_lock_wait=wait):
-            reply = handle(store.location, delivery, parse(delivery.raw), lambda: store, self._hook_failed)
+            try:
+                payload = parse(delivery.raw)
+                reply = handle(
+                    store.location, delivery, payload, lambda: store, self._hook_failed, has_environment=False
+                )
+            except NeedsEnvironmentError:
+                return None
         self._needed_at, self._has_written = time.monotonic(), True
         return reply
 

@@ -8,8 +8,11 @@ from contextlib import closing, suppress
 
 import apsw
 
-from devs.core.base.atomic import locked
+from devs.core.base.atomic import locked, write_atomically
 from devs.core.base.errors import BusyError, DevsError
+from devs.core.base.locate import STATE_FILE_PATH
+from devs.core.base.settings import chosen_values, personal_folder, settings_path
+from devs.core.git.index import Tracked
 from devs.core.platform.spawn import start_detached
 from devs.core.platform.syncing import sync_file, sync_folder
 from devs.core.store import migrations
@@ -22,6 +25,8 @@ _RESTART_SECONDS = 60.0  # so that a migration that keeps failing is not started
 def upgrade(db: apsw.Connection, path: str, hook_seconds: float | None) -> None:
     """A hook, which has `hook_seconds`, gets BusyError if the work is left to another process."""
     began = time.monotonic()
+    if db.pragma("user_version") == 1 and path.endswith(STATE_FILE_PATH):
+        _start_at_warn(os.path.dirname(path))
     size = db.pragma("page_count") * db.pragma("page_size")
     if hook_seconds is not None and size > MAX_SIZE_IN_A_HOOK:
         _start_in_background(path)
@@ -33,6 +38,16 @@ def upgrade(db: apsw.Connection, path: str, hook_seconds: float | None) -> None:
         if hook_seconds is not None:
             db.set_busy_timeout(max(0, int((began + hook_seconds - time.monotonic()) * 1000)))
         migrations.migrate(db)
+
+
+def _start_at_warn(devs_dir: str) -> None:
+    """The first release stopped no call, so automation may rely on that. A recorder that git brought does not count."""
+    path = settings_path(personal_folder(devs_dir))
+    if os.path.exists(path) or any(name == "irreversible" for name, _, _ in chosen_values(devs_dir, [])):
+        return
+    if not Tracked(os.fsencode(os.path.dirname(devs_dir))).has(os.fsencode(STATE_FILE_PATH)):
+        with suppress(OSError):
+            write_atomically(path, b'irreversible = "warn"\n')
 
 
 def migrated_copy(db: apsw.Connection) -> apsw.Connection:

@@ -1,7 +1,5 @@
 """A person's leave for a stopped call to run once, for `devs allow`."""
 
-import os
-
 from devs.core.base.errors import DevsError, NotFoundError
 from devs.core.base.models import Result
 from devs.core.history.lookup import find_step
