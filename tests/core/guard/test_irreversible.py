@@ -133,7 +133,7 @@ def root(bare, home):
     bare.write(
         {
             "drop.sql": "-- start afresh\nDROP SCHEMA public CASCADE;\n",
-            "lite/prisma/schema.prisma": 'generator a { provider = "prisma-client" }\ndatasource b { provider = "sqlite" }',
+            "lite/prisma/schema.prisma": 'datasource db { provider = "sqlite" }',
             "package.json": json.dumps({"scripts": dict.fromkeys(("db:reset", "test"), "prisma migrate reset")}),
         }
     )

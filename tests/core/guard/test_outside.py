@@ -108,7 +108,7 @@ def test_a_background_command_s_files_are_held_until_it_has_acted(caller, bare, 
 
 
 def test_files_are_saved_while_the_recorder_is_locked(caller, bare, beside, monkeypatch):
-    monkeypatch.setattr("devs.core.hook.handle.LOCK_SECONDS", 0)
+    monkeypatch.setattr("devs.core.hook.recording.LOCK_SECONDS", 0)
     with write_lock(bare):
         call = caller.start("Bash", command="rm ../other/a.txt ../other/Makefile")
         (beside / "a.txt").unlink()
@@ -122,7 +122,7 @@ def test_files_are_saved_while_the_recorder_is_locked(caller, bare, beside, monk
 def test_an_agent_cannot_write_outside_through_the_api_or_its_shell(caller, bare, beside):
     step = caller.shell("rm ../other/a.txt")
     with Recorder.open(bare.root) as recorder:
-        result = recorder.history.undo([step], for_agent=True)
+        result = recorder.history.undo(step, for_agent=True)
     assert f"devs undo {step}" in result.model_dump_json()
 
     real = bare.agent("session-2")

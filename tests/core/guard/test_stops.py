@@ -44,7 +44,7 @@ def test_an_agent_that_cannot_ask_is_denied_until_a_person_allows_that_call_once
     step = bare.last_step()
     assert f"`devs allow {step}`" in reason
     assert bare.sql(f"SELECT status FROM steps WHERE id = {step}") == [("denied",)]
-    assert "was not stopped" in bare.devs("allow", step - 1, status=1).err
+    assert "was not stopped" in bare.devs("allow", bare.last_step("prompt"), status=1).err
 
     assert "drops the database shop" in bare.devs("allow", step).out
     assert codex(bare, "dropdb other", "2")
@@ -58,10 +58,10 @@ def test_an_agent_that_cannot_ask_is_denied_until_a_person_allows_that_call_once
 def test_a_person_can_turn_the_questions_down(caller, bare, value):
     bare.devs("config", "set", "irreversible", value)
     call = {"tool_name": "Bash", "tool_input": {"command": DROP}, "tool_use_id": "a"}
-    reply = caller.hook("PreToolUse", **call)
-    caller.end(call)
+    assert caller.hook("PreToolUse", **call) == ""
+    reply = caller.end(call)
 
-    assert "permissionDecision" not in reply and ("drops the database" in reply) == (value == "warn")
+    assert ("drops the database" in reply) == (value == "warn")
     assert ("irreversible", DROP, "ran", 0) in effects(bare, caller.step_of(call))
     bare.devs("config", "unset", "irreversible")
     assert caller.propose(DROP)[0] == "ask"
@@ -91,7 +91,7 @@ def test_settings_that_came_with_a_clone_can_only_tighten(caller, bare):
 
 
 def test_the_home_folder_is_asked_about_while_the_recorder_is_locked_or_damaged(caller, bare, monkeypatch):
-    monkeypatch.setattr("devs.core.hook.handle.LOCK_SECONDS", 0)
+    monkeypatch.setattr("devs.core.hook.recording.LOCK_SECONDS", 0)
     with write_lock(bare):
         assert caller.propose("rm -rf ~")[0] == "ask"
     assert "home folder" in bare.devs("allow").out

@@ -1,4 +1,4 @@
-"""Reading text files as editors save them, and writing sizes as people read them."""
+"""Reading text files as editors save them."""
 
 import codecs
 import json
@@ -10,14 +10,6 @@ def decode(data: bytes, errors: str = "strict", *, keep_line_ends: bool = False)
     """UTF-8, UTF-16 or UTF-32, with a byte order mark or without. Every kind of line end becomes a newline."""
     text = data.decode(json.detect_encoding(data), errors)
     return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def readable_size(count: float) -> str:
-    for unit in ("B", "KB", "MB", "GB"):
-        if count < 1024 or unit == "GB":
-            break
-        count /= 1024
-    return f"{count:.0f} {unit}" if unit == "B" or count >= 100 else f"{count:.1f} {unit}"
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:

@@ -7,7 +7,7 @@ from functools import partial
 from devs.core.guard import syntax
 from devs.core.guard.disk import UNKNOWN, Disk, matches
 from devs.core.guard.expansion import AbortedError, Expander
-from devs.core.guard.state import State, Status, negated
+from devs.core.guard.state import UNKNOWN_FOLDER, State, Status, negated
 from devs.core.guard.syntax import Command, Node, Pipeline, Script
 
 MAX_SECONDS = 3.0
@@ -66,7 +66,13 @@ class ControlFlow(ABC):
             for at, pipeline in enumerate(script):
                 needed = {"&&": True, "||": False}.get(pipeline.joiner)
                 if needed is not None and status is (not needed):
+                    if needed and state.has_missed_folder:
+                        # What does not depend on the folder is still worth a question.
+                        elsewhere = state.fork()
+                        elsewhere.cwd = UNKNOWN_FOLDER
+                        self.run_subshell([_alone(pipeline)], elsewhere, None)
                     continue
+                state.has_missed_folder = False
                 is_tested = is_condition or (at + 1 < len(script) and script[at + 1].joiner != ";")
                 other_cwd = state.other_cwd
                 if needed is None or status is needed:

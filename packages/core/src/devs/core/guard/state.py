@@ -23,6 +23,7 @@ class State:
     def __init__(self, cwd: str, environment: Mapping[str, str]) -> None:
         self.cwd = cwd
         self.other_cwd: str | None = None  # where the shell still is, if a doubtful `cd` failed
+        self.has_missed_folder = False  # a `cd` has just failed
         self.folders: tuple[str, ...] = ()  # of `pushd`
         self.environment = environment
         self.variables: dict[str, Value | None] = {"OLDPWD": UNKNOWN, "@": [UNKNOWN], "_": UNKNOWN}
@@ -79,6 +80,7 @@ class State:
             folder, status = UNKNOWN_FOLDER, None
         elif not self.is_remote and not disk.will_be_folder(folder):
             if not disk.has_changed:
+                self.has_missed_folder = True
                 return False
             self.other_cwd, status = self.other_cwd or self.cwd, None
         elif word.startswith("/"):

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from devs.core import diagnostics
 from devs.core.agents.events import AgentEvent
@@ -26,11 +25,6 @@ from devs.core.store import chain
 
 class NeedsEnvironmentError(Exception):
     """What the call would change depends on a variable that only the hook's own process has."""
-
-
-class Decision(NamedTuple):
-    question: str | None = None  # the call is stopped
-    warning: str | None = None  # it runs, and the agent is told
 
 
 class Gate:
@@ -59,13 +53,13 @@ class Gate:
         # `guard = false` may have come with a clone, and must not let an agent answer its own questions.
         return reason if reason and (self._settings.guard or any(map(_loosens, self._forecast.calls))) else None
 
-    def decide(self, can_ask: bool, until: float) -> Decision:
-        """Save what can be saved, by `until` at the latest, and judge the rest."""
+    def decide(self, can_ask: bool, until: float) -> str | None:
+        """Save what can be saved, by `until` at the latest, and return the question about the rest, if any."""
         calls = self._forecast.calls
         hazards = [*filter(None, map(irreversible.hazard_of, calls)), *forced_push.hazards(calls)]
         hazards += stops.wanted_by_person(calls, self._settings)
         if not (hazards or self._forecast.targets):
-            return Decision()
+            return None
         saving = SavingAhead(self._location, self._forecast, self._call.effect == "edit")
         is_denied = not can_ask and "stopped" in self._verdicts(hazards + saving.hazards)
         try:
@@ -79,13 +73,13 @@ class Gate:
             self._report(error)
             saving.give_up(error)
         verdicts = self._verdicts(hazards + saving.hazards)
-        stopped, warned = verdicts.get("stopped"), verdicts.get("warned")
+        stopped = verdicts.get("stopped")
         try:
             if verdicts:
                 self._note(saving, verdicts, can_run=can_ask or not stopped)
         except Exception as error:
             self._report(error)
-        return Decision((stopped and stops.sentence(stopped)) or None, (warned and stops.sentence(warned)) or None)
+        return stops.sentence(stopped) if stopped else None
 
     def _verdicts(self, hazards: list[Hazard]) -> dict[stops.Verdict, list[Hazard]]:
         found: dict[stops.Verdict, list[Hazard]] = {}
@@ -106,7 +100,7 @@ class Gate:
         if "stopped" in verdicts:
             stops.remember(self._location, self._key, self._digest)
         given = self._call.input if isinstance(self._call.input, dict) else {}
-        hazards = [one for some in verdicts.values() for one in some]
+        effects = [one for verdict, some in verdicts.items() for one in stops.effects(some, verdict, self._key)]
         call = PendingCall(
             self._key,
             pairing(self._call),
@@ -115,8 +109,8 @@ class Gate:
             self._forecast.is_background or bool(given.get("run_in_background") or given.get("is_background")),
             saving.saved,
             saving.unsaved,
-            [one for verdict, some in verdicts.items() for one in stops.effects(some, verdict, self._key)],
-            stops.effects(hazards, stops.RAN, self._key) if can_run else [],
+            effects,
+            list(map(stops.once_run, effects)) if can_run else [],
         )
         pending.put(self._location, call)
 

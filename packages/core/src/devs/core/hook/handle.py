@@ -80,12 +80,12 @@ def handle(
     if recording.is_copy:
         return reply
 
-    stop = warning = None
+    stop = None
     if start and checks:
         denial = checks.denial()
         if not denial:
             can_ask = adapter.ask(payload, "?") is not None
-            question, warning = checks.decide(can_ask, deadline(delivery, SAVE_SECONDS))
+            question = checks.decide(can_ask, deadline(delivery, SAVE_SECONDS))
             stop = question and adapter.ask(payload, question)
             denial = gate.denial_for(question, recording.step_of(start)) if question and not stop else None
         if denial:  # the agent will report no end
@@ -95,8 +95,7 @@ def handle(
     recording.settle(events)
 
     can_inject = not stop and adapter.inject(payload, "?") is not None
-    texts = [warning and f"devs: {warning} Tell the user.", *recording.notices(events, can_inject)]
-    context = "\n\n".join(filter(None, texts))
+    context = "\n\n".join(filter(None, recording.notices(events, can_inject)))
     return stop or (context and adapter.inject(payload, context)) or reply
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import Any
 
 import apsw
 
@@ -15,7 +16,7 @@ from devs.core.capture.observe import observe
 from devs.core.capture.spool import PendingEvent
 from devs.core.client.delivery import Delivery
 from devs.core.hook import alerts, followups, gate
-from devs.core.protect import outside
+from devs.core.protect import outside, stops
 from devs.core.store import log
 from devs.core.store.store import Store
 
@@ -35,6 +36,7 @@ class Recording:
     ) -> None:
         self._location, self._delivery, self._opener, self._on_failure = location, delivery, opener, on_failure
         self.is_copy = False
+        self._warning: str | None = None
         self._store: Store | None = None
         self._error: Exception | None = None
         self._steps: dict[str, int | None] = {}
@@ -78,7 +80,8 @@ class Recording:
         try:
             if self._store and not self._error:
                 with _within_deadlines(self._store, self._delivery):
-                    outside.settle(self._store, is_pause=events[-1].kind in ("prompt", "turn_end", "session_end"))
+                    is_pause = events[-1].kind in ("prompt", "turn_end", "session_end")
+                    self._warning = stops.warning(outside.settle(self._store, is_pause=is_pause))
             elif events[-1].kind == "call_end":
                 outside.close(self._location, gate.pairing(events[-1]))
         except Exception as error:
@@ -93,11 +96,12 @@ class Recording:
         assert self._store
         with _within_deadlines(self._store, self._delivery):
             return [
+                self._warning,
                 alerts.after_success(self._store, events, can_inject),
                 followups.run(self._store, events, can_inject),
             ]
 
-    def _report(self, error: Exception, **details: object) -> None:
+    def _report(self, error: Exception, **details: Any) -> None:
         diagnostics.report(
             self._location.recorder_dir, "hook_failed", error=error, agent=self._delivery.agent, **details
         )

@@ -25,11 +25,18 @@ def observe(edge: Edge) -> None:
     _settle(edge.store, edge.record, edge.closing, is_pause=edge.store.origin not in ("hook", "watch"))
 
 
-def settle(store: Store, *, is_pause: bool) -> None:
-    """After a hook's events are recorded. `is_pause` means that a turn has ended or begun."""
+def settle(store: Store, *, is_pause: bool) -> list[SideEffect]:
+    """Record what is pending, and return it. `is_pause` means that a turn has ended or begun."""
+    recorded: list[SideEffect] = []
+
+    def record(effects: Sequence[SideEffect], step: int) -> None:
+        side_effects.record(store, step, effects)
+        recorded.extend(effects)
+
     if any(pending.of_workspace(store.location)):
         with store.lock():
-            _settle(store, lambda effects, step: side_effects.record(store, step, effects), None, is_pause)
+            _settle(store, record, None, is_pause)
+    return recorded
 
 
 def close(location: Location, pairing: str) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from devs.core.base import survivors
 from devs.core.base.locate import Location
-from devs.core.base.text import readable_size
+from devs.core.base.sizes import format_size
 from devs.core.files import rebuildable
 from devs.core.files.listing import is_recordable
 from devs.core.guard.calls import Hazard, Target, shown
@@ -158,6 +158,4 @@ def _walk(top: bytes, is_recursive: bool, skipped: list[bytes] | None) -> Iterat
 def amount(listing: Listing) -> str:
     """Such as "41,000 files, 12 GB"."""
     files = listing.files
-    return (
-        f"{'' if listing.is_whole else 'more than '}{files:,} file{'s' * (files != 1)}, {readable_size(listing.size)}"
-    )
+    return f"{'' if listing.is_whole else 'more than '}{files:,} file{'s' * (files != 1)}, {format_size(listing.size)}"

@@ -15,7 +15,6 @@ from devs.core.protect.vault import Vault
 from devs.core.store.side_effects import SideEffect
 
 KIND = "irreversible"
-RAN = "ran"  # the change of a second side effect, which follows the verdict
 ALLOWANCE_SECONDS = 3600
 _MAX_STOPS_KEPT = 100
 _MAX_RECORDED = 20
@@ -50,19 +49,31 @@ def sentence(hazards: list[Hazard]) -> str:
     return f"This call {what}, " + ("which devs cannot undo." if first.is_loss else "which always_ask names.")
 
 
-def effects(hazards: list[Hazard], change: str, key: str) -> list[SideEffect]:
+def effects(hazards: list[Hazard], change: Verdict, key: str) -> list[SideEffect]:
     return [
         SideEffect(
             KIND,
             paths.escape(os.fsencode(one.target)),
             change,
             one.size,
-            destructive=change == RAN and one.is_loss,
             note=f"it {one.what}",
-            details={"call": key},
+            details={"call": key, "is_loss": one.is_loss},
         )
         for one in hazards[:_MAX_RECORDED]
     ]
+
+
+def once_run(effect: SideEffect) -> SideEffect:
+    """What is recorded after the verdict, if the call runs. A bare undo does not reach past it."""
+    return effect._replace(
+        change="ran", destructive=(effect.details or {})["is_loss"], details={"after": effect.change}
+    )
+
+
+def warning(recorded: list[SideEffect]) -> str | None:
+    """For the agent, when a call has run that would have been asked about."""
+    notes = [one.note or "" for one in recorded if one.kind == KIND and one.details == {"after": "warned"}]
+    return f"devs cannot undo this call: {'; '.join(notes[:3])}. Tell the user." if notes else None
 
 
 def remember(location: Location, key: str, digest: str) -> None:

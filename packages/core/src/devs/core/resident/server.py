@@ -20,8 +20,9 @@ from devs.core.client.delivery import Delivery
 from devs.core.files.file_limit import TooManyFilesError
 from devs.core.git.exclusion import keep_out_of_git
 from devs.core.hook.gate import NeedsEnvironmentError
-from devs.core.hook.handle import handle, is_busy
+from devs.core.hook.handle import handle
 from devs.core.hook.payload import parse
+from devs.core.hook.recording import is_busy
 from devs.core.platform.watcher import BaseWatcher
 from devs.core.recovery import displaced
 from devs.core.resident.listener import Listener
