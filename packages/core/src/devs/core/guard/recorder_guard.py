@@ -43,9 +43,9 @@ def check(event: AgentEvent, root: str, forecast: Forecast | None = None) -> str
     for target in forecast.targets:
         if is_under(target.path, own) or _is_in_recorder(target, root, event.effect == "edit"):
             return (
-                f"This call would write to {shown(target.word)!r}, in the .devs/ folder that holds the project's recorded "
-                "history. Agents may read it but not change it (see .devs/POLICY.md), so the call was not run. "
-                "Use `devs log`, `devs sql` or `devs undo`, or ask the user."
+                f"This call would write to {shown(target.word)!r}, in the .devs/ folder that holds the project's "
+                "recorded history. Agents may read it but not change it (see .devs/POLICY.md), so the call was not "
+                "run. Use `devs log`, `devs sql` or `devs undo`, or ask the user."
             )
     return None
 

@@ -1,4 +1,4 @@
-"""What happens before a call may run: the guard's denials, saving first, and the question about what cannot be saved."""
+"""Before a call may run: the guard's denials, saving first, and the question about what cannot be saved."""
 
 import os
 import time
