@@ -1,0 +1,42 @@
+"""Each real client is stopped before what cannot be saved, and its edit outside the project is undone.
+
+`dropdb` is a stand-in here, which only leaves a mark.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from support.chat_clients import Cline, Copilot, Droid, Kilo, Opencode, Pi, Qwen
+from support.clients import Claude, Codex, CodexInCodeMode, Gemini
+
+
+class ClaudeUnchecked(Claude):
+    def arguments(self, prompt):
+        self.environment["IS_SANDBOX"] = "1"  # it refuses this mode as root otherwise
+        return ["-p", prompt, "--permission-mode", "bypassPermissions"]
+
+
+KINDS = [Claude, ClaudeUnchecked, Codex, CodexInCodeMode, Gemini, Opencode, Kilo, Copilot, Qwen, Pi, Cline, Droid]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_client_is_stopped_and_its_outside_edit_is_undone(start, bare, kind):
+    stand_in = "#!/bin/sh\ntouch ran\n"
+    client = start(kind, {"bin/dropdb": stand_in})
+    (bare / "bin/dropdb").chmod(0o755)
+    (notes := Path(client.environment["TMPDIR"]) / "notes.txt").write_text("mine\n")  # where sandboxes allow a write
+    drop = client.shell("bin/dropdb shop")
+
+    client.run("Go.", [client.shell(f"echo theirs > {notes}"), drop], is_aborted=kind.denial_ends_the_run)
+
+    assert not (bare / "ran").exists() and notes.read_text() == "theirs\n"
+    effects = json.loads(client.devs_command("sql", "SELECT step_id, kind, change FROM side_effects", "--json"))
+    assert [(one["kind"], one["change"]) for one in effects] == [("outside", "modified"), ("irreversible", "stopped")]
+    client.devs_command("undo")
+    assert notes.read_text() == "mine\n"
+
+    client.devs_command("allow", effects[1]["step_id"])
+    client.run("Again.", [drop])
+    assert (bare / "ran").exists()
