@@ -77,8 +77,6 @@ def handle(
     start = next((one for one in pending if one.event.kind == "call_start"), None)
     checks = start and gate.Gate(location, start, has_environment=has_environment)
     recording.take(pending)
-    if recording.is_copy:
-        return reply
 
     stop = None
     if start and checks:

@@ -7,17 +7,16 @@ from typing import Any
 
 import apsw
 
-from devs.core import agents, diagnostics
+from devs.core import diagnostics
 from devs.core.agents.events import AgentEvent
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
-from devs.core.capture import intake, sessions, spool
+from devs.core.capture import intake, spool
 from devs.core.capture.observe import observe
 from devs.core.capture.spool import PendingEvent
 from devs.core.client.delivery import Delivery
 from devs.core.hook import alerts, followups, gate
 from devs.core.protect import outside, stops
-from devs.core.store import log
 from devs.core.store.store import Store
 
 LOCK_SECONDS = 1.5  # from the hook's start; past this, the event is spooled
@@ -35,7 +34,6 @@ class Recording:
         on_failure: Callable[[Exception], None] | None,
     ) -> None:
         self._location, self._delivery, self._opener, self._on_failure = location, delivery, opener, on_failure
-        self.is_copy = False
         self._warning: str | None = None
         self._store: Store | None = None
         self._error: Exception | None = None
@@ -58,7 +56,7 @@ class Recording:
                 self._on_failure(error)
         try:
             for event in events or ():
-                if self._error and event.delivery not in self._steps:
+                if event.delivery not in self._steps:
                     spool.put(self._location, event, self._store)
         except Exception as error:
             self._report(error, lost=True)
@@ -67,9 +65,6 @@ class Recording:
         store = self._store = self._store or self._opener()
         with _within_deadlines(store, self._delivery):
             spool.drain(store)
-            if events and _is_copy(store, events[0]):
-                self.is_copy = True
-                return
             if events is None:  # whatever it was about, the files may have changed
                 observe(store)
             for event, key, process in events or ():
@@ -109,15 +104,6 @@ class Recording:
 
 def is_busy(error: BaseException) -> bool:
     return isinstance(error, BusyError | apsw.BusyError | apsw.LockedError)
-
-
-def _is_copy(store: Store, pending: PendingEvent) -> bool:
-    """Whether the event has already come through another agent's hook. The briefing must not be given again."""
-    event = pending.event
-    if event.kind != "session_start" or not agents.spec_of(event.agent).runs_foreign_hooks:
-        return False
-    key = intake.event_key(event, sessions.session_id(event.agent, event.session, event.subagent), pending.delivery)
-    return bool(key and log.find_key(store, key))
 
 
 def _within_deadlines(store: Store, delivery: Delivery) -> AbstractContextManager[None]:
