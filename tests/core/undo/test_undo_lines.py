@@ -10,7 +10,7 @@ import pytest
 from devs.core import ConflictError, Recorder
 from support.quick import QuickAgent, told
 
-ROUNDS = int(os.environ.get("HUNK_ROUNDS", "12"))
+ROUNDS = int(os.environ.get("HUNK_ROUNDS", "25"))  # for each seed
 OLD = "".join(f"line {number}\n" for number in range(1, 31))
 
 
@@ -143,6 +143,10 @@ def _applied(old, hunks, kept):
     return "".join(result + old[position:])
 
 
+def _hunks(recorder):
+    return [hunk for file in recorder.review(turn=True, hunks=True).files for hunk in file.hunks]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_undoing_any_subset_of_hunks_equals_applying_the_others_to_the_old_file(project, seed):
     chance, agent = random.Random(seed), QuickAgent(project)
@@ -155,15 +159,17 @@ def test_undoing_any_subset_of_hunks_equals_applying_the_others_to_the_old_file(
                 lines = _random_edit(chance, lines)
                 with agent.call():
                     project.write({"file": "".join(lines)})
-            hunks = [hunk for file in recorder.review(turn=True, hunks=True).files for hunk in file.hunks]
-            assert _applied(old, hunks, hunks) == "".join(lines)
-            if taken := [hunk for hunk in hunks if chance.random() < 0.5]:
+            states = ["".join(lines)]
+            while len(states) < 3 and (hunks := _hunks(recorder)):
+                assert _applied(old, hunks, hunks) == states[-1]
+                taken = chance.sample(hunks, chance.randint(1, len(hunks)))
                 recorder.history.undo(turn=True, lines=[hunk.lines for hunk in taken])
-                kept = [hunk for hunk in hunks if hunk not in taken]
-                assert project.read("file") == _applied(old, hunks, kept)
-                if kept:
-                    recorder.history.undo(turn=True)
-                    assert project.read("file") == "".join(old)
-                    recorder.history.redo()
+                states.append(_applied(old, hunks, [hunk for hunk in hunks if hunk not in taken]))
+                assert project.read("file") == states[-1]
+            if states[-1] != "".join(old):
+                recorder.history.undo(turn=True)
+                states.append("".join(old))
+            assert project.read("file") == states.pop()
+            while states:
                 recorder.history.redo()
-                assert project.read("file") == "".join(lines)
+                assert project.read("file") == states.pop()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
 
 from devs.core.base import paths
 from devs.core.history import states
@@ -63,20 +64,25 @@ class Undone:
         Those join the changes into an unbroken run up to the disk, which is then reversed exactly, with no merge.
         """
         path, steps = standing[0].change.path, {one.step_id for one in standing}
-        authors = "SELECT step_id FROM line_reversals WHERE by_step_id = ? AND path = ?"
-        undos: dict[int, set[int]] = {}
-        waiting = list(steps)
-        while waiting:
-            for undo, undone_path in self._line_undos(waiting.pop()):
-                if undone_path == path and undo not in undos:
-                    undos[undo] = set(self._store.column(authors, undo, path))
-                    waiting += undos[undo]
+        undos = {
+            undo: authors
+            for undo, authors in self._lines_taken.get(path, {}).items()
+            if any(step in chosen for step in authors) and not self._is_reversal_undone(undo, path)
+        }
         # Reversing an undo brings back all of its lines, so every step that wrote one must be reversed too.
         finished = {step for found in undos.values() for step in found} - steps
         if not all(step in chosen and undos.keys() & self._of(step).keys() for step in finished):
             undos, finished = {undo: found for undo, found in undos.items() if found <= steps}, set()
         added = (one for step in (*undos, *finished) for one in states.changes_of_path(self._store, step, path))
         return [*standing, *added]
+
+    @cached_property
+    def _lines_taken(self) -> dict[bytes, dict[int, set[int]]]:
+        """By path and undo, the steps whose lines it took back. Each row is somebody's choice, so there are few."""
+        found: dict[bytes, dict[int, set[int]]] = {}
+        for step, undo, path in self._store.rows("SELECT step_id, by_step_id, path FROM line_reversals"):
+            found.setdefault(path, {}).setdefault(undo, set()).add(step)
+        return found
 
     def _line_undos(self, step_id: int) -> list[tuple[int, bytes]]:
         """The undos of single lines of a step that still stand, each with its path."""
