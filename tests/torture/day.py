@@ -15,7 +15,7 @@ from devs.core import Recorder
 from support.agent import DEVS
 from support.project import tree
 
-DATABASE, LOG, UNIGNORED_LOG = "data/app.db", "server.log", "access.log"
+DATABASE, LOG, UNIGNORED_LOG = "data/app.db", "server.log", "access.txt"
 _NOT_COMPARED = (DATABASE, LOG, UNIGNORED_LOG, "data/moved")  # undo leaves ignored data that a call made
 _SPARING = f"-e /data -e /{LOG} -e /{UNIGNORED_LOG} -e /.env"
 _FOLDERS = "src .devs"  # a project-wide command that spares the server's files and git's
