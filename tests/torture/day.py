@@ -5,13 +5,14 @@ One agent acts at a time, so after each undo the files must be exactly what they
 
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import time
 from contextlib import closing
 from itertools import count
 
-from devs.core import Recorder
+from devs.core import DevsError, Recorder, recover
 from support.agent import DEVS
 from support.project import tree
 
@@ -134,10 +135,30 @@ class Agent:
         with Recorder.open(self.root) as recorder:
             found = "SELECT id, gap FROM steps JOIN tool_calls ON step_id = id WHERE call_id = ?"
             step, gap = recorder._store.row(found, call_id)
-            if not gap:
+        if gap:
+            _write_uploads(self.root)
+            return self.report("gap")
+        is_begun = self.random.random() < 0.3 and self._undo_and_be_killed(step, force)
+        with Recorder.open(self.root) as recorder:
+            try:
                 return recorder.history.undo(step, force=force)
-        _write_uploads(self.root)
-        return self.report("gap")
+            except DevsError as error:
+                if is_begun and "already" in error.message:
+                    return error.message
+                raise
+
+    def _undo_and_be_killed(self, step, force):
+        if not (pid := os.fork()):
+            try:
+                with Recorder.open(self.root) as recorder:
+                    recorder.history.undo(step, force=force)
+            finally:
+                os._exit(0)
+        time.sleep(self.random.uniform(0, 0.12))
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+        self.report("undo finished by recover" if recover(self.root).finished else "undo killed early or late")
+        return True
 
     def _shell(self, command):
         """Whatever the command did, a `git add -A` before the next hook must not take the recorder."""
