@@ -175,6 +175,17 @@ def writer(project, name):
         yield write
 
 
+def test_a_log_that_has_grown_since_is_no_conflict(bare):
+    agent = begin(bare, {"a": "1", "log": ""})
+    with writer(bare, "log") as write:
+        with agent.call(command="make"):
+            write("during")
+            bare.write({"a": "2"})
+        write("later")
+        assert "open for writing" in bare.devs("undo", status=3).out
+    assert (bare.read("a"), bare.read("log")) == ("1", "during\nlater\n")
+
+
 @pytest.mark.parametrize("how", ["undo", "restore"])
 def test_a_file_that_a_process_is_writing_is_left_and_named(bare, how):
     agent = begin(bare, {"a": "1", "sub/log": ""})

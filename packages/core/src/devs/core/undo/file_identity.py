@@ -23,8 +23,11 @@ def in_use(store: Store, writes: Iterable[Write]) -> dict[bytes, str]:
 
 
 def leave_open_files(plan: WritePlan, kind: str) -> None:
-    for path, reason in in_use(plan.store, plan.writes.values()).items():
-        del plan.writes[path]
+    """That goes for one with a conflict too: a server's log has always changed again."""
+    wanted = {path: Write(path, plan.current(path), None) for path in plan.conflicts} | plan.writes
+    for path, reason in in_use(plan.store, wanted.values()).items():
+        plan.writes.pop(path, None)
+        plan.conflicts.pop(path, None)
         steps = [step for step, paths in plan.reverses.items() if path in paths]
         if kind == "undo" and steps and not plan.lines:
             # It counts as undone, so that a server's log does not hold up every later undo.

@@ -11,7 +11,7 @@ from devs.core.history.undone import Undone
 from devs.core.store import log, queries
 from devs.core.store.queries import StepRow
 from devs.core.store.side_effects import of_step as effects_of_step
-from devs.core.undo import conflicts, hints, only_copies, pulled, side_effects, stops, unrecorded
+from devs.core.undo import conflicts, file_identity, hints, only_copies, pulled, side_effects, stops, unrecorded
 from devs.core.undo.head_guard import check_head
 from devs.core.undo.write_plan import WritePlan
 
@@ -82,6 +82,8 @@ def plan_reversal(
         except DamagedError as error:
             raise DamagedError(f"cannot {plan.summary}: {escape(path)}: {error}", error.hint) from error
         plan.set(path, version)
+    if plan.conflicts:
+        file_identity.leave_open_files(plan, verb)
     if plan.conflicts:
         try_undo = None if is_trial or verb != "undo" or force or plan.git else partial(_try_undo, plan)
         raise conflicts.conflict_error(plan, undone, by_path, try_undo)
