@@ -1,8 +1,6 @@
 """Migrating a recorder that holds someone's history: a backup comes first, and no hook waits for a long one."""
 
 import os
-import shutil
-import tempfile
 import time
 from contextlib import closing, suppress
 
@@ -52,7 +50,9 @@ def _start_at_warn(devs_dir: str) -> None:
 
 def migrated_copy(db: apsw.Connection) -> apsw.Connection:
     """For a recorder that cannot be written: a private, read-only copy, which is gone once it is closed."""
-    with tempfile.TemporaryDirectory(prefix="devs-") as folder:
+    from tempfile import TemporaryDirectory  # here, because hooks load this module for `backups`
+
+    with TemporaryDirectory(prefix="devs-") as folder:
         path = os.path.join(folder, "state.sqlite")
         with closing(_copy(db, path)) as copy:
             migrations.migrate(copy)
@@ -66,10 +66,12 @@ def backups(path: str) -> list[str]:
 
 
 def _back_up(db: apsw.Connection, backup: str, size: int) -> None:
+    from shutil import disk_usage
+
     staged, folder = f"{backup}.part", os.path.dirname(backup) or "."
     with suppress(FileNotFoundError):
         os.unlink(staged)
-    if shutil.disk_usage(folder).free < size:
+    if disk_usage(folder).free < size:
         raise DevsError(
             f"the recorder must be migrated, and there is no room for its backup of {-(-size >> 20)} MB",
             "make room, then run the command again",
