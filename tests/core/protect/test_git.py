@@ -8,7 +8,7 @@ from support.gits import FORMATS, count_git_runs, hide_git, init_repository, use
 from support.quick import QuickAgent
 
 PRUNE = "git reflog expire --expire=now --all && git gc -q --prune=now"
-REFS = "git for-each-ref refs/heads refs/tags; git stash list; git rev-parse --symbolic-full-name HEAD"
+REFS = "git for-each-ref; git stash list; git rev-parse --symbolic-full-name HEAD"
 HISTORY = """
 echo 1 > a; git add -A; git commit -qm first
 git switch -qc feature; echo work > b; git add b; git commit -qm 'unpushed work'; git tag -am release v1

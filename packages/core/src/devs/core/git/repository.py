@@ -42,7 +42,8 @@ class Repository:
             name, value, target = line.split(" ")
             if name in _UNDER_WAY or (name.startswith("refs/") and not name.startswith("refs/prefetch/")):
                 refs[name] = SYMBOLIC + target if target else value
-        refs.pop(STASH, None)
+        if STASH in refs and self.stashes():  # after `git reflog expire` it is a ref like any other
+            del refs[STASH]
         return refs | {"HEAD": self.head()}
 
     def head(self) -> str:

@@ -57,7 +57,7 @@ def bears_on(section: str, own: str, changed: Iterable[str]) -> bool:
     elif section == "stashes":
         tops = ("refs/stash", "logs/refs/stash", "reftable")
     else:
-        tops = ("refs", "packed-refs", "reftable", own + "HEAD", own + "refs", own + "reftable")
+        tops = ("refs", "packed-refs", "logs/refs/stash", "reftable", own + "HEAD", own + "refs", own + "reftable")
     return any(f"{path}/".startswith(f"{top}/") or top.startswith(f"{path}/") for path in changed for top in tops)
 
 
