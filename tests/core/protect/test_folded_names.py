@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import Project
 from support.quick import QuickAgent
 
 FILES = {".gitignore": "data/\n*.csv\n", "data/rows": "rows", "data/in/deep": "deep", "top.csv": "top"}
@@ -47,3 +48,21 @@ def test_the_finders_file_in_ignored_data_never_blocks_an_undo(bare):
     bare.write({"data/.DS_Store": "three", ".DS_Store": "three"})
     bare.devs("undo")
     assert bare.read("data/rows") == "rows"
+
+
+@pytest.mark.parametrize("command", ["rm -r ../NOTES", "echo new > ../notes/PLAN.md"])
+def test_a_path_outside_comes_back_as_it_was_spelled(project, command):
+    notes = Project(project.root.with_name("Notes"))
+    notes.write({"Plan.md": "plan"})
+    before = notes.tree()
+    QuickAgent(project).shell(command)
+    project.devs("undo")
+    assert notes.tree() == before and notes.root in project.root.parent.iterdir()
+
+
+def test_the_home_folder_is_known_in_any_spelling(project, monkeypatch):
+    home = Project(project.root.with_name("Home"))
+    home.write({"letter": "1"})
+    monkeypatch.setenv("HOME", str(home.root))
+    reply = QuickAgent(project).hook("PreToolUse", tool_name="Bash", tool_input={"command": "rm -rf ../HOME"})
+    assert '"ask"' in reply
