@@ -231,8 +231,8 @@ def test_a_repository_that_no_call_deleted_is_kept_too(repository):
 def test_without_git_a_lost_ref_is_named_and_a_deleted_repository_comes_back(repository, monkeypatch, tmp_path):
     path = os.environ["PATH"]
     hide_git(monkeypatch, tmp_path / "bin")
-    shell(repository, "rm .git/refs/heads/feature")
-    assert "not protected" in repository.devs("undo", status=3).text
+    step = shell(repository, "rm .git/refs/heads/feature")
+    assert "not protected" in repository.devs("undo", step, status=3).text
     shell(repository, "rm -rf .git")
     repository.devs("undo")
     monkeypatch.setenv("PATH", path)
