@@ -44,6 +44,14 @@ def test_a_turn_that_only_committed_is_passed_over(bare, agent):
     assert "refs/heads/main" in bare.devs("review", "--turn").out
 
 
+def test_a_call_that_was_asked_about_is_stopped_unless_it_then_ran(bare, agent):
+    agent.start("Bash", command="dropdb refused")
+    agent.use("Bash", command="dropdb approved")
+    agent.stop()
+    assert [one["call"] for one in bare.json("review")["stopped"]] == ["Bash dropdb refused"]
+    assert bare.devs("review").out.count("cannot be undone") == 1
+
+
 def test_it_says_when_no_check_ran_or_the_last_failed(bare, agent):
     agent.write("app.py", "A\n")
     assert "No check ran" in bare.devs("review").out and bare.json("review")["unchecked"] == ["app.py"]

@@ -46,18 +46,18 @@ class Blame:
                 if not kept or (kept.path != node.path and (self._lineage.likeness(node, kept) or 0) < RENAME_LIKENESS):
                     continue
                 parent = kept
-            self._hand(parent, move_claims(claims, lines, self.lines_of(parent.sha256) or []))
+            replaced: list[bytes] = []
+            self._hand(parent, move_claims(claims, lines, self.lines_of(parent.sha256) or [], replaced))
             if not any(claims):
                 return exact
-            tried.append(parent)
+            if may_be_respaced(replaced, compress(lines, claims)):
+                tried.append(parent)
         for parent in tried[:_MAX_RESPACED_PARENTS]:
             self._pass_respaced(parent, claims, lines)
         return exact
 
     def _pass_respaced(self, parent: Node, claims: Claims, lines: list[bytes]) -> None:
         earlier = self.lines_of(parent.sha256) or []
-        if not may_be_respaced(earlier, list(compress(lines, claims))):
-            return
         layers: list[Claims] = []  # several lines can come from one, and a list holds one claim on each
         taken: Counter[int] = Counter()
         for was, now in respaced_lines(earlier, lines):
@@ -91,10 +91,19 @@ class Blame:
         return None if data is None else split_lines(data)
 
 
-def move_claims(claims: Claims, lines: list[bytes], earlier: list[bytes]) -> Claims:
-    """Take out of `claims` the lines that `earlier` has too, and return them in their places there."""
+def move_claims(
+    claims: Claims, lines: list[bytes], earlier: list[bytes], replaced: list[bytes] | None = None
+) -> Claims:
+    """Take out of `claims` the lines that `earlier` has too, and return them in their places there.
+
+    The lines that only `earlier` has are added to `replaced`.
+    """
     moved = [0] * len(earlier)
+    replaced, end = [] if replaced is None else replaced, 0
     for old_start, start, length in shared_lines(earlier, lines):
+        replaced += earlier[end:old_start]
+        end = old_start + length
         moved[old_start : old_start + length] = claims[start : start + length]
         claims[start : start + length] = [0] * length
+    replaced += earlier[end:]
     return moved

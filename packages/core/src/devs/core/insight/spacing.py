@@ -1,7 +1,8 @@
 """The lines that differ between two versions only in their spacing, as a formatter leaves them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from devs.core.diff.lines import opcodes
 from devs.core.insight.matching import shared_lines
@@ -13,10 +14,11 @@ _CLOSERS = (b")", b"]", b"}")
 _MAX_REWRAPPED_LINES = 2000
 
 
-def may_be_respaced(old: list[bytes], lines: list[bytes]) -> bool:
+def may_be_respaced(replaced: list[bytes], lines: Iterable[bytes]) -> bool:
     """A quick test, which most real edits fail."""
-    text = b"".join(old).translate(None, _SPACING + b",")
-    return any(line.strip() and line.translate(None, _SPACING + b",") in text for line in lines[:_MAX_REWRAPPED_LINES])
+    text = b"".join(replaced).translate(None, _SPACING + b",")
+    first = islice(lines, _MAX_REWRAPPED_LINES if text else 0)
+    return any(line.strip() and line.translate(None, _SPACING + b",") in text for line in first)
 
 
 def respaced_lines(old: list[bytes], new: list[bytes]) -> Iterator[tuple[int, int]]:
