@@ -154,6 +154,17 @@ def test_the_only_copy_stays_when_it_was_moved_over_a_recorded_file(bare):
     assert bare.read("a") == "1"
 
 
+def test_no_second_copy_is_left_when_the_vault_puts_the_file_back(bare):
+    bare.write({"data/x": "only copy"})
+    os.utime(bare / "data/x", (1, 1))
+    agent = begin(bare, {".gitignore": "data/\n"})
+    before = bare.tree()
+    agent.shell("mv data/x x")
+    agent.shell("mv x y")
+    bare.devs("undo", "--turn")
+    assert bare.tree() == before
+
+
 def test_a_file_rewritten_through_a_temporary_one_is_undone(bare):
     agent = begin(bare, {"a": "1"})
     agent.shell("echo 2 > tmp && mv tmp a; echo new > tmp && mv tmp b")

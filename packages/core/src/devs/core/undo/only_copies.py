@@ -10,7 +10,8 @@ from datetime import datetime
 from devs.core.guard import shell
 from devs.core.history import states
 from devs.core.history.states import Observed
-from devs.core.store import log, queries
+from devs.core.protect.vault import Vault
+from devs.core.store import log, queries, side_effects
 from devs.core.store.queries import StepRow
 from devs.core.store.rows import Change
 from devs.core.undo import hints
@@ -53,7 +54,7 @@ def _moved_in(
     """`mv` keeps a file's time, which tells it from one that the command made."""
     whole = [one.change for one in states.changes_of_step(plan.store, step)]
     from_recorded = {change.old.sha256 for change in whole if change.old}
-    prompt = queries.prompt_of(plan.store, step.id)
+    prompt, put_back = queries.prompt_of(plan.store, step.id), _put_back_by_the_vault(plan, step)
     for change in changes:
         assert change.new and change.new.sha256
         if change.new.sha256 in from_recorded:
@@ -61,15 +62,26 @@ def _moved_in(
         # An agent often rewrites a file through a temporary one, which it made earlier in the turn.
         began = datetime.fromisoformat((prompt or step).at if change.old else step.at).timestamp()
         times = list(_modified_times(plan, moved_on[change.new.sha256], change.new.sha256))
-        if min(times) < began - _CLOCK_TICK if times else change.old is None and _only_moves(command):
+        if any((change.new.size, time) in put_back for time in times):
+            continue
+        if min(times) / 1e9 < began - _CLOCK_TICK if times else change.old is None and _only_moves(command):
             yield change
 
 
-def _modified_times(plan: WritePlan, paths: Iterable[bytes], sha256: bytes) -> Iterator[float]:
+def _put_back_by_the_vault(plan: WritePlan, step: StepRow) -> set[tuple[int, int]]:
+    """The size and time of each file that this plan returns to where the step took it from."""
+    vault = Vault(plan.store.location)
+    planned = {action.key for action in plan.actions} - plan.effects_left - plan.postponed
+    effects = (one.effect for one in side_effects.of_step(plan.store, step.id))
+    entries = (vault.entry(one.entry) for one in effects if one.restorable and one.key in planned)
+    return {(item.size, item.mtime_ns) for entry in entries if entry for item in entry.items if item.content}
+
+
+def _modified_times(plan: WritePlan, paths: Iterable[bytes], sha256: bytes) -> Iterator[int]:
     for path in paths:
         if (current := plan.current(path)) and current.sha256 == sha256:
             with suppress(OSError):
-                yield os.lstat(plan.store.root + b"/" + path).st_mtime
+                yield os.lstat(plan.store.root + b"/" + path).st_mtime_ns
 
 
 def _only_moves(command: str) -> bool:
