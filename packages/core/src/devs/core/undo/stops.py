@@ -37,7 +37,8 @@ def why_not_taken(store: Store, undone: Undone, step: StepRow, wanted: PathFilte
     recorded = [one for one in undone.standing_effects(step) if one.effect.destructive or one.effect.on_request]
     doubted = [path_of(one.effect) for one in recorded if came_afterwards(store, one)]
     effects = [one.effect for one in recorded if not came_afterwards(store, one)]
-    if any(one.restorable or one.entry for one in effects) or not all(may_be_manual(store, one) for one in changes):
+    # Undo itself picks a step whose data was not protected, and names what it cannot restore.
+    if any(one.kind != "irreversible" for one in effects) or not all(may_be_manual(store, one) for one in changes):
         return None
     if effects:
         what = ", ".join(dict.fromkeys(one.target for one in effects[:5]))
