@@ -207,7 +207,7 @@ def test_init_refuses_a_tree_past_the_file_limit_and_says_what_to_ignore(bare, m
 def test_a_hook_does_no_more_database_work_after_many_steps(project, agent):
     counting = (
         "import apsw; from devs.core.hook.entry import run; ticks = [];"
-        "apsw.connection_hooks.append(lambda db: db.set_progress_handler(lambda: ticks.append(1), 1));"
+        "apsw.connection_hooks.append(lambda db: db.set_progress_handler(lambda: bool(ticks.append(1)), 1));"
         "run('claude'); print(len(ticks))"
     )
 
