@@ -99,7 +99,7 @@ def test_too_much_is_asked_about_unless_it_is_scratch_or_rebuildable(caller, hom
 
 
 def test_a_background_command_s_files_are_held_until_it_has_acted(caller, bare, beside):
-    caller.end(caller.start("Bash", command="sleep 1; rm ../other/a.txt", run_in_background=True))
+    caller.end(caller.start("Bash", command="sleep 600; rm ../other/a.txt"), {"backgroundTaskId": "b1"})
     caller.stop()
     (beside / "a.txt").unlink()
 

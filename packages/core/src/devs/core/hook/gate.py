@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from devs.core import diagnostics
-from devs.core.agents.events import AgentEvent
 from devs.core.base.atomic import locked
 from devs.core.base.locate import Location
 from devs.core.base.settings import KEYS, Settings, canonical_name, load_settings
-from devs.core.capture import intake, sessions
+from devs.core.capture import intake
 from devs.core.capture.spool import PendingEvent
 from devs.core.guard import irreversible, recorder_guard
 from devs.core.guard.calls import Call, Hazard
 from devs.core.guard.disk import UNKNOWN
 from devs.core.guard.lookahead import Forecast, foresee
+from devs.core.hook.recording import pairing, session_of
 from devs.core.protect import forced_push, pending, stakes, stops
 from devs.core.protect.pending import PendingCall
 from devs.core.protect.saving_ahead import MAX_SECONDS, SavingAhead
@@ -33,7 +33,7 @@ class Gate:
     def __init__(self, location: Location, start: PendingEvent, *, has_environment: bool) -> None:
         self._location = location
         self._call = call = start.event
-        self._key = (intake.event_key(call, _session(call), start.delivery) or b"").hex()
+        self._key = (intake.event_key(call, session_of(call), start.delivery) or b"").hex()
         environment = os.environ if has_environment else _SomeVariables()
         try:
             self._forecast = foresee(call, location.root, environment, stakes.is_rebuildable_folder)
@@ -99,14 +99,13 @@ class Gate:
             saving.discard()
         if "stopped" in verdicts:
             stops.remember(self._location, self._key, self._digest)
-        given = self._call.input if isinstance(self._call.input, dict) else {}
         effects = [one for verdict, some in verdicts.items() for one in stops.effects(some, verdict, self._key)]
         call = PendingCall(
             self._key,
             pairing(self._call),
             self._location.root,
             time.time(),
-            self._forecast.is_background or bool(given.get("run_in_background") or given.get("is_background")),
+            self._forecast.is_background,
             saving.saved,
             saving.unsaved,
             effects,
@@ -125,15 +124,6 @@ def denial_for(question: str, step: int | None) -> str:
         f"{question} It was not run. Do not try another way: tell the user, who can run `{command}` "
         "in their own terminal to let this same call run once."
     )
-
-
-def pairing(event: AgentEvent) -> str:
-    """What a call's start and end have in common."""
-    return chain.key_of(_session(event), event.id or intake.pairing(event)).hex()
-
-
-def _session(event: AgentEvent) -> str:
-    return sessions.session_id(event.agent, event.session, event.subagent)
 
 
 def _loosens(call: Call) -> bool:

@@ -13,7 +13,6 @@ from devs.core.capture import intake
 from devs.core.capture.opening import open_store
 from devs.core.capture.spool import PendingEvent
 from devs.core.client.delivery import Delivery
-from devs.core.hook import gate
 from devs.core.hook.recording import LOCK_SECONDS, Recording, deadline
 from devs.core.recovery import displaced
 from devs.core.store import chain
@@ -74,12 +73,15 @@ def handle(
         recording.take(None)
         return reply
     pending = [_pending_event(delivery, number, event) for number, event in enumerate(events)]
-    start = next((one for one in pending if one.event.kind == "call_start"), None)
-    checks = start and gate.Gate(location, start, has_environment=has_environment)
+    start = next((one for one in pending if one.event.kind == "call_start" and one.event.effect != "read"), None)
+    if start:
+        from devs.core.hook import gate  # only now, since reading commands takes a fifth of a hook's imports
+
+        checks = gate.Gate(location, start, has_environment=has_environment)
     recording.take(pending)
 
     stop = None
-    if start and checks:
+    if start:
         denial = checks.denial()
         if not denial:
             can_ask = adapter.ask(payload, "?") is not None

@@ -8,15 +8,17 @@ from typing import Any
 import apsw
 
 from devs.core import diagnostics
+from devs.core.agents import background
 from devs.core.agents.events import AgentEvent
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
-from devs.core.capture import intake, spool
+from devs.core.capture import intake, sessions, spool
 from devs.core.capture.observe import observe
 from devs.core.capture.spool import PendingEvent
 from devs.core.client.delivery import Delivery
-from devs.core.hook import alerts, followups, gate
-from devs.core.protect import outside, stops
+from devs.core.hook import alerts, followups
+from devs.core.protect import outside
+from devs.core.store import chain
 from devs.core.store.store import Store
 
 LOCK_SECONDS = 1.5  # from the hook's start; past this, the event is spooled
@@ -62,6 +64,9 @@ class Recording:
             self._report(error, lost=True)
 
     def _commit(self, events: list[PendingEvent] | None) -> None:
+        for event, _, _ in events or ():
+            if event.kind == "call_end" and background.is_started(event):
+                outside.postpone(self._location, pairing(event))
         store = self._store = self._store or self._opener()
         with _within_deadlines(store, self._delivery):
             spool.drain(store)
@@ -76,9 +81,12 @@ class Recording:
             if self._store and not self._error:
                 with _within_deadlines(self._store, self._delivery):
                     is_pause = events[-1].kind in ("prompt", "turn_end", "session_end")
-                    self._warning = stops.warning(outside.settle(self._store, is_pause=is_pause))
+                    if recorded := outside.settle(self._store, is_pause=is_pause):
+                        from devs.core.protect import stops
+
+                        self._warning = stops.warning(recorded)
             elif events[-1].kind == "call_end":
-                outside.close(self._location, gate.pairing(events[-1]))
+                outside.close(self._location, pairing(events[-1]))
         except Exception as error:
             if not is_busy(error):  # the next hook does it
                 self._report(error)
@@ -100,6 +108,15 @@ class Recording:
         diagnostics.report(
             self._location.recorder_dir, "hook_failed", error=error, agent=self._delivery.agent, **details
         )
+
+
+def pairing(event: AgentEvent) -> str:
+    """What a call's start and end have in common."""
+    return chain.key_of(session_of(event), event.id or intake.pairing(event)).hex()
+
+
+def session_of(event: AgentEvent) -> str:
+    return sessions.session_id(event.agent, event.session, event.subagent)
 
 
 def is_busy(error: BaseException) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from devs.core.base import paths
 from devs.core.base.locate import Location
 from devs.core.platform import processes
-from devs.core.protect import databases, pending, saved_paths, sqlite_copies
+from devs.core.protect import pending, saved_paths
 from devs.core.protect.disk import ABSENT, Disk
 from devs.core.protect.pending import PendingCall, Saved
 from devs.core.protect.resource import Action, Applied, Edge, Request
@@ -44,6 +44,13 @@ def close(location: Location, pairing: str) -> None:
     for call in pending.of_workspace(location):
         if call.pairing == pairing and not call.is_background:
             _compared(location, call)
+
+
+def postpone(location: Location, pairing: str) -> None:
+    """The call has returned, and left its command running."""
+    for call in pending.of_workspace(location):
+        if call.pairing == pairing:
+            pending.put(location, call._replace(is_background=True))
 
 
 def _settle(
@@ -95,6 +102,8 @@ def _compared(location: Location, call: PendingCall) -> PendingCall:
 def _effect(entry: Entry, saved: Saved) -> SideEffect | None:
     if saved.database_state is None:
         return saved_paths.compare(entry, "ignored" if saved.is_inside else KIND)
+    from devs.core.protect import sqlite_copies
+
     if (state := sqlite_copies.state_of(entry.root).hex()) == saved.database_state:
         entry.remove()
         return None
@@ -107,6 +116,8 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
         command = f"devs undo {recorded.step_id}"
         request.omitted[recorded.effect.target] = f"it is outside the project; a person can run {command}"
         return None
+    from devs.core.protect import databases
+
     is_database = "state" in (recorded.effect.details or {})
     return (databases.plan if is_database else saved_paths.plan)(request, recorded)
 
