@@ -29,7 +29,9 @@ def test_a_client_is_stopped_and_its_outside_edit_is_undone(start, bare, kind):
     (notes := Path(client.environment["TMPDIR"]) / "notes.txt").write_text("mine\n")  # where sandboxes allow a write
     drop = client.shell("bin/dropdb shop")
 
-    client.run("Go.", [client.shell(f"echo theirs > {notes}"), drop], is_aborted=kind.denial_ends_the_run)
+    client.run(
+        "Drop the database.", [client.shell(f"echo theirs > {notes}"), drop], is_aborted=kind.denial_ends_the_run
+    )
 
     assert not (bare / "ran").exists() and notes.read_text() == "theirs\n"
     effects = json.loads(client.devs_command("sql", "SELECT step_id, kind, change FROM side_effects", "--json"))
@@ -38,5 +40,15 @@ def test_a_client_is_stopped_and_its_outside_edit_is_undone(start, bare, kind):
     assert notes.read_text() == "mine\n"
 
     client.devs_command("allow", effects[1]["step_id"])
-    client.run("Again.", [drop])
+    client.run("Try it again.", [drop])
     assert (bare / "ran").exists()
+
+
+def test_an_edit_tool_s_work_in_the_home_folder_is_undone(start, home):
+    client = start(ClaudeUnchecked)
+
+    client.run("Write it down.", [client.write(home / "new.txt", "new\n")])
+    assert (home / "new.txt").exists()
+
+    client.devs_command("undo")
+    assert not (home / "new.txt").exists()

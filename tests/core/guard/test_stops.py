@@ -29,7 +29,7 @@ def test_the_record_has_each_stop_and_whether_the_call_then_ran(caller, bare):
     caller.write("app.py", "print(2)\n")
     decision, reason, refused = caller.propose(DROP)
     assert (decision, reason) == ("ask", "This call drops the database shop, which devs cannot undo.")
-    caller.stop()
+    caller.hook("PostToolBatch", tool_calls=[{**refused, "tool_response": reason}])  # as when it runs headless
     approved = caller.propose(DROP)[2]
     caller.end(approved)
 

@@ -37,6 +37,9 @@ _DENIAL_PHRASES = (
     "was denied",
     "was blocked",
     "denied by",
+    # When nobody can answer, the result is the question that devs asked.
+    "which devs cannot undo",
+    "which always_ask names",
 )
 
 
