@@ -170,3 +170,10 @@ def test_an_agent_brings_back_only_what_its_own_calls_destroyed(bare):
         result = recorder.history.undo(theirs, own, for_agent=True)
     assert [one.path for one in result.omitted] == ["data/one"]
     assert (os.listdir(bare / "data"), dump(bare / "dev.db")) == (["two"], rows)
+
+
+@pytest.mark.parametrize("setting", [("protect", "false"), ("protect_size", "0")])
+def test_gc_frees_the_current_copies_that_the_settings_rule_out(bare, agent, setting):
+    bare.devs("config", "set", *setting)
+    bare.devs("gc")
+    assert not holders(bare, b"precious")

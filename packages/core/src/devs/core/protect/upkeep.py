@@ -12,7 +12,7 @@ import apsw
 
 from devs.core.base import clock, paths
 from devs.core.base.locate import project_id
-from devs.core.protect import copying, saved_paths
+from devs.core.protect import copier, copying, saved_paths
 from devs.core.protect.inventory import INDEX, PENDING, Inventory, Row, inventories
 from devs.core.protect.vault import LARGE, Entry, Item, Vault, remove_tree
 from devs.core.store import log
@@ -109,7 +109,9 @@ def open_inventories(vault: Vault) -> Iterator[Inventory]:
 
 
 def _sweep(store: Store, vault: Vault) -> None:
-    """Delete the copies that a killed process left, and those of workspaces that were removed."""
+    """Delete the copies that a killed process left, those of removed workspaces, and those that the settings rule out."""
+    for name in () if store.settings.protect else (b"/current", b"/git"):
+        remove_tree(vault.path + name)
     rows = store.rows("SELECT uid, path FROM workspace_rows WHERE removed_at IS NOT NULL")
     in_use = set(store.column("SELECT path FROM workspace_rows WHERE removed_at IS NULL"))
     for uid, path in rows:
@@ -119,6 +121,8 @@ def _sweep(store: Store, vault: Vault) -> None:
             root = os.path.normpath(os.path.join(store.location.project, paths.unescape_absolute(path)))
             remove_tree(vault.path + b"/current/" + os.fsencode(project_id(root)))
     for inventory in open_inventories(vault):
+        with inventory.transaction():
+            copier.trim(inventory, store.settings.protect_size)
         known = {row[0] for row in inventory.db.execute("SELECT copy FROM items")}
         for name in os.listdir(inventory.folder):
             path = inventory.folder + b"/" + name
