@@ -109,7 +109,7 @@ def open_inventories(vault: Vault) -> Iterator[Inventory]:
 
 
 def _sweep(store: Store, vault: Vault) -> None:
-    """Delete the copies that a killed process left, those of removed workspaces, and those that the settings rule out."""
+    """Delete stray copies, those of removed workspaces, and those that the settings rule out."""
     for name in () if store.settings.protect else (b"/current", b"/git"):
         remove_tree(vault.path + name)
     rows = store.rows("SELECT uid, path FROM workspace_rows WHERE removed_at IS NOT NULL")
