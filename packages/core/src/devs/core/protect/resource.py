@@ -7,8 +7,7 @@ which is the undo of the side effects that `apply` returned.
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from importlib import import_module
-from typing import Any, Literal, NamedTuple, Protocol, cast
+from typing import Any, Literal, NamedTuple, Protocol
 
 from devs.core.base import paths
 from devs.core.base.errors import DevsError
@@ -24,8 +23,6 @@ from devs.core.store.store import Store
 
 PATH_KINDS = ("ignored", "database")  # their targets are paths in the workspace
 UNWATCHED = "not watched"  # the change of a side effect which says that a resource could not be observed
-# By kind of side effect, the module of this package. They observe in this order, and are undone in the reverse order.
-MODULES: dict[str, str] = {"outside": "outside", "ignored": "data", "database": "data", "git": "git"}
 
 
 class Edge:
@@ -164,20 +161,21 @@ def path_of(effect: SideEffect) -> bytes:
     return b"" if effect.target == "." else paths.unescape(effect.target)
 
 
-def resource_of(kind: str) -> Resource | None:
-    name = MODULES.get(kind)
-    return cast("Resource", import_module(f"{__package__}.{name}")) if name else None
+def resources() -> dict[str, Resource]:
+    """By kind of side effect. They observe in this order, and are undone in the reverse order."""
+    from devs.core.protect import data, git, outside  # which import this module
+
+    return {"outside": outside, "ignored": data, "database": data, "git": git}
 
 
 def observe_all(edge: Edge) -> None:
     """No failure here may stop the agent, or the recording of its files."""
-    for kind in {module: kind for kind, module in MODULES.items()}.values():
-        if resource := resource_of(kind):
-            try:
-                resource.observe(edge)
-            except Exception as error:
-                _report(edge, error)
-                _mark_unprotected(edge, kind, error)
+    for resource, kind in {resource: kind for kind, resource in resources().items()}.items():
+        try:
+            resource.observe(edge)
+        except Exception as error:
+            _report(edge, error)
+            _mark_unprotected(edge, "ignored" if kind in PATH_KINDS else kind, error)
 
 
 def finish(edge: Edge) -> None:

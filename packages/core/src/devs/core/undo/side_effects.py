@@ -14,7 +14,7 @@ from devs.core.history.lookup import PathFilter
 from devs.core.history.side_effects import is_named
 from devs.core.history.undone import Undone
 from devs.core.protect import databases
-from devs.core.protect.resource import MODULES, PATH_KINDS, UNWATCHED, Action, Request, Written, path_of, resource_of
+from devs.core.protect.resource import PATH_KINDS, UNWATCHED, Action, Request, Written, path_of, resources
 from devs.core.store import queries, side_effects
 from devs.core.store.intents import Intent
 from devs.core.store.queries import StepRow
@@ -93,7 +93,7 @@ def _describe_for_git(effects: list[RecordedEffect]) -> str:
 
 def _plan_one(plan: WritePlan, request: Request, recorded: RecordedEffect) -> None:
     effect, earlier = recorded.effect, dict(request.omitted)
-    resource = resource_of(effect.kind)
+    resource = resources().get(effect.kind)
     if resource and (effect.restorable or effect.entry):
         if action := resource.plan(request, recorded):
             plan.actions.append(action)
@@ -158,8 +158,9 @@ def actions_of(intent: Intent) -> list[Action]:
 
 def in_order(actions: Iterable[Action]) -> list[Action]:
     """Each resource's together, still newest first."""
-    modules = list(dict.fromkeys(MODULES.values()))
-    return sorted(actions, key=lambda action: -modules.index(MODULES[action.kind]))
+    by_kind = resources()
+    order = list(by_kind.values())
+    return sorted(actions, key=lambda action: -order.index(by_kind[action.kind]))
 
 
 class Outcome(NamedTuple):
@@ -185,7 +186,7 @@ def apply_all(store: Store, intent: Intent) -> Outcome:
     actions = actions_of(intent)
     for number, action in enumerate(actions):
         outcome.touched.update(paths.unescape(one.path) for one in action.written if not os.path.isabs(one.path))
-        if number in done or not (resource := resource_of(action.kind)):
+        if number in done or not (resource := resources().get(action.kind)):
             continue
         if store.progress:
             store.progress("Restoring from the vault", number, len(actions))
