@@ -106,12 +106,12 @@ class Recorder:
 
         return LiveSession(self._store, agent, external_id, name)
 
-    def run(self, command: Sequence[str], *, cwd: str | None = None) -> Ran:
-        """Run a command, and record it as a step."""
+    def run(self, command: Sequence[str], *, cwd: str | None = None, trace: bool = False) -> Ran:
+        """Run a command, and record it as a step. `trace` first saves every file that it destroys, anywhere."""
         from devs.core.capture.run import run_command
         from devs.core.resident import launch
 
-        return run_command(self._store, command, cwd, launch.start)
+        return run_command(self._store, command, cwd, launch.start, trace=trace)
 
     def follow(
         self,

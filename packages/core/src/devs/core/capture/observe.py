@@ -9,6 +9,7 @@ from devs.core.capture import calls, privacy, sessions, unreported
 from devs.core.capture.attribution import Attribution, Owner, at_work
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
+from devs.core.capture.traced import Traces
 from devs.core.files import identities
 from devs.core.files.scan import Scan, Written, scan
 from devs.core.platform.watcher import Dirty
@@ -32,8 +33,11 @@ class CallEdge(NamedTuple):
 class Observation:
     """What one scan found. Whatever is not taken from it is attributed when the `observing` block ends."""
 
-    def __init__(self, store: Store, found: Scan, open_calls: list[OpenCall], background: list[OpenCall]) -> None:
+    def __init__(
+        self, store: Store, found: Scan, open_calls: list[OpenCall], background: list[OpenCall], traces: Traces
+    ) -> None:
         self.store = store
+        self._traces = traces
         self.changes = found.changes
         self.first = found.first
         self.lost = found.lost
@@ -103,8 +107,10 @@ class Observation:
         attribution = Attribution(self.store, [*self.background, *self.calls], closing)
         shares: dict[Owner, list[Change]] = defaultdict(list)
         for change in changes:
-            owner = attribution.owner(change)
-            if owner.call and (not owner.is_certain or owner.may_be_manual or owner.call.step_id in doubted):
+            traced = self._traces.owner(change)
+            owner = traced or attribution.owner(change)
+            is_doubted = owner.call and owner.call.step_id in doubted and not traced
+            if owner.call and (not owner.is_certain or owner.may_be_manual or is_doubted):
                 change = change._replace(certain=False)
             shares[owner._replace(is_certain=True)].append(change)
 
@@ -145,19 +151,22 @@ def observing(
         open_calls, background = calls.open_calls(store), calls.background_calls(store)
         edited = [path for call in open_calls if call.effect == "edit" for path in call.paths]
         running = [*background, *open_calls]
+        traces = Traces(store, running, call.closing if call else None, is_edge=call is not None)
         dirty = _where_to_look(store, [*named, *edited], running, call or CallEdge())
         found = scan(store, dirty=None if full else dirty, named={*named, *edited}, written=written)
         found = found._replace(changes=privacy.with_private_copies(store, found.changes))
         if any(change.private for change in found.changes):
             store.forget_masker()
         edge = _observe_resources(store, found, None if full else dirty, running, call, written is not None)
+        if edge:
+            traces.collect(edge)
         if edge and found.lost:
             found = found._replace(lost=[path for path in edge.lost if not edge.covers(path)])
         with store.transaction():
             contents.confirm(store, (change.new.sha256 for change in found.changes if change.new))
             found.cache.save()
             identities.remember(store, found.touched)
-            observation = Observation(store, found, open_calls, background)
+            observation = Observation(store, found, open_calls, background, traces)
             yield observation
             observation.attribute()
         if store.watcher:

@@ -85,7 +85,7 @@ def describe(thread: int, number: int, arguments: tuple[int, ...]) -> tuple[Acti
             return None
         follows = not flags & (os.O_NOFOLLOW | os.O_EXCL)
         action = "create" if flags & os.O_EXCL and flags & os.O_CREAT else action
-    found = []
+    found: list[bytes] = []
     for (at, _), name in zip(call.paths, names, strict=True):
         folder = _CWD if at is None else struct.unpack("i", struct.pack("I", arguments[at] & 0xFFFFFFFF))[0]
         found.append(_resolve(_through_proc(thread, folder, name), (follows or not name) and not found))

@@ -1,0 +1,192 @@
+"""Saving what one system call is about to destroy. Each path is saved once in a stretch, as it was at first."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+
+from devs.core.base import paths
+from devs.core.base.locate import Location
+from devs.core.base.settings import load_settings
+from devs.core.files.listing import is_recordable
+from devs.core.platform import open_files
+from devs.core.protect import disk, inventory
+from devs.core.protect.copying import Budget, NotSavedError
+from devs.core.protect.vault import Entry, Item, save_item
+from devs.core.trace import journal
+from devs.core.trace.scope import Scope, is_devs
+from devs.core.trace.syscalls import Action
+
+# A move destroys nothing, and a file that stays open would be copied for every step. Past this, neither is saved.
+_MAX_COURTESY_BYTES = 64 << 20
+_MAX_MOVED_PATHS = 10_000
+_IN_FLIGHT_SECONDS = 0.02  # a call that was let through so lately may not have happened yet
+_SIDECARS = (b"-wal", b"-shm", b"-journal")
+
+
+class RefusedError(Exception):
+    """The call must fail. The text says why, unless the program is likely to manage without."""
+
+
+class Stretch:
+    def __init__(self, folder: bytes, location: Location, scope: Scope) -> None:
+        settings = load_settings(location.recorder_dir)
+        self._location, self._scope = location, scope
+        self._is_strict = settings.irreversible == "ask"
+        self._space = settings.protect_size
+        self._journal = journal.Writer(folder)
+        self._entry = Entry(folder, b"", scope.root)
+        self._seen: dict[bytes, Item | None] = {}  # None for what did not exist
+        self._new_trees: set[bytes] = set()  # nothing in these was there when the stretch began
+        self._touched: set[bytes] = set()
+        self._opened: set[bytes] = set()
+        self._latest: tuple[float, int, Action, list[bytes]] | None = None
+        self._uncopied: set[bytes] | None = None
+
+    def before(self, thread: int, action: Action, named: list[bytes]) -> None:
+        scope, moves = self._scope, action in ("rename", "exchange")
+        if guarded := [path for path in named if scope.is_guarded(path, moves=moves)]:
+            # `mkdir -p` of what is there changes nothing.
+            if is_devs(thread) or (action == "create" and os.path.lexists(guarded[0])):
+                return
+            if action == "write" and os.path.basename(guarded[0]).startswith(b"state.sqlite"):
+                raise RefusedError  # SQLite asks to write first, and then opens it for reading
+            raise RefusedError(f"{os.fsdecode(guarded[0])} belongs to the recorder, which only devs may write")
+        self._latest = time.monotonic(), thread, action, named
+        for path in filter(None, named):
+            if (inner := scope.inside(path)) is not None:
+                self.touch(inner + b"/" if moves else inner)
+        if moves:
+            self._before_move(thread, *named, is_exchange=action == "exchange")
+        elif action == "link":  # a write through the new name would reach the old one's content
+            with suppress(NotSavedError):
+                self._save(thread, named[0], may_link=False)
+            self._note_if_new(named[1])
+        elif action == "create":
+            self._note_if_new(named[0])
+        else:
+            self._save_or_refuse(thread, named[0], may_link=action == "delete")
+            if action == "write":
+                self._opened.add(named[0])
+
+    def touch(self, path: bytes) -> None:
+        if path not in self._touched:
+            self._touched.add(path)
+            self._journal.touch(path)
+
+    def take_over(self, earlier: "Stretch") -> None:
+        """A file that is still open can be written with no further call, and so can one whose call is on its way."""
+        earlier._journal.close()
+        for path, pids in open_files.writers(earlier._opened).items():
+            with suppress(OSError, RefusedError):
+                is_small = os.path.getsize(path) <= _MAX_COURTESY_BYTES
+                if is_small or self._scope.inside(path) is not None:
+                    self.before(min(pids), "write", [path])
+        self._latest = None
+        if earlier._latest and time.monotonic() - earlier._latest[0] < _IN_FLIGHT_SECONDS:
+            with suppress(RefusedError):
+                self.before(*earlier._latest[1:])
+
+    def _before_move(self, thread: int, source: bytes, target: bytes, *, is_exchange: bool) -> None:
+        status = _status(target)
+        is_folder = status is not None and stat.S_ISDIR(status.st_mode)
+        if not source or source == target or (is_folder and not is_exchange and os.listdir(target)):
+            return  # it will fail, or do nothing
+        if not is_exchange:
+            self._save_or_refuse(thread, target, may_link=True)
+        moved = [source, target] if is_exchange else [source]
+        if not all(self._save_tree(thread, path) for path in moved):
+            return  # what it holds is saved under its new name, if that is ever destroyed
+        if self._seen.get(source) and not self._seen.get(target) and self._scope.inside(target) is None:
+            self._keep(Item(target[1:]))
+        self._new_trees.update((source, target))
+
+    def _save_tree(self, thread: int, root: bytes) -> bool:
+        """By copies, since the files live on."""
+        if self._is_new(root):
+            return True
+        found, size = [], 0
+        if (status := _status(root)) is None or not self._needs_saving(root, status):
+            return False
+        for inner, status in disk.walk(root):
+            found.append(root + b"/" + inner if inner else root)
+            size += status.st_size if status and stat.S_ISREG(status.st_mode) else 0
+            if size > min(self._space, _MAX_COURTESY_BYTES) or len(found) > _MAX_MOVED_PATHS:
+                return False
+        try:
+            for path in found:
+                self._save(thread, path, may_link=False)
+        except NotSavedError:
+            return False
+        return True
+
+    def _save_or_refuse(self, thread: int, path: bytes, *, may_link: bool) -> None:
+        try:
+            self._save(thread, path, may_link=may_link)
+        except NotSavedError as error:
+            with suppress(OSError):
+                self._journal.line("stopped" if self._is_strict else "unsaved", paths.escape(path), error.message)
+            if self._is_strict:
+                raise RefusedError(f"{os.fsdecode(path)} cannot be saved first: {error.message}") from error
+            if status := _status(path):
+                self._keep(Item(path[1:], status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+    def _save(self, thread: int, path: bytes, *, may_link: bool) -> None:
+        earlier = self._seen.get(path)
+        is_linked = earlier is not None and bool(earlier.links) and not may_link
+        if not path or (not is_linked and (path in self._seen or self._is_new(path))):
+            return
+        status = _status(path)
+        if earlier:  # its deletion failed, and now the link would share a write
+            if status is None or not os.path.samestat(status, os.stat(self._entry.file(earlier.content or ""))):
+                return
+        elif status is None:
+            self._note_if_new(path)
+            return
+        elif not self._needs_saving(path, status) or is_devs(thread):
+            return
+        size = status.st_size if stat.S_ISREG(status.st_mode) else 0
+        # A link takes no new space, but keeps the old from being freed. Counting it is what stops a runaway command.
+        if size > self._space and not (may_link and self._scope.inside(path)):
+            raise NotSavedError("the step has used up protect_size (`devs config` can raise it, or set irreversible)")
+        try:
+            self._keep(save_item(self._entry, path[1:], status, may_link and status.st_nlink == 1, Budget()))
+        except OSError as error:
+            raise NotSavedError(f"it could not be copied: {error.strerror}") from error
+        self._space = max(self._space - size, 0)
+
+    def _needs_saving(self, path: bytes, status: os.stat_result) -> bool:
+        if not is_recordable(status.st_mode):
+            return False
+        if (inner := self._scope.inside(path)) is None:
+            return path != self._scope.root and not self._scope.is_passed_over(path, stat.S_ISDIR(status.st_mode))
+        if self._uncopied is None:
+            self._uncopied = set(inventory.uncopied(self._location, b""))
+        return not self._uncopied.isdisjoint((inner, *paths.ancestors(inner)))
+
+    def _note_if_new(self, path: bytes) -> None:
+        if path in self._seen or os.path.lexists(path):
+            return
+        self._seen[path] = None
+        self._new_trees.add(path)
+        self._scope.note_new(path)
+        # A log that stayed beside its restored database would be played into it.
+        if path.endswith(_SIDECARS) and self._seen.get(path.rpartition(b"-")[0]):
+            self._keep(Item(path[1:]))
+
+    def _is_new(self, path: bytes) -> bool:
+        while path and path not in self._new_trees:
+            path = path.rpartition(b"/")[0]
+        return bool(path)
+
+    def _keep(self, item: Item) -> None:
+        self._entry.items.append(item)
+        self._journal.line("item", paths.escape(item.path), *item[1:])
+        self._seen[b"/" + item.path] = item
+
+
+def _status(path: bytes) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except OSError:
+        return None
