@@ -80,7 +80,7 @@ def test_an_import_in_mid_turn_leaves_the_turn_to_the_hooks(project, tmp_path):
     path = ClaudeLines().user("Write").call("c1").result("c1").reply("Done.").write(tmp_path / "a.jsonl")
     assert project.json("import", path)["steps"] == 0
 
-    call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": "c1"}
+    call = {"tool_name": "Bash", "tool_input": {"command": "./generate"}, "tool_use_id": "c1"}
     hook("PreToolUse", **call)
     project.write({"a.py": "x = 1\n"})
     hook("PostToolUse", **call)

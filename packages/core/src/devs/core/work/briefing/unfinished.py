@@ -215,8 +215,11 @@ def _has_substance(store: Store, session: str) -> bool:
 
 
 def _is_worked_on_again(store: Store, crash: str) -> bool:
-    """Whether a later call has changed one of its files."""
-    steps = _changing_calls(store, crash)
+    """Whether a later call has changed one of its files; or any file, if it had none yet."""
+    steps, last = _changing_calls(store, crash), _last_work(store, crash)[1]
+    if not steps:
+        later = "SELECT 1 FROM step_rows WHERE workspace_id = ? AND changed AND id > ? AND +kind = 'tool' LIMIT 1"
+        return bool(store.value(later, store.workspace_id, last))
     select = (
         "SELECT 1 FROM json_each(?1) j CROSS JOIN step_rows s ON s.id = j.value"
         " CROSS JOIN change_log own ON own.event_id BETWEEN s.id AND s.end_event_id AND own.step_id = s.id"
@@ -224,15 +227,13 @@ def _is_worked_on_again(store: Store, crash: str) -> bool:
         " ON later.workspace_id = own.workspace_id AND later.path = own.path AND later.event_id > ?2"
         " CROSS JOIN step_rows c ON c.id = later.step_id WHERE c.kind = 'tool' AND c.id > ?2 LIMIT 1"
     )
-    return bool(steps and store.value(select, str(steps), max(*steps, _last_work(store, crash)[1])))
+    return bool(store.value(select, str(steps), max(*steps, last)))
 
 
 def _took_over(store: Store, briefed: str, crash: str) -> bool:
-    """Whether a session that heard of a crash went on with its plan or, if it had changed no file yet, set to work."""
+    """Whether a session that heard of a crash went on with its plan."""
     plan = plan_log.of_session(store, crash)
-    if plan and plan.session_id == briefed:
-        return True
-    return not _changing_calls(store, crash) and bool(_changing_calls(store, briefed))
+    return bool(plan and plan.session_id == briefed)
 
 
 def _handed_off(store: Store, *, but: str | None) -> Work | None:
