@@ -109,7 +109,7 @@ class Recorder:
     def run(self, command: Sequence[str], *, cwd: str | None = None, trace: bool = False) -> Ran:
         """Run a command, and record it as a step. `trace` first saves every file that it destroys, anywhere."""
         from devs.core.capture.run import run_command
-        from devs.core.resident import launch
+        from devs.core.client import launch
 
         return run_command(self._store, command, cwd, launch.start, trace=trace)
 

@@ -2,5 +2,3 @@
 
 It is only an accelerator. Killing it at any moment loses and doubles nothing.
 """
-
-from devs.core.client import launch as launch
