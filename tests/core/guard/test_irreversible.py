@@ -31,6 +31,8 @@ bash <<EOF¶rm -rf ~¶EOF → the home folder
 make || rm -rf ~ → the home folder
 f() { rm -rf "$@"; }; f ~ → the home folder
 rsync -a --delete empty/ ~/ → the home folder
+mv ~ elsewhere → moves the home folder
+pg_restore -c -d shop dump → drops
 rm -rf /usr → the system folder
 echo 'irreversible = "off"' >> ~/.config/devs/config.toml → devs's own files
 dd if=a.iso of=/dev/sda bs=4M → the device /dev/sda
@@ -110,6 +112,7 @@ dropdb --help
 psql -c "select 'drop table users' -- truncate a"
 psql -c 'delete from users where id = 1; drop index a'
 psql -c 'begin; truncate a; rollback'
+psql -c 'create temp table t (a int); drop table t'
 redis-cli get flushall
 RAILS_ENV=test bin/rails db:reset
 cd lite && npx prisma migrate reset

@@ -13,7 +13,7 @@ COMMANDS: tuple[tuple[str, str, str, str], ...] = (
     ("dropdb", r"(?:\S+ )*(\S+)", "drops the database {1}", ""),
     ("mysqladmin mariadb-admin", r"(?:\S+ )*?drop", "drops the database {0}", ""),
     ("pg_dropcluster", "", "deletes the database cluster {0}", ""),
-    ("pg_restore", "", "drops the database's tables before it restores them", "--clean"),
+    ("pg_restore", "", "drops the database's tables before it restores them", "-c --clean"),
     ("mongorestore", "", "drops the database's collections before it restores them", "--drop"),
     ("prisma", "migrate reset", _WIPES, ""),
     ("prisma", "db push", "may drop the database's tables and columns", "--force-reset --accept-data-loss"),

@@ -12,12 +12,12 @@ _MAX_WORDS = 32
 _HARMLESS = "--help -help --version --dry-run --dryrun --pretend --preview-only --what-if --no-act"
 # Options that may come before a subcommand, and that take a value.
 _VALUED = (
-    "--context -c -H --host --config --profile --region --endpoint-url --output -o --project --project-name "
+    "--context -H --host --config --profile --region --endpoint-url --output -o --project --project-name "
     "--project-directory --env-file --file --namespace --kubeconfig --kube-context --app --cwd -C --stack --zone "
     "--subscription --repo -R --filter --format --query --env --timeout --stage --selector"
 )
 _ALSO_VALUED = {
-    **dict.fromkeys(("docker", "podman", "nerdctl", "docker-compose", "podman-compose"), "-p -t"),
+    **dict.fromkeys(("docker", "podman", "nerdctl", "docker-compose", "podman-compose"), "-c -p -t"),
     **dict.fromkeys(("kubectl", "oc", "helm"), "-n -l -f"),
     **dict.fromkeys(("heroku", "fly", "flyctl"), "-a"),
     "pulumi": "-s",

@@ -33,7 +33,9 @@ def destruction(text: str) -> str | None:
     """What it wipes wholesale, such as "drops the table users". A transaction that is rolled back wipes nothing."""
     found = None
     is_kept = False
-    for statement in pattern(r"(?m);|^\s*+\\.*").split(_code(text)):
+    code = _code(text)
+    made = set(pattern(rf"(?i)\bcreate\s++temp(?:orary)?\s++table\s++{_NAME}").findall(code))
+    for statement in pattern(r"(?m);|^[ \t]*+\\.*").split(code):
         statement = statement.strip()
         verb = statement[:9].lower()
         if verb.startswith(("begin", "start tr", "commit")):
@@ -42,7 +44,8 @@ def destruction(text: str) -> str | None:
             found = None
         elif found is None and verb.startswith(("drop", "truncate", "delete", "update", "alter")):
             matched = ((pattern("(?is)" + source).match(statement), words) for source, words in _DESTROYING)
-            found = next((words.format(*_named(match.groups())) for match, words in matched if match), None)
+            lasting = ((match, words) for match, words in matched if match and made.isdisjoint(match.groups()))
+            found = next((words.format(*_named(match.groups())) for match, words in lasting), None)
     return found
 
 

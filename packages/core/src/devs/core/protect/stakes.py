@@ -83,15 +83,21 @@ class Places:
             return Hazard(path, f"overwrites the device {shown(path)}", target.call)
         if is_under(path, self._settings) or is_under(path, self._vaults):
             return Hazard(path, f"changes devs's own files in {self.shown(path)}", target.call)
-        if target.action not in ("delete", "overwrite"):
+        if target.action == "touch":
             return None
         field = word if isinstance(word, Field) else Field()
         folders = [field.whole_folder] if field.whole_folder and (target.is_recursive or field.is_in_tree) else []
         for folder in [*folders, path] if target.is_recursive else folders:
             if name := self._vital_name(folder):
                 cause = f", since ${field.unset_variable} is empty" if field.unset_variable else ""
-                return Hazard(folder, f"deletes {name}{cause}", target.call)
-        if field.unset_variable and target.is_recursive and not is_under(path, self.root) and os.path.isdir(path):
+                return Hazard(folder, f"{'moves' if target.action == 'move' else 'deletes'} {name}{cause}", target.call)
+        if (
+            field.unset_variable
+            and target.action == "delete"
+            and target.is_recursive
+            and not is_under(path, self.root)
+            and os.path.isdir(path)
+        ):
             return Hazard(path, f"deletes {self.shown(path)}, since ${field.unset_variable} is empty", target.call)
         return None
 
