@@ -1,15 +1,26 @@
 """The real clients, set up by `devs init` alone."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from support import DEVS
 from support.clients import SECRET, Claude, Codex, CodexInCodeMode, Gemini
 
+TRACE = (DEVS, "run", "--trace", "--")
 
-@pytest.mark.parametrize("kind", [Claude, Codex, CodexInCodeMode, Gemini])
-def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind):
+
+@pytest.mark.parametrize(
+    ("kind", "wrapper"),
+    [
+        *(pytest.param(kind, (), id=kind.__name__) for kind in (Claude, Codex, CodexInCodeMode, Gemini)),
+        *(pytest.param(kind, TRACE, id=f"{kind.__name__}-traced") for kind in (Claude, Codex, CodexInCodeMode)),
+    ],
+)
+def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind, wrapper):
     client = start(kind)
+    client.wrapper = wrapper
     client.devs_command("note", "Carry on with the quince importer", "--kind", "handoff")
     before = bare.tree()
 
@@ -32,10 +43,11 @@ def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind
     assert not any((bare / gone).exists() for gone in ("docs", ".env", "mistake.txt", ".devs/planted.txt"))
     assert "quince importer" in sent[0] and "quoted history" in sent[0]
     assert "snapshot before a risky change, undo a mistake, search past sessions" in sent[-1]
-    [(session, agent, status)] = bare.sql("SELECT id, agent, status FROM sessions WHERE agent != 'cli'")
+    [(session, agent, status)] = bare.sql("SELECT id, agent, status FROM sessions WHERE agent NOT IN ('cli', 'run')")
     assert (agent, status) == (kind.name, "completed")
     assert bare.sql("SELECT text FROM messages WHERE role = 'user'") == [("Tidy up the project.",)]
-    calls = bare.sql("SELECT status, output FROM tool_calls ORDER BY step_id")
+    calls = bare.sql("SELECT status, output FROM tool_calls WHERE tool != 'run' ORDER BY step_id")
+    assert bare.sql("SELECT target FROM side_effects WHERE kind IN ('outside', 'irreversible')") == []
     assert [status for status, _ in calls] == ["ok", "ok", "ok", "denied", "denied", "ok", "ok", "ok"]
     assert bare.sql("SELECT session_id FROM steps WHERE kind = 'undo' OR summary = 'tidied'") == [(session,)] * 2
     assert bare.sql("SELECT count(*) FROM steps WHERE kind IN ('outside', 'gap')") == [(0,)]
@@ -49,6 +61,21 @@ def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind
 
     client.devs_command("undo", "--session", session)
     assert bare.tree() == before
+
+
+@pytest.mark.parametrize("kind", [Claude, Codex])
+def test_what_a_script_deletes_outside_is_undone_under_trace(start, bare, kind):
+    client = start(kind, {"tidy.sh": 'rm "$TMPDIR/precious"\n'})  # Codex's sandbox lets it write there
+    (precious := Path(client.environment["TMPDIR"], "precious")).write_text("kept")
+    client.wrapper = TRACE
+
+    client.run("Tidy.", [client.shell("sh tidy.sh")])
+
+    assert not precious.exists()
+    owners = "SELECT tool, target FROM side_effects JOIN tool_calls USING (step_id) WHERE kind = 'outside'"
+    assert bare.sql(owners) == [("Bash", str(precious))]
+    client.devs_command("undo")
+    assert precious.read_text() == "kept"
 
 
 def test_claude_finds_the_server_although_git_tracks_mcp_json(start, bare):

@@ -14,6 +14,7 @@ class Client:
     folder = ""  # in the home folder, if it is not named after the client
     denial_ends_the_run = False
     briefed_in_request = 0
+    wrapper = ()  # a command under which to run it
 
     def __init__(self, programs, home, temporary, project, model):
         self.program = os.path.join(programs, self.name)
@@ -31,7 +32,7 @@ class Client:
         """Return what the model was sent: first the prompt, then the result of each step."""
         self.model.steps, self.model.requests = [*steps, "All done."], []
         done = subprocess.run(
-            [self.program, *self.arguments(prompt)],
+            [*self.wrapper, self.program, *self.arguments(prompt)],
             cwd=self.project.root,
             env=self.environment,
             stdin=subprocess.DEVNULL,

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -103,3 +104,12 @@ def test_a_change_that_no_traced_process_made_is_the_persons(project, outside):
     assert project.sql(owners) == [("made.py", "tool", 1), ("mine.bin", "outside", 1)]
     project.devs("undo")
     assert ((project / "made.py").exists(), project.read("mine.bin")) == (False, "by hand")
+
+
+def test_a_folder_that_a_sandbox_mounts_elsewhere_is_saved_under_its_real_path(project, traced, outside, tmp_path):
+    sandbox = ["unshare", "--mount", "--map-root-user"]
+    if not shutil.which("unshare") or subprocess.run([*sandbox, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("needs a mount namespace")
+    (place := tmp_path / "place").mkdir()
+    traced(shlex.join([*sandbox, "sh", "-ec", f"mount --bind {outside}/sub {place}; rm {place}/c"]))
+    assert project.sql(EFFECTS) == [("outside", f"{outside}/sub/c", "deleted", 1)]

@@ -44,6 +44,7 @@ def run_command(
             from devs.core.trace.runner import TracedCommand
 
             traced = stack.enter_context(closing(TracedCommand(store, command, cwd)))
+            start_resident(store)  # or a hook would, and it would stay under the filter for life
         session = stack.enter_context(LiveSession(store, "run"))
         call = stack.enter_context(session.tool("run", {"command": text}, command=text, cwd=cwd, details=details))
         ran = Ran(step=call.step, exit_status=0)

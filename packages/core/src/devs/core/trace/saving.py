@@ -40,10 +40,14 @@ class Stretch:
         self._new_trees: set[bytes] = set()  # nothing in these was there when the stretch began
         self._touched: set[bytes] = set()
         self._opened: set[bytes] = set()
+        self._symlinks: dict[bytes, bytes] = {}  # those that were made or moved, and what each points to
         self._latest: tuple[float, int, Action, list[bytes]] | None = None
         self._uncopied: set[bytes] | None = None
 
     def before(self, thread: int, action: Action, named: list[bytes]) -> None:
+        if action == "symlink":
+            self._note_symlink(thread, *named)
+            action, named = "create", named[:1]
         scope, moves = self._scope, action in ("rename", "exchange")
         if guarded := [path for path in named if scope.is_guarded(path, moves=moves)]:
             # `mkdir -p` of what is there changes nothing.
@@ -68,6 +72,8 @@ class Stretch:
             self._save_or_refuse(thread, named[0], may_link=action == "delete")
             if action == "write":
                 self._opened.add(named[0])
+            if action != "delete" and named[0] in self._symlinks:
+                self._save_pointee(thread, named[0])
 
     def touch(self, path: bytes) -> None:
         if path not in self._touched:
@@ -87,11 +93,23 @@ class Stretch:
             with suppress(RefusedError):
                 self.before(*earlier._latest[1:])
 
+    def _note_symlink(self, thread: int, place: bytes, pointee: bytes) -> None:
+        """Another thread's open, read just before the symlink is there, can still happen just after."""
+        self._symlinks[place] = pointee
+        if place in self._opened:
+            self._save_pointee(thread, place)
+
+    def _save_pointee(self, thread: int, place: bytes) -> None:
+        with suppress(NotSavedError):
+            self._save(thread, os.path.realpath(self._symlinks[place]), may_link=False)
+
     def _before_move(self, thread: int, source: bytes, target: bytes, *, is_exchange: bool) -> None:
         status = _status(target)
         is_folder = status is not None and stat.S_ISDIR(status.st_mode)
         if not source or source == target or (is_folder and not is_exchange and os.listdir(target)):
             return  # it will fail, or do nothing
+        if os.path.islink(source):
+            self._note_symlink(thread, target, os.path.join(os.path.dirname(target), os.readlink(source)))
         if not is_exchange:
             self._save_or_refuse(thread, target, may_link=True)
         moved = [source, target] if is_exchange else [source]

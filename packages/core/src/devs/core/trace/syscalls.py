@@ -2,9 +2,11 @@
 
 import os
 import struct
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
-Action = Literal["write", "chmod", "delete", "rename", "exchange", "create", "link"]
+Action = Literal["write", "chmod", "delete", "rename", "exchange", "create", "link", "symlink"]
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC | os.O_CREAT
 _CWD, _NO_FOLLOW, _FOLLOW, _EXCHANGE = -100, 0x100, 0x400, 2
@@ -44,8 +46,8 @@ _CALLS = {
     "mkdirat": _Call(258, 34, "create", _AT),
     "mknod": _Call(133, None, "create", _PLAIN),
     "mknodat": _Call(259, 33, "create", _AT),
-    "symlink": _Call(88, None, "create", ((None, 1),)),
-    "symlinkat": _Call(266, 36, "create", ((1, 2),)),
+    "symlink": _Call(88, None, "symlink", ((None, 1),)),
+    "symlinkat": _Call(266, 36, "symlink", ((1, 2),)),
     "link": _Call(86, None, "link", ((None, 0), (None, 1))),
     "linkat": _Call(265, 37, "link", ((0, 1), (2, 3)), 4),
 }
@@ -64,7 +66,7 @@ def of_interest() -> dict[int, tuple[int, int] | None]:
 def describe(thread: int, number: int, arguments: tuple[int, ...]) -> tuple[Action, list[bytes]] | None:
     """What a call is about to do, and to which real paths. None if it can change no file.
 
-    Raises OSError if the process cannot be read.
+    A new symlink's second path is what it will point to. Raises OSError if the process cannot be read.
     """
     call = _BY_NUMBER[number]
     action, flags = call.action, 0 if call.flags is None else arguments[call.flags]
@@ -75,6 +77,7 @@ def describe(thread: int, number: int, arguments: tuple[int, ...]) -> tuple[Acti
             if not flags & _WRITING:
                 return None
         names = [b"" if at is None else _string(memory, arguments[at]) for _, at in call.paths]
+        pointee = _string(memory, arguments[0]) if action == "symlink" else b""
     finally:
         os.close(memory)
     if names[0] == b"/dev/null":
@@ -88,9 +91,11 @@ def describe(thread: int, number: int, arguments: tuple[int, ...]) -> tuple[Acti
     found: list[bytes] = []
     for (at, _), name in zip(call.paths, names, strict=True):
         folder = _CWD if at is None else struct.unpack("i", struct.pack("I", arguments[at] & 0xFFFFFFFF))[0]
-        found.append(_resolve(_through_proc(thread, folder, name), (follows or not name) and not found))
+        found.append(_resolve(thread, _through_proc(thread, folder, name), (follows or not name) and not found))
     if not found[-1]:
         return None
+    if action == "symlink":
+        return action, [found[0], os.path.join(os.path.dirname(found[0]), pointee)]
     return "exchange" if action == "rename" and flags & _EXCHANGE else action, found
 
 
@@ -112,23 +117,44 @@ def _through_proc(thread: int, folder: int, name: bytes) -> bytes:
     return start + b"/" + name if name else start
 
 
-def _resolve(path: bytes, follows: bool) -> bytes:
-    """Empty if there is no such place here: the call will fail, or it is on a sandbox's own mount."""
+def _resolve(thread: int, path: bytes, follows: bool) -> bytes:
+    """Empty if there is no such place here: the call will fail, or it is on a sandbox's own disk."""
     folder, _, name = path.rstrip(b"/").rpartition(b"/")
     if name in (b".", b"..") or (follows and os.path.islink(path)):
-        return _real_path(path) or (os.path.realpath(path) if not os.path.exists(path) else b"")
-    return (found := _real_path(folder)) and found.rstrip(b"/") + b"/" + name
+        return _real_path(thread, path) or (os.path.realpath(path) if not os.path.exists(path) else b"")
+    return (found := _real_path(thread, folder)) and found.rstrip(b"/") + b"/" + name
 
 
-def _real_path(path: bytes) -> bytes:
+def _real_path(thread: int, path: bytes) -> bytes:
     try:
         descriptor = os.open(path, os.O_PATH)
     except OSError:
         return b""
     try:
-        found = os.readlink(b"/proc/self/fd/%d" % descriptor)
-        return found if os.path.samestat(os.stat(found), os.fstat(descriptor)) else b""
-    except OSError:
+        found, status = os.readlink(b"/proc/self/fd/%d" % descriptor), os.fstat(descriptor)
+        for candidate in _places(thread, found):
+            with suppress(OSError):
+                if os.path.samestat(os.stat(candidate), status):
+                    return candidate
         return b""
     finally:
         os.close(descriptor)
+
+
+def _places(thread: int, path: bytes) -> Iterator[bytes]:
+    """Where this process may find what that one calls `path`. A sandbox can mount a folder at another place."""
+    yield path
+    ours = _mounts(b"self")
+    for device, part, point in _mounts(b"%d" % thread):
+        if (path + b"/").startswith(point + b"/"):
+            on_disk = part + path[len(point) :]
+            for our_device, our_part, our_point in ours:
+                if our_device == device and (on_disk + b"/").startswith(our_part + b"/"):
+                    yield our_point + on_disk[len(our_part) :] or b"/"
+
+
+def _mounts(process: bytes) -> list[tuple[bytes, bytes, bytes]]:
+    """Each mount's device, the part of it that is mounted, and where."""
+    with open(b"/proc/%s/mountinfo" % process, "rb") as lines:
+        rows = [[field.replace(b"\\040", b" ").rstrip(b"/") for field in line.split()[2:5]] for line in lines]
+    return [(device, part, point) for device, part, point in rows]
