@@ -137,15 +137,17 @@ def test_codex_reports_tokens_once_per_response():
     usage = {"input_tokens": 9, "cached_input_tokens": 4, "output_tokens": "many"}
     event = one("codex", "PostModelRequest", response_id="r", thread_id="s", token_usage=usage)
     assert (event.kind, event.id, event.subagent) == ("usage", "r", None)
-    assert event.details == {"input_tokens": 9, "cached_tokens": 4, "output_tokens": 0}
+    assert event.details == {"input_tokens": 9, "cached_tokens": 4, "cache_write_tokens": 0, "output_tokens": 0}
     assert events("codex", "PostModelRequest", response_id="r", token_usage=None) == []
 
 
 def test_a_hooks_token_counts_are_read_however_they_are_written():
     usage = {"input_tokens": 9.0, "cached_input_tokens": "4", "cached_tokens": "4", "output_tokens": "5.0"}
+    usage |= {"cache_write_input_tokens": 2, "cache_write_tokens": "2"}
     of_codex = one("codex", "PostModelRequest", response_id="r", token_usage=usage)
     of_generic = one("generic", "usage", event="usage", **usage)
-    assert of_codex.details == of_generic.details == {"input_tokens": 9, "cached_tokens": 4, "output_tokens": 5}
+    counts = {"input_tokens": 9, "cached_tokens": 4, "cache_write_tokens": 2, "output_tokens": 5}
+    assert of_codex.details == of_generic.details == counts
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,7 @@ from devs.core.base.atomic import write_atomically as write_atomically
 from devs.core.base.clock import ago as ago
 from devs.core.base.clock import now as now
 from devs.core.base.paths import escape as escape
+from devs.core.base.sizes import dollars as dollars
 from devs.core.base.sizes import format_size as format_size
 from devs.core.base.text import LEGACY as LEGACY
 from devs.core.base.text import decode as decode

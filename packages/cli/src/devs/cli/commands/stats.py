@@ -8,6 +8,7 @@ import click
 from devs.cli.context import Context, command, workspace_option
 from devs.cli.text.spreadsheet import as_csv
 from devs.cli.text.terminal import bold, cut, dim, safe, table, width
+from devs.core import dollars
 
 if TYPE_CHECKING:
     from devs.core import Grouping, StatsRow
@@ -20,14 +21,16 @@ _COLUMNS = {
     "seconds": "time",
     "files": "files",
     "input_tokens": "tokens in",
+    "cached_tokens": "cached",
     "output_tokens": "out",
+    "cost_usd": "cost",
 }
 
 
-@command("devs stats", 'devs stats --by tool --since "1 week ago"')
+@command("devs stats", "devs stats --by model", 'devs stats --by tool --since "1 week ago"')
 @click.option(
     "--by",
-    type=click.Choice(["session", "agent", "tool", "day"]),
+    type=click.Choice(["session", "agent", "tool", "day", "model", "branch", "prompt"]),
     default="session",
     show_default=True,
     help="What each row stands for.",
@@ -46,15 +49,17 @@ def stats(
     csv: bool,
     workspace: str | None,
 ) -> None:
-    """Calls, failures, time, files and tokens."""
+    """Calls, failures, time, files, tokens and estimated cost."""
     from devs.core import StatsRow
 
     rows = context.recorder.insight.stats(by, since=since, session=session, agent=agent, workspace=workspace)
     left_out = None if session else context.recorder.sessions.left_out(workspace=workspace)
     if csv and not context.as_json:
-        context.write(as_csv([list(StatsRow.model_fields), *(row.model_dump().values() for row in rows)]))
+        context.write(as_csv([list(StatsRow.model_fields), *map(_csv_cells, rows)]))
     elif rows or context.as_json:
-        context.render(rows, lambda _: [*_lines(rows, by), *([dim(left_out)] if left_out else [])], pager=True)
+        total = context.recorder.insight.total(rows)
+        notes = [dim(safe(note)) for note in (*_cost_notes(total), left_out) if note]
+        context.render(rows, lambda _: [*_lines(rows, total, by), *notes], pager=True)
         return
     else:
         context.warn("No agent's work fits. `devs import` brings in past sessions.")
@@ -62,29 +67,49 @@ def stats(
         context.warn(left_out)
 
 
-def _lines(rows: list[StatsRow], by: str) -> Iterator[str]:
+def _csv_cells(row: StatsRow) -> list[object]:
+    return [" ".join(value) if isinstance(value, list) else value for value in row.model_dump().values()]
+
+
+def _cost_notes(total: StatsRow) -> Iterator[str | None]:
+    if total.cost_usd is not None:
+        yield "Cost is an estimate at list prices, or at your own where you set them."
+    yield total.cost_note
+    if total.unpriced_models:
+        yield "To price a model: devs config set prices 'MODEL input=3 output=15'"
+
+
+def _lines(rows: list[StatsRow], total: StatsRow, by: str) -> Iterator[str]:
     cells = [[safe(row.key[:8] if by == "session" else row.key)] for row in rows] + [[bold("total")]]
-    header = [by]
-    if by == "session":
+    header, rows = [by], [*rows, total]
+    has_titles = by in ("session", "prompt")
+    if has_titles:
         header.append("agent")
-        for line, agent in zip(cells, [*(row.agent for row in rows), ""], strict=True):
-            line.append(safe(agent))
+        for line, row in zip(cells, rows, strict=True):
+            line.append(safe(row.agent or ""))
     for field, title in _COLUMNS.items():
-        values = [getattr(row, field) for row in rows]
-        if any(values) or field in ("calls", "failures"):
-            show = _duration if field == "seconds" else _tokens if field.endswith("tokens") else "{:,}".format
-            # One file can count in several rows, so that column has no total.
-            texts = [*map(show, values), "" if field == "files" else show(sum(values))]
+        is_always_shown = total.responses if field == "cost_usd" else field in ("calls", "failures") and by != "model"
+        if is_always_shown or any(getattr(row, field) for row in rows):
+            texts = ["" if field == "files" and row is total else _cell(row, field) for row in rows]
             room = max(map(len, [title, *texts]))
             header.append(title.rjust(room))
             for line, text in zip(cells, texts, strict=True):
                 line.append(text.rjust(room))
-    if by == "session":
+    if has_titles:
         room = width() - len(click.unstyle(next(table(cells, header)))) - 3
         header.append("about")
-        for line, about in zip(cells, [*(row.title for row in rows), ""], strict=True):
-            line.append(cut(safe(about or ""), min(room, 60)))
-    return table(cells if len(rows) > 1 else cells[:-1], header)
+        for line, row in zip(cells, rows, strict=True):
+            line.append(cut(safe(row.title or ""), min(max(room, 20), 60)))
+    return table(cells if len(cells) > 2 else cells[:-1], header)
+
+
+def _cell(row: StatsRow, field: str) -> str:
+    value = getattr(row, field)
+    if field != "cost_usd":
+        return _duration(value) if field == "seconds" else _tokens(value) if field.endswith("tokens") else f"{value:,}"
+    if value is None:
+        return "not priced" if row.unpriced_models else ""
+    return dollars(value) + ("+" if row.unpriced_models else "")
 
 
 def _duration(seconds: float) -> str:

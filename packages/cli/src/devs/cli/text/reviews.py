@@ -9,6 +9,7 @@ from click import style
 
 from devs.cli.text.changes import line_counts, marked, patch_lines
 from devs.cli.text.terminal import bold, cut, dim, plural, safe, safe_lines, table, width
+from devs.core import dollars
 
 if TYPE_CHECKING:
     from devs.core import Review
@@ -21,8 +22,7 @@ _STATUS_COLORS = {"passed": "green", "failed": "red", "unknown": "yellow"}
 
 def review_lines(review: Review) -> Iterator[str]:
     agents = ", ".join(sorted({safe(prompt.agent) for prompt in review.prompts if prompt.agent}))
-    cost = "" if review.cost_usd is None else f"about ${review.cost_usd:.2f}"
-    facts = ", ".join(filter(None, (agents, plural(review.calls, "call"), cost)))
+    facts = ", ".join(filter(None, (agents, plural(review.calls, "call"))))
     yield f"{bold(f'Review of {safe(review.title)}')}  {dim(f'({facts})')}"
     yield from _section("Asked", _requests(review))
     yield from _section("Replied", _excerpt(review.reply or ""))
@@ -40,6 +40,8 @@ def review_lines(review: Review) -> Iterator[str]:
         for one in review.test_changes
     ]
     yield from _section("Deleted or skipped tests", _first(tests))
+    cost = [] if review.cost_usd is None else [f"{dollars(review.cost_usd)}, an estimate at list prices"]
+    yield from _section("Cost", [*cost, *([safe(review.cost_note)] if review.cost_note else [])])
     yield from _section("Decisions", _first([f"{one.step}  {_line(one.text)}" for one in review.decisions]))
     effects = [
         f"{one.step}  {safe(one.kind)}: {safe(one.change)} {_line(one.target)}"

@@ -85,9 +85,10 @@ def as_count(value: Any) -> int:
     return max(whole_number(value) or 0, 0)
 
 
-def token_counts(source: Any, cached: str) -> dict[str, Any]:
-    """The details of a `usage` event. `cached` is the agent's name for the cached part of the input."""
-    names = {"input_tokens": "input_tokens", "cached_tokens": cached, "output_tokens": "output_tokens"}
+def token_counts(source: Any, read: str, written: str) -> dict[str, Any]:
+    """The details of a `usage` event, given the agent's names for the input read from the cache and written to it."""
+    names = {"input_tokens": "input_tokens", "cached_tokens": read, "output_tokens": "output_tokens"}
+    names["cache_write_tokens"] = written
     return {ours: as_count(member(source, theirs)) for ours, theirs in names.items()}
 
 

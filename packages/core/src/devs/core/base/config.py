@@ -138,7 +138,7 @@ def _rewrite(path: str, name: str, value: Value) -> str | None:
     if value is not None:
         table, spelling = places.pop() if places else (document, name)
         if isinstance(table.get(spelling), dict):
-            raise DevsError(f"{path} has a table named {name}", "remove that table from the file")
+            raise DevsError(f"{path} has a table named {name}", "edit that table, or remove it from the file")
         table[spelling] = value
     for table, spelling in places:
         del table[spelling]
@@ -149,7 +149,7 @@ def _rewrite(path: str, name: str, value: Value) -> str | None:
 def _places(table: MutableMapping[str, Any], name: str, prefix: str) -> Iterator[tuple[MutableMapping[str, Any], str]]:
     """Each table and key that spells the setting, such as `name` under `[author]`."""
     for spelling, entry in table.items():
-        if isinstance(entry, dict):
+        if isinstance(entry, dict) and canonical_name(prefix + spelling) != "prices":
             yield from _places(entry, name, f"{prefix}{spelling}.")
         elif canonical_name(prefix + spelling) == name:
             yield table, spelling

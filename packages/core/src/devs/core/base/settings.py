@@ -97,6 +97,12 @@ def _choice(*choices: str) -> Callable[[object], str]:
     return parse
 
 
+def _prices(raw: object) -> str:
+    from devs.core.base.own_prices import prices_text
+
+    return prices_text(raw)
+
+
 class Settings(NamedTuple):
     """A field with a `Key` is a setting: its file entry, variable and `devs config` support follow from that."""
 
@@ -128,6 +134,7 @@ class Settings(NamedTuple):
     notify_loops: Annotated[bool, Key(_switch, "Tell an agent when it is going round in circles")] = True
     notify_shared: Annotated[bool, Key(_switch, "Tell two live agents when they edit the same file")] = True
     check_commands: Annotated[str | None, Key(_text, "Commands that a review counts as checks, with commas")] = None
+    prices: Annotated[str | None, Key(_prices, "Your own dollars for a million tokens, by model")] = None
     preferred_agent: Annotated[str | None, Key(_choice(*LAUNCHABLE), "Agent to launch when none is named")] = None
     embedding_model: Annotated[str, Key(_text, "Hub name or folder of the model for semantic search")] = (
         "ibm-granite/granite-embedding-small-english-r2"
@@ -152,7 +159,7 @@ def load_settings(devs_dir: str | None) -> Settings:
 
 def chosen_values(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[str, Value, Source]]:
     """Every usable value that someone set, the weakest first."""
-    always_asked: list[str] = []
+    added_up: dict[str, list[str]] = {"always_ask": [], "prices": []}
     for source, place, spelling, raw in _entries(devs_dir, warnings):
         name = canonical_name(spelling)
         if name not in KEYS:
@@ -163,15 +170,34 @@ def chosen_values(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[s
         except ValueError as expected:
             warnings.append(f"{place}: {name} must be {expected}, so this value is ignored")
             continue
-        if name == "always_ask":  # every source adds to it
-            always_asked.append(str(value))
-            yield name, "; ".join(always_asked), source
+        if name in added_up:  # every source adds to it
+            added_up[name].append(str(value))
+            yield name, "; ".join(filter(None, added_up[name])), source
         elif KEYS[name].is_personal and value != "ask" and devs_dir and place == settings_path(devs_dir):
             warnings.append(
                 f"{place}: {name} is ignored, since the file may have come with a clone; use devs config set"
             )
         else:
             yield name, value, source
+
+
+def problem_with(name: str, devs_dir: str | None) -> str | None:
+    """Why a value that someone set is not in force, for a setting whose fallback would give a wrong answer."""
+    for _, place, spelling, raw in _entries(devs_dir, []):
+        try:
+            if canonical_name(spelling) == name:
+                KEYS[name].parse(raw)
+        except ValueError as expected:
+            return f"{place}: {name} must be {expected}"
+    for _, path in _files(devs_dir):
+        text = ""
+        try:
+            text = read_settings_text(path)
+            _file_entries(path)
+        except (OSError, ValueError, RecursionError) as error:
+            if name in text.lower():
+                return f"{path} sets {name}, and cannot be read: {error}"
+    return None
 
 
 def personal_folder(devs_dir: str) -> str:
@@ -200,12 +226,15 @@ def read_settings_text(path: str) -> str:
         return decode(file.read())
 
 
-def _entries(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[Source, str, str, object]]:
-    folders: list[tuple[Source, str]] = [("global", config_dir())]
+def _files(devs_dir: str | None) -> Iterator[tuple[Source, str]]:
+    yield "global", settings_path(config_dir())
     if devs_dir is not None:
-        folders += [("project", devs_dir), ("project", personal_folder(devs_dir))]
-    for source, folder in folders:
-        path = settings_path(folder)
+        yield "project", settings_path(devs_dir)
+        yield "project", settings_path(personal_folder(devs_dir))
+
+
+def _entries(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[Source, str, str, object]]:
+    for source, path in _files(devs_dir):
         try:
             entries = _file_entries(path)
         except (OSError, ValueError, RecursionError) as error:
@@ -230,7 +259,7 @@ def _file_entries(path: str) -> list[tuple[str, object]]:
 
 def _flattened(table: dict[str, object], prefix: str) -> Iterator[tuple[str, object]]:
     for name, raw in table.items():
-        if isinstance(raw, dict):
+        if isinstance(raw, dict) and canonical_name(prefix + name) != "prices":
             yield from _flattened(raw, f"{prefix}{name}.")
         else:
             yield prefix + name, raw

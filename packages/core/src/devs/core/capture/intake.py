@@ -287,7 +287,10 @@ def usage_event(event: AgentEvent, session: str) -> NewEvent:
     details = event.details or {}
     tokens = [int(details.get(name) or 0) for name in ("input_tokens", "cached_tokens", "output_tokens")]
     response = chain.key_of(event.agent, event.id or f"{session} {event.at} {tokens}").hex()
-    return conversation.usage(event.model, response, tokens)
+    writes = None  # unknown in an event that the first release left in the spool
+    if "cache_write_tokens" in details:
+        writes = [int(details.get(name) or 0) for name in ("cache_write_tokens", "cache_write_1h_tokens")]
+    return conversation.usage(event.model, response, tokens, writes, is_total=bool(details.get("is_total")))
 
 
 def text_event(

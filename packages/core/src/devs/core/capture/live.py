@@ -70,9 +70,12 @@ class LiveSession:
         finally:
             self._take("call_end", output=call.output, status=call.status, **fields)
 
-    def usage(self, model: str, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> None:
-        """The tokens of one model response."""
+    def usage(
+        self, model: str, input_tokens: int, output_tokens: int, cached_tokens: int = 0, cache_write_tokens: int = 0
+    ) -> None:
+        """The tokens of one model response. The input includes those read from the cache, and those written to it."""
         counts = {"input_tokens": input_tokens, "cached_tokens": cached_tokens, "output_tokens": output_tokens}
+        counts["cache_write_tokens"] = cache_write_tokens
         self._take("usage", id=os.urandom(8).hex(), model=model, details=counts)
 
     def end(self) -> None:

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from devs.core.base.models import Result
 from devs.core.history.models import StepDetail
 
 # `initial` is what was there when recording began, and `unknown` what changed while it was held up.
 Source = Literal["agent", "user", "git", "initial", "devs", "unknown"]
-Grouping = Literal["session", "agent", "tool", "day"]
+Grouping = Literal["session", "agent", "tool", "day", "model", "branch", "prompt"]
 ExportFormat = Literal["sqlite", "jsonl", "parquet"]
 
 
@@ -66,8 +68,8 @@ class Bisection(Result):
 
 
 class StatsRow(Result):
-    key: str  # the session's id, the agent, the tool or the day
-    agent: str | None = None  # this and `title` are for a session
+    key: str  # the session's id, the prompt's step, or the agent, tool, day, model or branch
+    agent: str | None = None  # this and `title` are for a session or a prompt
     title: str | None = None
     prompts: int = 0
     calls: int = 0
@@ -78,6 +80,12 @@ class StatsRow(Result):
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
+    cache_write_tokens: int | None = None  # part of the input; None if no response's are known
+    responses: int = 0
+    cost_usd: float | None = None  # an estimate, of the responses that have a price; None if none has
+    unpriced_models: list[str] = Field(default_factory=list)
+    unknown_cache_writes: int = 0  # responses that the first release recorded
+    cost_note: str | None = None  # those two in words
 
 
 class Exported(Result):

@@ -55,10 +55,16 @@ class Insight:
         agent: str | None = None,
         workspace: str | None = None,
     ) -> list[StatsRow]:
-        """Calls, failures, time, files and tokens. Days are local, and a session includes its subagents."""
+        """Calls, failures, time, files, tokens and cost. Days are local, and a session includes its subagents."""
         from devs.core.insight.stats import count
 
         return count(self._store, by, since=since, session=session, agent=agent, workspace=workspace)
+
+    def total(self, rows: list[StatsRow]) -> StatsRow:
+        """The sum of rows from `stats`, with one note on what its cost leaves out."""
+        from devs.core.insight.stats import total
+
+        return total(rows)
 
     def export(
         self,

@@ -17,6 +17,7 @@ from devs.core.history.lookup import StepRef
 from devs.core.history.models import Omission
 from devs.core.history.net import NetChanges, standing_by_path
 from devs.core.history.states import Observed
+from devs.core.insight.costs import cost_note, cost_of_steps
 from devs.core.review import conversation
 from devs.core.review.checks import FoundCheck, find_checks
 from devs.core.review.files import describe_files
@@ -151,6 +152,7 @@ def _describe(store: Store, net: NetChanges, work: _Work) -> Review:
         if max(one.event_id for one in work.by_path[change.path]) > covered
     ]
     prompts, reply = conversation.prompts_and_reply(store, work.steps)
+    cost, note = _cost(store, work.steps)
     return Review(
         title=work.title,
         prompts=prompts,
@@ -165,10 +167,20 @@ def _describe(store: Store, net: NetChanges, work: _Work) -> Review:
         stopped=conversation.stopped_calls(store, work.steps),
         steps=sorted({step for file in files for step in file.steps}),
         calls=sum(step.kind == "tool" for step in work.steps),
+        cost_usd=cost,
+        cost_note=note,
         omitted=omitted,
         notes=[],
         next=[],
     )
+
+
+def _cost(store: Store, steps: list[StepRow]) -> tuple[float | None, str | None]:
+    try:
+        tally = cost_of_steps(store, steps)
+    except DevsError as error:  # a bad price must not stand between a person and the rest of the review
+        return None, f"Not priced: {error.message}; {error.hint}."
+    return tally.cost_usd, cost_note(tally.unpriced_models, tally.unknown_cache_writes)
 
 
 def _verdict(checks: list[FoundCheck], unchecked: int) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from devs.core.base.sizes import dollars
 from devs.core.review.models import Review
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -50,7 +51,9 @@ def _lines(review: Review) -> Iterator[str]:
     )
     yield from _section("Stopped calls", [_span(one.call) for one in review.stopped])
     if review.cost_usd is not None:
-        yield from (f"Estimated cost: ${review.cost_usd:.2f}.", "")
+        yield from (f"Cost: {dollars(review.cost_usd)}, an estimate at list prices.", "")
+    if review.cost_note:
+        yield from (_span(review.cost_note), "")
     if review.other_commits:
         yield from (f"Commits left out, since no recorded agent step is behind them: {len(review.other_commits)}.", "")
 

@@ -93,7 +93,8 @@ class Review(Result):
     other_commits: list[str] = Field(default_factory=list)  # the rest of the range, which is left out
     steps: list[int]  # the calls whose changes these are
     calls: int  # all calls, those that changed nothing included
-    cost_usd: float | None = None
+    cost_usd: float | None = None  # an estimate; None if no response was recorded, or none has a price
+    cost_note: str | None = None  # what it leaves out
     omitted: list[Omission]  # files whose change cannot be worked out
     notes: list[str]
     next: list[str]  # commands to paste

@@ -29,4 +29,8 @@ def _event(reader: Reader, response_id: str, model: str | None, counts: Record) 
         reader.tokens(by_lifetime, lifetime) for lifetime in by_lifetime
     )
     all_input = reader.tokens(counts, "input_tokens") + read + written
-    return reader.usage(response_id, model, all_input, read, reader.tokens(counts, "output_tokens"), written)
+    output, for_an_hour = (
+        reader.tokens(counts, "output_tokens"),
+        reader.tokens(by_lifetime, "ephemeral_1h_input_tokens"),
+    )
+    return reader.usage(response_id, model, all_input, read, output, written, for_an_hour=for_an_hour)

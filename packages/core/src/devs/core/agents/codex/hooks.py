@@ -42,7 +42,7 @@ def events(payload: Payload) -> list[AgentEvent]:
             # This event has no `agent_id`, but a subagent's id is that of its thread.
             thread = identifier(payload, "thread_id")
             subagent = event.subagent or (thread if thread != event.session else None)
-            counts = token_counts(usage, "cached_input_tokens")
+            counts = token_counts(usage, "cached_input_tokens", "cache_write_input_tokens")
             return [event._replace(kind="usage", id=response_id, subagent=subagent, details=counts)]
     return claude_style.session_events(event, payload)
 

@@ -60,7 +60,7 @@ class CopilotReader(Reader):
                 self._count(record_id, string(data.get("usage"), "model"), data.get("usage"))
             case "session.shutdown" if record_id and not self.state.get("has_usage"):  # older versions have only totals
                 for name, metrics in as_record(data.get("modelMetrics")).items():
-                    self._count(f"{record_id} {name}", name, member(metrics, "usage"))
+                    self._count(f"{record_id} {name}", name, member(metrics, "usage"), is_total=True)
             case "session.compaction_complete" if data.get("success") is not False:
                 self.emit("compaction", id=record_id, text=string(data, "summaryContent"))
             case "abort":
@@ -77,7 +77,9 @@ class CopilotReader(Reader):
         has_failed = member(data.get("shellExecution"), "exitCode")
         self.end_call(call_id, "error" if has_failed else hooks.status_of(tool, "success", text), text)
 
-    def _count(self, response_id: str, model: str | None, given: object) -> None:
+    def _count(self, response_id: str, model: str | None, given: object, *, is_total: bool = False) -> None:
         if usage := self.readable_usage(given, "inputTokens", "outputTokens"):
             fields = ("inputTokens", "cacheReadTokens", "outputTokens", "cacheWriteTokens")
-            self.add(self.usage(response_id, model, *(self.tokens(usage, field) for field in fields)))
+            self.add(
+                self.usage(response_id, model, *(self.tokens(usage, field) for field in fields), is_total=is_total)
+            )

@@ -75,4 +75,5 @@ class DroidReader(Reader):
         given, read, output, written = (self.tokens(usage, field) for field in fields)
         if output and self.state.get("session") and self.state.get("at"):
             model = string(settings, "model")
-            self.add(self.usage(self.state["session"], model, given + read + written, read, output, written))
+            counts = (given + read + written, read, output, written)
+            self.add(self.usage(self.state["session"], model, *counts, is_total=True))

@@ -56,7 +56,7 @@ def events(payload: Payload) -> list[AgentEvent]:
             call = _call(event, payload)._replace(output=payload.get("output"))
             return [call._replace(status=status if status in ("ok", "denied", "interrupted") else "error")]
         case "usage":
-            return [event._replace(kind="usage", details=token_counts(payload, "cached_tokens"))]
+            return [event._replace(kind="usage", details=token_counts(payload, "cached_tokens", "cache_write_tokens"))]
     return []
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from devs.core.agents.events import AgentEvent, Effect, EventKind
-from devs.core.agents.fields import whole_number
+from devs.core.agents.fields import present, whole_number
 
 Record = dict[str, Any]
 # A file that may be a transcript, and the directory in which its session began if the records do not say.
@@ -128,10 +128,22 @@ class Reader:
         return {}
 
     def usage(
-        self, response_id: str, model: str | None, all_input: int, cached: int, output: int, cache_writes: int = 0
+        self,
+        response_id: str,
+        model: str | None,
+        all_input: int,
+        cached: int,
+        output: int,
+        cache_writes: int = 0,
+        *,
+        for_an_hour: int = 0,
+        is_total: bool = False,
     ) -> AgentEvent:
+        """`for_an_hour` is the dearer part of the cache writes. `is_total` marks the sum of a whole session."""
         counts = {"input_tokens": all_input, "cached_tokens": cached, "output_tokens": output}
-        return self.event("usage", id=response_id, model=model, details={**counts, "cache_write_tokens": cache_writes})
+        counts["cache_write_tokens"] = cache_writes
+        rare = present(cache_write_1h_tokens=for_an_hour, is_total=is_total)
+        return self.event("usage", id=response_id, model=model, details=counts | rare)
 
     def start_call(self, call_id: str, tool: str, tool_input: Any, model: str | None) -> None:
         effect, paths, command = self.describe_call(tool, tool_input)

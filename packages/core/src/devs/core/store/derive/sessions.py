@@ -13,9 +13,13 @@ def apply(db: apsw.Connection, event: Event) -> None:
     if event.kind == "usage":
         # A response can be reported again with a higher count, as it streams.
         db.execute(
-            "INSERT INTO usage_rows VALUES (?1,?2,?3,?4,?5,?6,?7) ON CONFLICT DO UPDATE"
-            " SET input_tokens = ?5, cached_tokens = ?6, output_tokens = ?7 WHERE ?7 > output_tokens",
-            (facts["response"], event.session_id, event.at, payload.get("model"), *facts["tokens"]),
+            "INSERT INTO usage_rows VALUES (?1,?2,?3,?4,?5,?6,?7,?8,?9,?10,?11) ON CONFLICT DO UPDATE"
+            " SET input_tokens = ?5, cached_tokens = ?6, output_tokens = ?7, cache_write_tokens = ?8,"
+            " cache_write_1h_tokens = ?9 WHERE ?7 > output_tokens",
+            (
+                *(facts["response"], event.session_id, event.at, payload.get("model"), *facts["tokens"]),
+                *(*facts.get("cache_writes", (None, None)), bool(facts.get("total")), event.id),
+            ),
         )
         return
     if event.kind == "session.start":

@@ -42,9 +42,12 @@ def turn_end(error: object, words: str | None) -> NewEvent:
     return NewEvent("turn.end", present(error=error, text=words))
 
 
-def usage(model: str | None, response: str, tokens: Sequence[int]) -> NewEvent:
-    """`tokens` counts the input, the cached input and the output."""
-    return NewEvent("usage", present(model=model), {"response": response, "tokens": tokens})
+def usage(
+    model: str | None, response: str, tokens: Sequence[int], cache_writes: Sequence[int] | None, *, is_total: bool
+) -> NewEvent:
+    """`tokens` counts the input, the cached input and the output; `cache_writes` all, and those kept for an hour."""
+    facts = {"response": response, "tokens": tokens} | present(cache_writes=cache_writes, total=is_total or None)
+    return NewEvent("usage", present(model=model), facts)
 
 
 def call_start(
