@@ -58,6 +58,7 @@ def test_a_real_session_is_recorded_guarded_briefed_and_undone(start, bare, kind
     reason = "the call was not run"
     assert reason not in sent[3] and reason in sent[4]
     assert not any(SECRET in request for request in sent)
+    assert ("UTC, main" in sent[-1]) == (kind is not Codex)  # the log as lines, not as JSON
 
     client.devs_command("undo", "--session", session)
     assert bare.tree() == before

@@ -24,6 +24,12 @@ def test_recorded_text_cannot_pass_for_a_row_and_paging_is_told(work, call):
     assert "Call again with before=" in text_of("log", call.reply("log", limit=1))
 
 
+def test_the_log_tells_of_side_effects(project, work, call):
+    project.write({".gitignore": "data/\n", "data/rows.csv": "1,2\n"})
+    work("rm data/rows.csv")
+    assert "\n  ignored: deleted data" in text_of("log", call.reply("log"))
+
+
 def test_a_client_gets_the_text_beside_the_structured_fields(project, work, wire):
     work("touch a", prompt="Touch it")
     client = wire()
@@ -34,6 +40,14 @@ def test_a_client_gets_the_text_beside_the_structured_fields(project, work, wire
     )
     assert "prompt: Touch it" in short["content"][0]["text"] and short["structuredContent"]["result"][-1]["files"]
     assert json.loads(whole["content"][0]["text"]) == whole["structuredContent"]
+
+
+def test_claude_code_is_given_the_text_where_it_looks_first(work, wire):
+    work("touch a", prompt="Touch it")
+    client = wire()
+    client.initialize("claude-code")
+    result = client.request("tools/call", name="log", arguments={})["result"]
+    assert result["toolResult"] == result["content"][0]["text"] and result["structuredContent"]["result"]
 
 
 def test_an_agent_can_review_and_take_back_one_hunk(project, work, call):

@@ -8,6 +8,7 @@ import anyio
 import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.stdio import stdio_server
 
 from devs.core import VERSION, DevsError
@@ -108,7 +109,7 @@ def make_server(connection: Connection, *, follow_roots: bool = False, text_only
         message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
         return types.GetPromptResult(messages=[message])
 
-    return Server(
+    server: Server[Any] = Server(
         "devs",
         version=VERSION,
         instructions=INSTRUCTIONS,
@@ -120,6 +121,16 @@ def make_server(connection: Connection, *, follow_roots: bool = False, text_only
         on_list_prompts=list_prompts,
         on_get_prompt=roots.before(get_prompt),
     )
+    server.middleware.append(_text_for_claude)
+    return server
+
+
+async def _text_for_claude(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """Claude Code gives its model the structured result and not the text, but prefers an older field to both."""
+    result = await call_next(ctx)
+    if _client(ctx) == "claude-code" and isinstance(result, dict) and "structuredContent" in result:
+        return {**result, "toolResult": result["content"][0]["text"]}
+    return result
 
 
 def run_on_stdio(connection: Connection, *, follow_roots: bool = False, text_only: bool = False) -> None:

@@ -40,6 +40,9 @@ def _log(steps: list[Json]) -> Iterator[str]:
         files += [f"{step['file_count'] - len(files)} more files"] * (step["file_count"] > len(files))
         changed = f" -> {', '.join(files)}" if files else ""
         yield f"{step['id']} {step['at'][11:16]} {kind}{_line(step['summary'])}{status}{_marks(step)}{changed}"
+        for one in step.get("side_effects", ()):
+            lost = " [cannot be undone]" if one["destructive"] and not one["restorable"] else ""
+            yield f"  {one['kind']}: {_line(one['change'])} {_line(one['target'])}{lost}"
 
 
 def _why(why: Json) -> Iterator[str]:
