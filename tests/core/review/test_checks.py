@@ -3,6 +3,7 @@
 import pytest
 
 from devs.core import Recorder
+from devs.core.review.command_lines import runs_in
 from support.quick import QuickAgent
 
 PASSED, FAILED = "..\n2 passed in 0.03s\n", "F.\n1 failed, 1 passed in 0.03s\n"
@@ -41,6 +42,19 @@ CASES = [
     ("ruff check . | tail", "Found 2 errors.", True, "failed"),
     ("make -j4 test", "", True, "passed"),
     ("./scripts/verify --fast", "", True, "passed"),
+    ("pytest | tail -2", "(to show a full traceback on KeyboardInterrupt use --full-trace)\n" + PASSED, True, "failed"),
+    ("npm test | tail", "ℹ pass 1\nℹ fail 0\nℹ cancelled 1", True, "failed"),
+    ("npx vitest run | tail", "      Tests  5 passed (5)\n     Errors  1 error", True, "failed"),
+    ("make test 2>&1 | tail", PASSED + "false\nmake: *** [Makefile:3: test] Error 1", True, "failed"),
+    ("mise exec -- golangci-lint run ./... | tail", "0 issues.", True, "passed"),
+    ("mise run lint 2>&1 | tail -5", "2 issues:\n* dupl: 2", True, "failed"),
+    ("docker compose exec -T web pytest", "", False, "failed"),
+    ("ruff check --exit-zero .", "Found 2 errors.", True, "failed"),
+    ("set -e; [ -d api ] && pytest api; echo done", "done", True, "unknown"),
+    ("docker exec -d web pytest", "", True, None),
+    ("make -n test", "", True, None),
+    ("make -C tests clean", "", True, None),
+    ("npm install --prefix web test", "", True, None),
     ("echo pytest", "pytest", True, None),
     ("git commit -m 'make test pass'", "", True, None),
     ("pip install pytest", "", True, None),
@@ -61,6 +75,18 @@ def test_each_command_gets_its_status(project):
     calls = [step for (step,) in project.sql("SELECT step_id FROM tool_calls")]
     found = {check["step"]: check["status"] for check in project.json("review")["checks"]}
     assert [(*case[:3], found.get(step)) for step, case in zip(calls, CASES, strict=True)] == CASES
+
+
+@pytest.mark.parametrize(
+    ("kind", "commands"),
+    [
+        ("test", ["make clean lint test", "npm --prefix web test", "yarn workspace api test", "go test -count=1 ."]),
+        ("lint", ["mise run fmt:check", "pnpm -F web run lint"]),
+        ("build", ["go test -c ./cmd", "make -C src -j4"]),
+    ],
+)
+def test_a_check_has_its_kind(kind, commands):
+    assert [run.runner.kind for command in commands for run in runs_in(command, ())] == [kind] * len(commands)
 
 
 @pytest.mark.parametrize(("output", "status"), [("", "unknown"), (FAILED, "failed"), (PASSED, "passed")])

@@ -10,7 +10,13 @@ from devs.core.review import runners
 from devs.core.review.runners import Runner
 
 _KNOWN = (*runners.RUNNERS, *runners.TASKS)
-_LAUNCHER = re.compile(r"(?:coverage run|composer exec|xvfb-run|php)(?: -\S+)* ")
+_LAUNCHER = re.compile(
+    r"(?:coverage run|composer exec|xvfb-run|php)(?: -\S+)* |mise (?:exec|x)(?: \S+)*? -- "
+    r"|(?:docker|podman)(?:[ -]compose(?: -f \S+)*)? (?:exec|run)(?: -[euvw] \S+| -\S+)* \S+ "
+)
+_ONLY_TELLS = re.compile(r"g?make(?: \S+)* -[nq](?: |$)|(?:tsc|eslint) -v$|\S+ -V$")
+_NEVER_FAILS = re.compile(r" --(?:exit-zero|issues-exit-code[= ]0)\b|^g?make(?: \S+)* -i(?: |$)")
+_DETACHED = re.compile(r" (?:-d|--detach) ")
 _RUNS_NOTHING = frozenset(
     ("--version", "--help", "-h", "--collect-only", "--co", "--no-run", "--listTests", "--list", "--dry-run", "--init")
 )
@@ -54,6 +60,10 @@ class _Reader:
                     following = [node for one in later for node in one.stages]
                     # `a || check` may never run it.
                     is_passed_on = not pipeline.is_negated and pipeline.joiner != "||" and self._ends_on_failure(later)
+                    # Nor may `a && check`, and `set -e` then carries on.
+                    is_passed_on &= not (
+                        pipeline.joiner == "&&" and any(one.joiner == ";" for one in later) and later[0].joiner != "||"
+                    )
                     yield Run(
                         run.runner,
                         run.sets_status and is_passed_on and (self._pipefail or not filters),
@@ -94,8 +104,10 @@ class _Reader:
             as_typed = " ".join(words).removeprefix("./") + " "
             if any(as_typed.startswith(one.removeprefix("./") + " ") for one in self._custom):
                 return [Run(runners.CUSTOM)]
+            if _ONLY_TELLS.match(text):
+                break
             if match := _known_commands().match(text):
-                return [Run(_KNOWN[int(str(match.lastgroup)[1:])])]
+                return [Run(_KNOWN[int(str(match.lastgroup)[1:])], sets_status=not _NEVER_FAILS.search(text))]
             if program == "set":
                 self._set_options(text)
             if program in programs.SHELLS:
@@ -104,7 +116,7 @@ class _Reader:
                     is_deep = self._depth >= _MAX_SCRIPT_DEPTH
                     return [] if is_deep else runs_in(words[given + 1], self._custom, self._depth + 1)
                 words = words[1:]
-            elif launcher := _LAUNCHER.match(text):
+            elif (launcher := _LAUNCHER.match(text)) and not _DETACHED.search(launcher[0]):
                 words = words[launcher[0].count(" ") :]
             else:
                 words = programs.wrapped_command(program, words[1:]) or []

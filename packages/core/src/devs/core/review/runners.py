@@ -16,8 +16,10 @@ class Runner(NamedTuple):
 
 
 _SOME = r"[1-9]\d*"
-_SCRIPT = r"(?:npm|pnpm|yarn|bun)(?: -\S+| (?<=--filter )\S+)*(?: run(?:-script)?)?(?: -\S+)*"
-_TASK = r"(?:g?make|just|task|rake|mise run|nx|turbo(?: run)?|deno task)(?: -[Cf] \S+| -\S+| \d+| \w+=\S*)*"
+_OPTIONS = r"(?: (?:--filter|--prefix|--workspace|--cwd|--dir|workspace|-[CFw]) \S+| -\S+)*"
+_SCRIPT = rf"(?:npm|pnpm|yarn|bun){_OPTIONS}(?: run(?:-script)?{_OPTIONS})?"
+# These take several targets at once, as in `make clean lint test`.
+_TASK = r"(?:g?make|just|task|rake|nx|turbo)(?: \S+)*?(?<! -[Cf])|mise(?: run)?|deno task|composer(?: run)?|poe"
 _JVM = r"(?:mvnw?|gradlew?|sbt)(?: \S+)*? (?:\S*:)?"
 _JVM_PASSED, _JVM_FAILED = r"BUILD SUCCESS", r"BUILD FAIL|^\[error\] "
 _CARGO = r"cargo(?: \+\S+)?"
@@ -31,23 +33,36 @@ RUNNERS = (
         "test",
         r"pytest|py\.test",
         rf"^[= ]*{_SOME} passed\b.* in \d",
-        rf"^[= ]*(?:\d+ \w+, )*{_SOME} (?:failed|errors?)\b.* in \d|^FAILED \S+::|^FAIL Required test coverage",
+        rf"^[= ]*(?:\d+ \w+, )*{_SOME} (?:failed|errors?)\b.* in \d|^FAILED \S+::|^FAIL Required test coverage"
+        r"|^!+ .*(?:Interrupt|Exit)|traceback on KeyboardInterrupt|^INTERNALERROR>|^ERROR: file or directory not",
     ),
     Runner("test", r"unittest|nose2|(?:manage\.py|django-admin) test", r"^OK(?: \(.*\))?$", r"^FAILED \(.*\)$"),
     Runner("test", r"tox|nox", r"congratulations :\)", r"evaluation failed :\(|^nox > Session .* failed"),
-    Runner("test", r"jest|vitest", rf"^\s*Tests:? .*\b{_SOME} passed", rf"^\s*(?:Test \w+|Tests):? .*\b{_SOME} failed"),
+    Runner(
+        "test",
+        r"jest|vitest|react-scripts test",
+        rf"^\s*Tests:? .*\b{_SOME} passed",
+        rf"^\s*(?:Test \w+|Tests):? .*\b{_SOME} failed"
+        rf"|^\s*Errors +{_SOME} error|threshold.* not met|not meet .*threshold",
+    ),
     Runner("test", r"mocha", rf"^\s*{_SOME} passing\b", rf"^\s*{_SOME} failing\b", True),
     Runner("test", r"playwright test", rf"^\s*{_SOME} passed \(", rf"^\s*{_SOME} failed$"),
     Runner(
         "test",
         r"node(?: -\S+)* --test|bun test",
         r"^(?:[#ℹ] fail 0|\s*0 fail)$",
-        rf"^[#ℹ] fail {_SOME}|^\s*{_SOME} fail$",
+        rf"^[#ℹ] (?:fail|cancelled) {_SOME}|^✖ failing tests:|^\s*{_SOME} fail$",
     ),
     Runner("test", r"deno test", r"^ok \| \d+ passed", r"^FAILED \| "),
-    Runner("test", r"go test|gotestsum", r"^ok\s+\S+\s+(?:[\d.]+s|\(cached\))", r"^(?:--- )?FAIL\b", True),
     Runner(
-        "test", rf"{_CARGO} (?:test|nextest)", r"^test result: ok\.", rf"^test result: FAILED|{_CARGO_FAILED}", True
+        "test", r"go test(?!.* -c\b(?!-))|gotestsum", r"^ok\s+\S+\s+(?:[\d.]+s|\(cached\))", r"^(?:--- )?FAIL\b", True
+    ),
+    Runner(
+        "test",
+        rf"{_CARGO} (?:test|t|nextest)",
+        r"^test result: ok\.|^\s*Summary .* tests? run: \d+ passed(?!.*(?:failed|timed out))",
+        rf"^test result: FAILED|{_CARGO_FAILED}",
+        True,
     ),
     Runner(
         "test",
@@ -63,7 +78,7 @@ RUNNERS = (
     Runner("test", r"ctest", r"^100% tests passed", rf"tests passed, {_SOME} tests failed"),
     Runner("test", r"(?:dart|flutter) test", r"All tests passed!", r"Some tests failed"),
     Runner("test", rf"{_JVM}(?:test\w*|check|verify)", _JVM_PASSED, _JVM_FAILED),
-    Runner("test", r"(?:swift|bazel|zig(?: build)?|meson|stack|cabal|hatch) test|bats|cypress run|ava"),
+    Runner("test", r"(?:swift|ng|bazel|zig(?: build)?|meson|stack|cabal|hatch) test|bats|cypress run|ava"),
     Runner(
         "lint",
         r"ruff(?: check| format(?: \S+)* --check| \S*[./]\S*|$)",
@@ -72,20 +87,19 @@ RUNNERS = (
     ),
     Runner("lint", r"mypy", r"^Success: no issues found", r"^Found \d+ errors? in "),
     Runner("lint", r"(?:based)?pyright", r"^0 errors, ", rf"^{_SOME} errors?, "),
-    Runner("lint", r"eslint|stylelint", "", rf"\d+ problems? \({_SOME} error"),
+    Runner("lint", r"eslint|stylelint|(?:next|ng) lint", "", rf"\d+ problems? \({_SOME} error|found too many warnings"),
     Runner("lint", r"(?:vue-)?tsc", "", r"\berror TS\d+"),
     Runner("lint", r"rubocop", r"no offenses detected", rf"\b{_SOME} offenses? detected"),
     Runner("lint", rf"{_CARGO} (?:clippy|check)", _CARGO_PASSED, _CARGO_FAILED),
+    Runner("lint", r"golangci-lint run", r"^0 issues\.$", rf"^{_SOME} issues?:$"),
     Runner("lint", r"pre-commit run", "", r"\.{3}Failed$"),
     Runner(
         "lint",
         r"(?:black|isort|prettier|cargo fmt)(?: \S+)* --check(?:-only)?",
-        r"^All matched files use",
+        r"^All matched files use|^\d+ files? would be left unchanged",
         r"would be reformatted|Code style issues",
     ),
-    Runner(
-        "lint", r"flake8|pylint|pyflakes|lint-imports|shellcheck|golangci-lint run|staticcheck|go vet|phpstan|oxlint"
-    ),
+    Runner("lint", r"flake8|pylint|pyflakes|lint-imports|shellcheck|staticcheck|go vet|phpstan|oxlint"),
     Runner(
         "lint",
         r"biome (?:check|lint|ci)|deno (?:lint|check)|ty check|swiftlint|(?:dart|flutter) analyze|terraform validate",
@@ -99,7 +113,11 @@ RUNNERS = (
         r"^Build FAILED|\*\* (?:BUILD|TEST) FAILED",
     ),
     Runner("build", r"(?:vite|next) build", r"\bbuilt in \d", r"^error during build|Failed to compile"),
-    Runner("build", r"(?:go|swift|zig|bazel|uv|docker) build|cmake --build|ninja|webpack|mix compile"),
+    Runner(
+        "build",
+        r"(?:go|swift|zig|bazel|uv|docker|ng) build|go test|py_compile|compileall"
+        r"|cmake --build|ninja|webpack|mix compile",
+    ),
 )
 
 
@@ -111,9 +129,9 @@ def _task(kind: CheckKind, names: str) -> Runner:
 
 
 TASKS = (
-    _task("test", "tests?|t|spec|check|e2e"),
-    _task("lint", "lint|type-?check|tsc"),
+    _task("test", "tests?|t|spec|check|e2e|verify|(?:unit|integration)[_-]?tests?"),
+    _task("lint", "lint|type-?check|tsc|mypy|vet|clippy|(?:fmt|format)[:_-]check"),
     _task("build", "build|compile|all"),
-    _task("build", "")._replace(command=r"g?make(?: -j ?\d*)?$"),
+    _task("build", "")._replace(command=r"g?make(?: -j ?\d*| -j\S+| -C \S+| -[sk]| \w+=\S*)*$"),
 )
 CUSTOM = _task("custom", "")
