@@ -64,6 +64,18 @@ def test_show_gives_the_steps_and_prompts_behind_a_commit(bare, agent):
     assert "hint: " in bare.devs("show", "nothing", status=1).err
 
 
+def test_an_edit_is_followed_into_a_file_that_upstream_renamed(bare, agent):
+    bare.sh("git checkout -q upstream && git mv app.py main.py && git commit -qm Move && git rebase -q upstream work")
+    assert asked(bare, "review", "upstream..work") == ["Shout line three", "Add a helper"]
+
+
+def test_an_edit_is_followed_through_a_formatter(bare, agent):
+    step = agent.write("page.js", "greet( 'you' )\n")
+    bare.write({"page.js": 'greet("you");\n'})
+    bare.commit("Greet")
+    assert bare.json("show", "HEAD")["steps"] == [step]
+
+
 def test_the_persons_own_commit_is_left_out(bare, agent):
     bare.write({"app.py": bare.read("app.py") + "written by hand\n"})
     bare.commit("Mine")

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from devs.core.git.runner import OFFLINE, SUBMODULE, Git
 
+_MAX_SEARCHED_FOR_RENAMES = 200
+
 
 class CommittedFile(NamedTuple):
     path: bytes  # from the folder in which git was asked
@@ -31,6 +33,13 @@ class Commit(NamedTuple):
         blobs = io.BytesIO(self.git.run("cat-file", "--batch", feed=asked))
         for path, sides in changed:
             yield CommittedFile(path, *((_next_blob(blobs), mode) if mode else None for _, mode in sides))
+
+    def earlier_names(self) -> dict[bytes, bytes]:
+        """By present name, those of the files that the commits shortly before this one renamed."""
+        commits = self.git.run("rev-list", f"--max-count={_MAX_SEARCHED_FOR_RENAMES}", self.id)
+        renames = ("-r", "-z", "-M", "--diff-filter=R", "--name-status", "--relative", "--no-commit-id")
+        fields = self.git.run("diff-tree", "--stdin", *renames, feed=[commits]).split(b"\0")
+        return dict(zip(fields[2::3], fields[1::3], strict=True))
 
 
 def list_commits(root: str, revisions: str) -> list[Commit] | None:

@@ -7,12 +7,13 @@ a squash. What git itself put on disk, in a pull or a checkout, is nobody's step
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
 from devs.core.base import clock
-from devs.core.base.errors import DamagedError, NotFoundError
+from devs.core.base.errors import DamagedError, DevsError, NotFoundError
 from devs.core.diff.lines import is_binary
 from devs.core.git.commits import Commit, CommittedFile, list_commits
 from devs.core.git.head import read_reflog
@@ -37,7 +38,8 @@ _GIT_PART = re.compile(
 )
 _TELLING = re.compile(rb"\w.*\w.*\w")
 
-# A line that was added (True) or removed, without its spacing, which a formatter may have changed before the commit.
+# A line that was added (True) or removed, without what a formatter may have changed before the commit:
+# its spacing, its kind of quotes, and a last comma or semicolon.
 Edits = set[tuple[bool, bytes]]
 
 
@@ -58,6 +60,8 @@ def stories(store: Store, net: NetChanges, revisions: str) -> Iterator[Story]:
         files, matched, total = [], 0, 0
         for file in commit.files():
             behind, found, wanted = matcher.changes_behind(commit, file)
+            if not behind and (name := matcher.name_before_rebase(commit, file)):
+                behind, found, wanted = matcher.changes_behind(commit, file._replace(path=name))
             matched, total = matched + found, total + wanted
             if behind:
                 old, new = (net.hold(*side) if side else None for side in (file.old, file.new))
@@ -82,6 +86,7 @@ class _Matcher:
         self._net = net
         self._moves = GitMoves(store)
         self.omitted: dict[bytes, str] = {}  # by path, why its steps cannot be told
+        self._names: dict[str, dict[bytes, bytes]] = {}
         self._seen: dict[str, str | None] = {}
         self._edits: dict[tuple[int, bytes], tuple[Edits, bool]] = {}
 
@@ -95,6 +100,16 @@ class _Matcher:
 
     def was_made_here(self, commit: Commit) -> bool:
         return commit.id in self._made_here or self._seen_at(commit) is not None
+
+    def name_before_rebase(self, commit: Commit, file: CommittedFile) -> bytes | None:
+        """A rebase carries an edit over to the name that upstream has given the file."""
+        if not (file.old and "pick" in self._made_here.get(commit.id, "").partition(":")[0]):
+            return None
+        if commit.id not in self._names:
+            self._names[commit.id] = {}
+            with suppress(DevsError):  # a partial clone may lack what git would compare
+                self._names[commit.id] = commit.earlier_names()
+        return self._names[commit.id].get(file.path)
 
     def changes_behind(self, commit: Commit, file: CommittedFile) -> tuple[list[Observed], int, int]:
         """The changes; how many of the file's edits in the commit they account for; and how many it has."""
@@ -133,8 +148,9 @@ class _Matcher:
         return found, len(matched), len(committed)
 
     @cached_property
-    def _made_here(self) -> set[str | None]:
-        return {entry.new for entry in read_reflog(self._store.root, 0) if _MAKES_A_COMMIT.match(entry.message)}
+    def _made_here(self) -> dict[str | None, str]:
+        """Each commit's line in the reflog."""
+        return {one.new: one.message for one in read_reflog(self._store.root, 0) if _MAKES_A_COMMIT.match(one.message)}
 
     def _seen_at(self, commit: Commit) -> str | None:
         """When a scan found that it had been made in a workspace. Its own date can be set to anything."""
@@ -189,12 +205,12 @@ class _Matcher:
 def _lines(data: bytes | None) -> list[bytes]:
     if data and is_binary(data):
         return [sha256(data).hexdigest().encode()]
-    return [b"".join(line.split()) for line in (data or b"").splitlines()]
+    return [b"".join(line.split()).replace(b"'", b'"').rstrip(b",;") for line in (data or b"").splitlines()]
 
 
 def _edits(old: bytes | None, new: bytes | None) -> Edits:
     before, after = Counter(_lines(old)), Counter(_lines(new))
-    if before == after and old != new:  # only the spacing or the order changed, or an empty file came or went
+    if before == after and old != new:  # only the format or the order changed, or an empty file came or went
         return {(True, b"absent" if new is None else sha256(new).hexdigest().encode())}
     return {(True, line) for line in after - before} | {(False, line) for line in before - after}
 
