@@ -60,6 +60,7 @@ def test_the_complete_install_runs_the_demo(uv, devs, bare, tmp_path, python):
     uv("build", "--wheel", "--out-dir", "dist", REPOSITORY)
     uv("tool", "install", "--python", python, *tmp_path.glob("dist/*.whl"))
     assert "every byte is back" in devs("demo")
+    assert (tmp_path / "bin/devs-hook").exists() == bool(shutil.which("cc"))
     (installed,) = tmp_path.glob("tools/*/lib/*/site-packages")
     for source in REPOSITORY.glob("packages/*/src"):
         files = (path for path in source.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
@@ -72,12 +73,16 @@ def test_the_complete_install_runs_the_demo(uv, devs, bare, tmp_path, python):
 @pytest.mark.parametrize("source", ["folder", "git"])
 def test_the_lean_install_runs_the_demo_and_says_how_to_add_the_rest(uv, devs, bare, clone, tmp_path, source):
     address = clone / "packages/cli" if source == "folder" else f"git+{clone.as_uri()}#subdirectory=packages/cli"
-    uv("tool", "install", "--python", sys.executable, address)
+    has_compiler = source == "folder" and bool(shutil.which("cc"))
+    uv("tool", "install", "--python", sys.executable, address, CC="cc" if has_compiler else "no-such-compiler")
     files = [path for path in (tmp_path / "tools").rglob("*") if path.is_file() and not path.is_symlink()]
     assert sum(path.stat().st_size for path in files) < 120e6
 
     bare.init({"app.py": "def retry_requests(): ...\n"})
     clone.rename(away := tmp_path / "away")  # it must not depend on the clone
+    bare.commit()
+    devs("connect", "claude")
+    assert ("C client" if has_compiler else "Python client") in devs("status")
     if source == "folder":
         assert "every byte is back" in devs("demo")
         assert '"resources"' in devs("mcp", input=INITIALIZE)

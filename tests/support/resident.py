@@ -5,11 +5,16 @@ import os
 import subprocess
 import time
 from contextlib import contextmanager
+from itertools import cycle
 
 from devs.core.base.locate import find_recorder
 from devs.core.client import protocol
 from devs.core.client.delivery import Delivery
+from support import c_client
 from support.agent import DEVS, Agent
+
+# Which client takes each hook in turn. An odd number, so that both get starts and ends. DEVS_TEST_HOOKS=c uses one.
+_CLIENTS = os.environ.get("DEVS_TEST_HOOKS", "python,c,python").split(",")
 
 
 @contextmanager
@@ -37,10 +42,18 @@ def eventually(condition, seconds=30):
 
 
 class DirectAgent(Agent):
-    """Talks to the resident as a hook would, but starts no process. It fails unless the resident answers."""
+    """Talks to the resident as a hook would, but starts no Python. It fails unless the resident answers."""
+
+    def __init__(self, project, session):
+        super().__init__(project, session)
+        self._clients = cycle(_CLIENTS)
 
     def hook(self, event, **fields):
         raw = json.dumps(self.payload(event, **fields)).encode()
+        if next(self._clients) == "c" and c_client.built():
+            reply, fell_back = c_client.relay(c_client.built(), raw, self.project.root)
+            assert not fell_back
+            return reply
         delivery = Delivery("claude", os.urandom(16).hex(), time.time(), None, raw)
         reply = protocol.deliver(find_recorder(str(self.project.root)), delivery)
         assert reply is not None

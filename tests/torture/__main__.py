@@ -23,6 +23,7 @@ from devs.core import DamagedError, DevsError, Recorder, recover
 from devs.core.base.locate import Location
 from devs.core.client import control
 from devs.core.maintenance import retention
+from support import c_client
 from torture import day
 from torture.faults import POWER_CUT, FailingDisk, ForgetfulDisk
 from torture.model import Model
@@ -194,6 +195,7 @@ def main():
     options = parser.parse_args()
     print(f"seed {options.seed}", flush=True)
     retention.GRACE_SECONDS, failures = options.grace, []
+    c_client.built()  # once, ahead of the forks
     with scratch() as folder:
         os.environ.update(DEVS_RETENTION_DAYS="0", DEVS_PROTECT=str(int(not options.no_vault)))
         for phase in [phases[options.only]] if options.only else phases.values():

@@ -13,6 +13,7 @@ from contextlib import closing
 from itertools import count
 
 from devs.core import DevsError, Recorder, recover
+from support import c_client
 from support.agent import DEVS
 from support.project import tree
 
@@ -186,8 +187,10 @@ class Agent:
     def _hook(self, event, **fields):
         payload = json.dumps({"session_id": "day", "cwd": str(self.root), "hook_event_name": event, **fields})
         environment = os.environ | {"DEVS_WATCH": "1", "DEVS_DEBUG": "1", "CLAUDE_PID": str(os.getpid())}
-        command = [DEVS, "hook", "claude"]
-        done = subprocess.run(command, input=payload, env=environment, capture_output=True, text=True, check=True)
+        command = self.random.choice([[DEVS, "hook", "claude"], c_client.hook_command()])
+        done = subprocess.run(
+            command, input=payload, cwd=self.root, env=environment, capture_output=True, text=True, check=True
+        )
         assert not done.stderr and "recording has stopped" not in done.stdout, done
         return done.stdout
 

@@ -14,6 +14,7 @@ from devs.core.client import control, protocol
 from devs.core.client.delivery import Delivery
 from devs.core.hook.handle import handle_alone
 from devs.core.resident.server import serve
+from support import c_client
 
 USER_FOLDER = "user"
 
@@ -109,6 +110,9 @@ class Actor:
         payload = {"session_id": f"session-{self.number}", "cwd": str(self.root), "hook_event_name": event, **fields}
         delivery = Delivery("claude", os.urandom(16).hex(), time.time(), None, json.dumps(payload).encode())
         location = Location(str(self.root))
+        if self.number % 4 == 3:
+            subprocess.run(c_client.hook_command(), input=delivery.raw, cwd=self.root, capture_output=True, check=True)
+            return self.report("hook through the C client")
         with suppress(protocol.StuckError):  # half of the agents go through the resident, when there is one
             if self.number % 2 and protocol.deliver(location, delivery) is not None:
                 return self.report("hook through the resident")

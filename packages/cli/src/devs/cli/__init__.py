@@ -24,7 +24,7 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
         from devs.core.hook.entry import run as run_hook
 
-        run_hook(sys.argv[2] if len(sys.argv) > 2 else "")
+        run_hook(sys.argv[2] if len(sys.argv) > 2 else "", *(sys.argv[4:] if sys.argv[3:4] == ["--retry"] else ()))
         os._exit(0)  # all is committed and written; tidying up the interpreter would only make the agent wait
 
     import gc

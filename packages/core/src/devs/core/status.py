@@ -12,6 +12,7 @@ from devs.core.base.models import Result
 from devs.core.capture import sessions, spool
 from devs.core.client import control
 from devs.core.connect import Connections
+from devs.core.connect.connections import HookClient
 from devs.core.files.scan import scan
 from devs.core.history import lookup, states
 from devs.core.history.diffs import Describer
@@ -37,6 +38,8 @@ class AgentStatus(Result):
     name: str
     scopes: list[str]  # where it is connected
     last_report: str | None
+    client: HookClient | None = None  # what its hooks run
+    can_upgrade: bool = False  # connecting again would give it the C client
 
 
 class LiveSession(Result):
@@ -125,10 +128,13 @@ def read_status(store: Store, *, look_at_disk: bool = True) -> Status:
 
 def _agents(store: Store, live: list[LiveSession], warnings: list[str]) -> list[AgentStatus]:
     scopes: dict[str, list[str]] = {}
+    clients: dict[str, tuple[HookClient, HookClient]] = {}
     connections = Connections(store.location.root)
     for connection in connections.list():
         scopes.setdefault(connection.agent, []).append(connection.scope)
         warnings += connection.todo
+        if connection.hooks:
+            clients.setdefault(connection.agent, connections.clients(connection))
     if removed := " ".join(connections.removed()):
         warnings.append(f"Not recording {removed}: the settings were deleted. Run `devs connect {removed}`.")
     if scopes:
@@ -137,7 +143,11 @@ def _agents(store: Store, live: list[LiveSession], warnings: list[str]) -> list[
     for session in live:
         if session.agent not in ("run", "cli"):
             heard[session.agent] = max(heard.get(session.agent, ""), session.last_heard)
-    return [AgentStatus(name=n, scopes=scopes.get(n, []), last_report=heard.get(n)) for n in sorted({*scopes, *heard})]
+    found = [AgentStatus(name=n, scopes=scopes.get(n, []), last_report=heard.get(n)) for n in sorted({*scopes, *heard})]
+    for agent in found:
+        agent.client, best = clients.get(agent.name, (None, None))
+        agent.can_upgrade = agent.client != best
+    return found
 
 
 def _newest_sessions(store: Store, connected: Iterable[str]) -> dict[str, str]:

@@ -33,6 +33,8 @@ def _lines(status: Status) -> Iterator[str]:
             safe(a.name),
             ", ".join(a.scopes) or "not connected",
             f"last reported {ago(a.last_report)}" if a.last_report else "has not reported yet",
+            {"c": "C client", "python": "Python client", None: ""}[a.client]
+            + f"; for a faster one: devs connect {a.name} --scope {''.join(a.scopes[:1])}" * a.can_upgrade,
         )
         for a in status.agents
     ]

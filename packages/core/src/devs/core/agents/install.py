@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -10,6 +11,7 @@ SCOPES: tuple[Scope, ...] = get_args(Scope)
 
 TIMEOUT = 30  # seconds that an agent is told to allow a hook
 SCRIPT_MARK = "Written by `devs connect`, which replaces any change. It runs "  # the program follows, as JSON
+CLIENT = "devs-hook"  # the C client, which an install has if there was a compiler
 
 
 class HookSettings(NamedTuple):
@@ -20,6 +22,7 @@ class HookSettings(NamedTuple):
     extra: dict[str, str] | None = None  # more fields for each handler
     flat: bool = False  # handlers are listed without groups, and the format's version stands beside them
     events: tuple[str, ...] = ("hooks",)  # the keys that lead to the table of events
+    unawaited: tuple[str, ...] = ()  # events whose hooks the agent need not wait for, which it is told by `async`
 
 
 class ScriptSettings(NamedTuple):
@@ -56,6 +59,7 @@ class Layout(NamedTuple):
     private_server: ServerSettings | None = None  # where the server goes when git tracks the usual file
     approvals: tuple[ApprovalSettings, ...] = ()
     todo: tuple[str, ...] = ()  # what the user still has to do
+    todo_after_change: tuple[str, ...] = ()  # and also when hooks that were there are rewritten
 
 
 def home(variable: str, default: str = "") -> str:
@@ -68,11 +72,27 @@ def xdg_folder(variable: str, default: str, name: str) -> str:
     return os.path.join(home(variable, default), name)
 
 
+def client_of(program: str) -> str | None:
+    """The C client that was installed with this `devs`. Shared settings, which name no path, do without."""
+    if not os.path.isabs(program):
+        return None
+    beside = (os.path.join(os.path.dirname(one), CLIENT) for one in (program, os.path.realpath(program)))
+    return next((client for client in beside if os.access(client, os.X_OK)), None)
+
+
+def hook_commands(program: str, agent: str) -> str:
+    """For a POSIX shell. Should the client go missing, the line still records."""
+    plain = f"{shlex.quote(program)} hook {agent} 2>/dev/null"
+    client = client_of(program)
+    return f"{shlex.quote(client)} {agent} 2>/dev/null || {plain}" if client else plain
+
+
 def plugin(file: str, agent: str, template: str) -> ScriptSettings:
     """A JavaScript plugin: the shared client, then `template`, a file of this package."""
 
     def source(program: str) -> str:
-        parts = [f"const PROGRAM = {json.dumps(program)};\nconst AGENT = {json.dumps(agent)};\n"]
+        constants = {"PROGRAM": program, "CLIENT": client_of(program), "AGENT": agent}
+        parts = ["".join(f"const {name} = {json.dumps(value)};\n" for name, value in constants.items())]
         for name in ("plugin_client.js", template):
             with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as part:
                 parts.append(part.read())

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 
 const TIMEOUT_MS = 30_000;
 
@@ -6,7 +7,8 @@ const TIMEOUT_MS = 30_000;
 function deliver(message) {
   return new Promise((resolve) => {
     const input = JSON.stringify(message);
-    const child = spawn(PROGRAM, ["hook", AGENT], { stdio: ["pipe", "pipe", "ignore"] });
+    const command = CLIENT && existsSync(CLIENT) ? [CLIENT, [AGENT]] : [PROGRAM, ["hook", AGENT]];
+    const child = spawn(...command, { stdio: ["pipe", "pipe", "ignore"] });
     const chunks = [];
     const timer = setTimeout(() => {
       child.kill("SIGKILL");

@@ -13,6 +13,7 @@ from devs.core.platform.mounts import shared_file_system
 from devs.core.store.store import Dirty, Store
 
 _SIGKILL, _SIGTERM = 9, 15  # importing `signal` would slow a hook
+_FOLDER, _TREE = b"f", b"t"
 
 
 def running(location: Location) -> int | None:
@@ -64,9 +65,15 @@ def unrecorded(store: Store) -> Dirty | None:
     """Where the resident has heard of changes that are not recorded yet. Ask before beginning to read the record."""
     with suppress(protocol.StuckError):
         found = None if store.watcher else protocol.ask(store.location, "dirty", seconds=protocol.PULSE_SECONDS)
-        if isinstance(found, tuple):
-            return Dirty(*found)
+        if found is not None:
+            places = os.fsencode(found).split(b"\0")
+            return Dirty(*({one[1:] for one in places if one[:1] == mark} for mark in (_FOLDER, _TREE)))
     return None
+
+
+def dirty_answer(dirty: Dirty) -> str:
+    """What `unrecorded` reads."""
+    return os.fsdecode(b"\0".join([_FOLDER + one for one in dirty.folders] + [_TREE + one for one in dirty.trees]))
 
 
 def obstacle(store: Store) -> str | None:

@@ -8,11 +8,12 @@ import sysconfig
 import time
 from collections.abc import Container, Iterable
 from contextlib import suppress
+from typing import Literal
 
 from pydantic import Field
 
 from devs.core.agents import CONNECTABLE as AGENTS
-from devs.core.agents.install import SCOPES, Scope
+from devs.core.agents.install import CLIENT, SCOPES, Scope, client_of
 from devs.core.base.errors import DevsError
 from devs.core.base.locate import main_checkout
 from devs.core.base.models import Result
@@ -22,6 +23,8 @@ from devs.core.connect.layouts import Entries, entries_of
 from devs.core.connect.staged_edits import StagedEdits
 from devs.core.git import new_worktrees
 from devs.core.platform.folding import real_path
+
+HookClient = Literal["c", "python"]
 
 _PROJECT_SCOPES: tuple[Scope, ...] = ("local", "shared")
 _SETTLED_SECONDS = 2  # a file system's clock may be this coarse, so a younger file can change without its times
@@ -134,6 +137,14 @@ class Connections:
                         connection.todo += _if_missing(program, connection)
         return connections
 
+    def clients(self, connection: Connection) -> tuple[HookClient, HookClient]:
+        """The client that a connection's hooks run, and the one that they would after connecting again."""
+        drafts = StagedEdits()
+        for entry in entries_of(connection.agent, self._root, connection.scope).hooks:
+            if (program := _listed_program(drafts, entry, connection.scope)) and client_of(program):
+                return "c" if f"/{CLIENT}" in drafts.open(entry.file).text else "python", "c"
+        return "python", "python"
+
     def _local_agents(self) -> builtins.list[str]:
         return [one.agent for one in self.list() if one.scope == "local" and one.hooks]
 
@@ -166,7 +177,10 @@ class Connections:
             # Local entries in files of their own would send every event twice. The rest are changed in place.
             self._disconnect(drafts, name, "local", keep=[entry.file for entry in layout.entries])
         for hooks in layout.hooks:
+            was_there = any(_readable_program(drafts, hooks, each) for each in SCOPES)
             self._install(drafts, connection, hooks)
+            if was_there and drafts.open(hooks.file).changed:
+                connection.todo += layout.todo_after_change
         private = layout.private_server if self._checkout.tracks(layout.server.file) else None
         self._install(drafts, connection, private or layout.server)
         if connection.hooks and connection.mcp:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from devs.core.agents import spec_of
-from devs.core.agents.install import SCRIPT_MARK
+from devs.core.agents.install import CLIENT, SCRIPT_MARK, hook_commands
 from devs.core.connect.json_settings import JsonSettings
 from devs.core.connect.jsonc import KeyPath, lookup
 from devs.core.connect.staged_edits import StagedEdit
@@ -40,7 +40,7 @@ class Entry(ABC):
 
 def hook_command(program: str, agent: str, event: str) -> str:
     """A command for any POSIX shell that exits 0 with a neutral reply, also when `program` is missing or broken."""
-    return f"{_skip_test(agent)}{shlex.quote(program)} hook {agent} 2>/dev/null || {spec_of(agent).fallback(event)}"
+    return f"{_skip_test(agent)}{hook_commands(program, agent)} || {spec_of(agent).fallback(event)}"
 
 
 def _skip_test(agent: str) -> str:
@@ -54,6 +54,7 @@ class Hooks(Entry):
     timeouts: dict[str, int]  # by event, in the agent's unit
     extra: dict[str, str] = field(default_factory=dict)
     events: KeyPath = ("hooks",)
+    unawaited: tuple[str, ...] = ()
 
     def program(self, draft: StagedEdit) -> str | None:
         return next((program for _, program in self._handlers(JsonSettings(draft))), None)
@@ -68,6 +69,9 @@ class Hooks(Entry):
             if event not in present:
                 handler = {**self.extra, "command": hook_command(program, self.agent, event), "timeout": timeout}
                 settings.add((*self.events, event), self._item(handler))
+        for path, _ in list(self._handlers(settings)):
+            if path[len(self.events)] in self.unawaited and not settings.has((*path, "async")):
+                settings.add(path, True, "async")
 
     def remove(self, draft: StagedEdit) -> None:
         settings = JsonSettings(draft)
@@ -291,6 +295,8 @@ def _hook_program(command: object, agent: str) -> str | None:
         words = shlex.split(command.removeprefix(_skip_test(agent)))
     except ValueError:
         return None
+    if words[1:4] == [agent, "2>/dev/null", "||"] and os.path.isabs(words[0]) and words[0].endswith(f"/{CLIENT}"):
+        del words[:4]
     if words[1:3] != ["hook", agent] or not _is_devs(words[0]):
         return None
     events = ("PreToolUse", "beforeSubmitPrompt", "Stop")  # between them, every fallback

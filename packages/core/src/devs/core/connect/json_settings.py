@@ -29,7 +29,7 @@ class JsonSettings:
 
     def add(self, path: KeyPath, value: Any, key: str | None = None) -> None:
         """Append to the array at `path`, or with `key` to the object there, making what is missing."""
-        if path and not self.has(path):
+        if path and not self.has(path) and self.get(path) is None:
             self.add(path[:-1], [value] if key is None else {key: value}, str(path[-1]))
             return
         container = self.get(path)

@@ -26,6 +26,7 @@ class Entries(NamedTuple):
     private_server: Server | None
     approvals: list[Approval]
     todo: tuple[str, ...]
+    todo_after_change: tuple[str, ...]
 
     @property
     def entries(self) -> list[Entry]:
@@ -41,13 +42,15 @@ def entries_of(agent: str, root: str, scope: Scope) -> Entries:
         _server(layout.private_server) if layout.private_server else None,
         [Approval(*approval) for approval in layout.approvals],
         layout.todo,
+        layout.todo_after_change,
     )
 
 
 def _hooks(agent: str, hooks: HookSettings | ScriptSettings) -> Entry:
     if isinstance(hooks, ScriptSettings):
         return Script(*hooks)
-    return (FlatHooks if hooks.flat else Hooks)(hooks.file, agent, hooks.timeouts, hooks.extra or {}, hooks.events)
+    kind = FlatHooks if hooks.flat else Hooks
+    return kind(hooks.file, agent, hooks.timeouts, hooks.extra or {}, hooks.events, hooks.unawaited)
 
 
 def _server(server: ServerSettings) -> Server:

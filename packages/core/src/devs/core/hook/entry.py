@@ -18,17 +18,20 @@ if TYPE_CHECKING:
     from devs.core.store.store import Store
 
 
-def run(agent: str) -> None:
+def run(agent: str, key: str = "", began: str = "", stuck_socket: str = "", *_: str) -> None:
+    """The rest is given by the C client, when it has tried in vain."""
     reply = payload = None
     try:
-        started, raw = time.time(), read_input()
+        started, raw = float(began or time.time()), read_input()
         payload = parse(raw)
-        starts, location = _search(payload or {}) if os.environ.get("DEVS_DISABLE", "0") in ("", "0") else ([], None)
+        starts, location = _search(payload or {}) if is_enabled() else ([], None)
         if notice := (location is None or location.root != location.project) and _revive(starts, location):
             location = _locate(starts)
         if location:
-            delivery = Delivery(agent, os.urandom(16).hex(), started, _agent_process(agent), raw)
-            reply = _record(location, delivery, payload)
+            # Claude Code gives its own as CLAUDE_PID.
+            process = processes.agent_of_hook(os.getppid(), os.environ.get(f"{agent.upper()}_PID", ""))
+            delivery = Delivery(agent, key or os.urandom(16).hex(), started, process, raw)
+            reply = _record(location, delivery, payload, stuck_socket)
         if notice:
             from devs.core.recovery.auto_restore import with_notice
 
@@ -43,9 +46,21 @@ def run(agent: str) -> None:
         return
 
 
-def _record(location: Location, delivery: Delivery, payload: dict[str, object] | None) -> str:
+def is_enabled() -> bool:
+    return os.environ.get("DEVS_DISABLE", "0") in ("", "0")
+
+
+def named_folders(payload: dict[str, object]) -> list[str]:
+    """Where the payload says that the agent works."""
+    roots = payload.get("workspace_roots") or payload.get("workspaceRoots")
+    return _folders([payload.get("cwd"), *(roots if isinstance(roots, list) else ())])
+
+
+def _record(location: Location, delivery: Delivery, payload: dict[str, object] | None, stuck_socket: str) -> str:
     """Deliver to the resident, or else record here. The events have a key, so a retry never doubles them."""
     try:
+        if stuck_socket and os.path.basename(stuck_socket) == protocol.socket_name(location):
+            raise protocol.StuckError
         if (reply := protocol.deliver(location, delivery)) is not None:
             return reply
     except protocol.StuckError:
@@ -77,8 +92,7 @@ def _or_neutral(agent: str, payload: dict[str, object] | None, reply: str | None
 
 def _search(payload: dict[str, object]) -> tuple[list[str], Location | None]:
     """The folders from which a recorder was looked for, and the one found."""
-    roots = payload.get("workspace_roots") or payload.get("workspaceRoots")
-    starts = _folders([payload.get("cwd"), *(roots if isinstance(roots, list) else ())])
+    starts = named_folders(payload)
     if location := _locate(starts):
         return starts, location
     from devs.core.agents import AGENTS
@@ -107,8 +121,3 @@ def _revive(starts: list[str], workspace: Location | None) -> str | None:
 
         return revive(project)
     return None
-
-
-def _agent_process(agent: str) -> tuple[int, int] | None:
-    pid = os.environ.get(f"{agent.upper()}_PID", "")  # as Claude Code gives its own
-    return (processes.identify(int(pid)) if pid.isdecimal() else None) or processes.calling_agent()

@@ -16,9 +16,14 @@ def identify(pid: int) -> tuple[int, int] | None:
     return (pid, 0) if _stat(os.getpid()) is None and _exists(pid) else None
 
 
-def calling_agent() -> tuple[int, int] | None:
-    """The nearest process above this one that is not a shell or a launcher."""
-    pid = os.getppid()
+def agent_of_hook(parent: int, claimed: str) -> tuple[int, int] | None:
+    """`claimed` is the pid that the agent gives as its own, if it does."""
+    return (identify(int(claimed)) if claimed.isdecimal() else None) or calling_agent(parent)
+
+
+def calling_agent(parent: int | None = None) -> tuple[int, int] | None:
+    """The nearest process that is not a shell or a launcher, from this one's parent upwards."""
+    pid = os.getppid() if parent is None else parent
     while pid > 1 and (found := _stat(pid)):
         name, parent, started = found
         if name not in _WRAPPERS:

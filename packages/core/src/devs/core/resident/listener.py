@@ -1,6 +1,5 @@
 """The resident's side of the socket. A thread accepts hooks, and sends heartbeats to those that wait."""
 
-import marshal
 import os
 import select
 import socket
@@ -9,10 +8,9 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from devs.core.client import protocol
-from devs.core.platform.sockets import is_this_user
+from devs.core.platform.sockets import is_this_user, peer_pid
 
 _READ_SECONDS = 1.0
 _MAX_ABSENCE = 5.0
@@ -48,24 +46,29 @@ class Listener:
             self.wakeup.recv(4096)
         return bool(self._callers)
 
-    def request(self) -> Any:
-        """The first caller's message. None if it is cut short, or the caller has given up and done the work itself."""
+    def request(self) -> list[bytes] | None:
+        """The first caller's fields. None if malformed, or if the caller has given up and done the work itself."""
         caller, frame = self._callers[0], bytearray()
         try:
             while not protocol.is_whole(frame):
                 if not select.select([caller], [], [], _READ_SECONDS)[0] or not (chunk := caller.recv(1 << 16)):
                     return None
                 frame += chunk
-            return None if select.select([caller], [], [], 0)[0] else marshal.loads(frame[4:])
-        except (OSError, ValueError, EOFError, TypeError):
+                if len(frame) > protocol.MAX_MESSAGE_SIZE:
+                    return None
+            return None if select.select([caller], [], [], 0)[0] else protocol.fields_of(bytes(frame))
+        except (OSError, ValueError):
             return None
 
-    def answer(self, message: object) -> None:
+    def caller_pid(self) -> int | None:
+        return peer_pid(self._callers[0])
+
+    def answer(self, text: str | None) -> None:
         with self._lock:
             caller = self._callers.popleft()
         with caller, suppress(OSError):
             caller.settimeout(_READ_SECONDS)
-            caller.sendall(protocol.ANSWER + protocol.framed(message))
+            caller.sendall(protocol.ANSWER + protocol.framed(*([] if text is None else [os.fsencode(text)])))
 
     @contextmanager
     def unattended(self) -> Iterator[None]:

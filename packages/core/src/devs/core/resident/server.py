@@ -1,7 +1,6 @@
 """The resident's loop: serve hooks, record what settles, and leave when there is no reason to stay."""
 
 import gc
-import os
 import select
 import signal
 import time
@@ -21,11 +20,11 @@ from devs.core.files.file_limit import TooManyFilesError
 from devs.core.git.exclusion import keep_out_of_git
 from devs.core.hook.gate import NeedsEnvironmentError
 from devs.core.hook.handle import handle
-from devs.core.hook.payload import parse
 from devs.core.hook.recording import is_busy
 from devs.core.platform.watcher import BaseWatcher
 from devs.core.recovery import displaced
 from devs.core.resident.listener import Listener
+from devs.core.resident.requests import OtherInstallationError, Requests
 from devs.core.resident.watching import watch
 from devs.core.store.context import MIN_LOCK_WAIT, ContextChanges
 from devs.core.store.migrations import FORMAT_VERSION
@@ -75,7 +74,7 @@ class _Resident:
         self._watcher = watcher
         self._listener = listener
         self._by_hand = by_hand
-        self._installation = protocol.installation()
+        self._requests = Requests(store.location)
         self._pace = debounce.Pace()
         self._stop_reason: str | None = None
         self._needed_at = time.monotonic()
@@ -108,36 +107,30 @@ class _Resident:
         if not self._stop_reason:
             select.select(waited, [], [], max(0.0, wake_at - now))
 
-    def _answer(self, request: Any) -> object:
+    def _answer(self, fields: list[bytes] | None) -> str | None:
         """None declines, and the caller does the work itself."""
-        if request is None:
+        try:
+            request = self._requests.read(fields or [], self._listener.caller_pid())
+        except OtherInstallationError:
+            self.stop(OUTDATED)
             return None
-        # In every release, these two come first.
-        installation, question, *rest = request
-        if installation != self._installation:
-            if question == "hook":
-                self.stop(OUTDATED)
-            return None
-        place, variables, details = rest
         if reason := self._why_unusable():
             self.stop(reason)
             return None
-        if place != protocol.place(self._store.location):
-            self._check_at = 0.0
+        if request is None:
+            self._check_at = 0.0  # perhaps the project was moved
             return None
-        if question == "dirty":
+        if request.delivery is None:
             found = self._watcher.dirty()
-            return found and tuple(found)
-        _adopt(variables)
-        return self._record(Delivery(*details))
+            return found and control.dirty_answer(found)
+        return self._record(request.delivery, request.payload)
 
-    def _record(self, delivery: Delivery) -> str | None:
+    def _record(self, delivery: Delivery, payload: dict[str, Any] | None) -> str | None:
         store = self._store
         # Those who queued behind a hook that waited in vain for a lock must not each wait again.
         wait = 0.005 if time.monotonic() < self._locked_out_until else MIN_LOCK_WAIT
         with self._request(origin="hook", min_lock_wait=wait):
             try:
-                payload = parse(delivery.raw)
                 reply = handle(
                     store.location, delivery, payload, lambda: store, self._hook_failed, has_environment=False
                 )
@@ -226,7 +219,7 @@ class _Resident:
             return GONE
         if not self._listener.is_reachable():
             return "its socket was removed"
-        if self._is_outdated():
+        if self._requests.is_outdated():
             return OUTDATED
         if self._by_hand:
             return None
@@ -240,21 +233,6 @@ class _Resident:
         running = {call.session_id for call in calls.open_calls(self._store) if call.effect == "wrap"}
         with self._request():
             return bool(running.difference(sessions.departed(self._store)))
-
-    def _is_outdated(self) -> bool:
-        try:
-            return protocol.installation() != self._installation
-        except OSError:
-            return True
-
-
-def _adopt(variables: dict[bytes, bytes]) -> None:
-    """Take over a hook's environment variables, so that its settings apply whoever started the resident."""
-    ours = protocol.shared_variables()
-    if ours != variables:
-        for name in ours.keys() - variables.keys():
-            del os.environb[name]
-        os.environb.update(variables)
 
 
 @contextmanager

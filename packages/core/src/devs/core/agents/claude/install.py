@@ -15,7 +15,7 @@ def layout(root: str, scope: Scope) -> Layout:
     stdio = {"type": "stdio"}
     common = Layout(
         folder,
-        (HookSettings(settings, dict.fromkeys(_EVENTS, TIMEOUT)),),
+        (HookSettings(settings, dict.fromkeys(_EVENTS, TIMEOUT), unawaited=("PostToolBatch",)),),
         ServerSettings(personal if scope == "user" else os.path.join(root, ".mcp.json"), ("mcpServers",), stdio),
         approvals=(ApprovalSettings(settings, ("permissions", "allow"), "mcp__devs"),),
     )

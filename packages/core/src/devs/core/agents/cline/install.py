@@ -2,11 +2,10 @@
 
 import json
 import os
-import shlex
 
 from devs.core.agents.cline import EVENTS
 from devs.core.agents.cline.store import data_folder
-from devs.core.agents.install import SCRIPT_MARK, Layout, Scope, ScriptSettings, ServerSettings, home
+from devs.core.agents.install import SCRIPT_MARK, Layout, Scope, ScriptSettings, ServerSettings, home, hook_commands
 
 
 def layout(root: str, scope: Scope) -> Layout:
@@ -33,5 +32,5 @@ def _is_ours(path: str) -> bool:
 
 
 def _script(program: str) -> str:
-    command = f"{shlex.quote(program)} hook cline 2>/dev/null || echo '{{}}'"
+    command = f"{hook_commands(program, 'cline')} || echo '{{}}'"
     return f"#!/bin/sh\n# {SCRIPT_MARK}{json.dumps(program)}\n{command}\n"

@@ -19,4 +19,5 @@ def layout(root: str, scope: Scope) -> Layout:
         (HookSettings(os.path.join(folder, "hooks.json"), timeouts),),
         ServerSettings(os.path.join(folder, "config.toml"), ("mcp_servers",), options),
         todo=(f"In Codex, {trust} and trust the devs hooks. Until then Codex skips them without a word.",),
+        todo_after_change=("The hooks' commands have changed, so Codex wants your trust again.",),
     )
