@@ -1,11 +1,12 @@
 """Scanning, and deciding which step each change belongs to."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from devs.core.capture import calls, privacy, sessions, unreported
+from devs.core.capture import backlog, calls, privacy, sessions, unreported
 from devs.core.capture.attribution import Attribution, Owner, at_work
 from devs.core.capture.calls import OpenCall
 from devs.core.capture.head import note_head
@@ -18,6 +19,8 @@ from devs.core.store import contents, intents, log, queries
 from devs.core.store.events import files as file_events
 from devs.core.store.rows import Change, Version
 from devs.core.store.store import Store
+
+READ_SECONDS = 1.5  # that a scan may take while an agent waits; the files still unread are left to `backlog`
 
 
 class CallEdge(NamedTuple):
@@ -147,13 +150,19 @@ def observing(
 
     `full` looks at every file even if a watcher could say where to look. `call` says whose edge this is.
     """
+    is_hurried = store.origin in ("hook", "watch") and written is None
     with store.lock():
+        if full and not is_hurried and backlog.exists(store):
+            backlog.finish(store)
+        read_until = time.monotonic() + READ_SECONDS if is_hurried else None
         open_calls, background = calls.open_calls(store), calls.background_calls(store)
         edited = [path for call in open_calls if call.effect == "edit" for path in call.paths]
         running = [*background, *open_calls]
         traces = Traces(store, running, call.closing if call else None, is_edge=call is not None)
         dirty = _where_to_look(store, [*named, *edited], running, call or CallEdge())
-        found = scan(store, dirty=None if full else dirty, named={*named, *edited}, written=written)
+        found = scan(
+            store, dirty=None if full else dirty, named={*named, *edited}, written=written, read_until=read_until
+        )
         found = found._replace(changes=privacy.with_private_copies(store, found.changes))
         if any(change.private for change in found.changes):
             store.forget_masker()
@@ -171,6 +180,11 @@ def observing(
             observation.attribute()
         if store.watcher:
             store.watcher.recorded()
+        if is_hurried and backlog.exists(store):
+            known = {one.step_id for one in open_calls}
+            if starting := [one for one in calls.open_calls(store) if one.step_id not in known]:
+                backlog.rescue(store, starting)
+            backlog.start_in_background(store.location)
     if edge:
         resource.finish(edge)
 

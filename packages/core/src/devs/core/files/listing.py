@@ -3,11 +3,12 @@
 import os
 import stat
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
+from devs.core.base import paths
 from devs.core.store.store import Store
 
 # ctime too: `touch -r` and `cp -p` can put size and mtime back, but never ctime.
@@ -160,7 +161,7 @@ class FolderCache:
         self._all: dict[bytes, CachedFolder] | None = None
         self._unsaved: dict[bytes, UnsavedFolder] = {}
         self._dropped: list[bytes] = []
-        self._updated: list[tuple[object, ...]] = []
+        self._updated: dict[bytes, tuple[CachedFolder, Listing, bytes]] = {}
 
     def load_all(self) -> None:
         store = self._store
@@ -199,8 +200,15 @@ class FolderCache:
         return self._store.column(f"{select} < ?2 UNION ALL {select} > ?2", self._store.workspace_id, tracked_stamp)
 
     def put(self, folder: bytes, cached: CachedFolder, listing: Listing, in_view: bytes) -> None:
-        self._updated.append((self._store.workspace_id, folder, *cached, *listing, in_view))
+        self._updated[folder] = cached, listing, in_view
         self._unsaved[folder] = UnsavedFolder(cached, lambda: self._parsed(*listing, in_view))
+
+    def trust(self, stats: Mapping[bytes, bytes], clock_ns: int) -> None:
+        """Cache these paths' stats although they are not `settled`: the files will be read in a later tick."""
+        racy = [(paths.parent(path), packed) for path, packed in stats.items() if settled(packed, clock_ns) != packed]
+        for folder, packed in racy:
+            cached, (names, kept), in_view = self._updated[folder]
+            self.put(folder, cached, Listing(names, kept.replace(settled(packed, clock_ns), packed)), in_view)
 
     def drop(self, folder: bytes) -> None:
         """Forget a folder and all beneath it."""
@@ -215,7 +223,10 @@ class FolderCache:
             db.executemany(
                 f"INSERT INTO folder_cache (workspace_id, folder, {columns}) VALUES (?,?,?,?,?,?,?,?,?,?)"
                 f" ON CONFLICT DO UPDATE SET ({columns}) = (?3,?4,?5,?6,?7,?8,?9,?10)",
-                self._updated,
+                (
+                    (self._store.workspace_id, folder, *cached, *listed, in_view)
+                    for folder, (cached, listed, in_view) in self._updated.items()
+                ),
             )
 
     def _select(self, columns: str, folder: bytes) -> tuple[bytes, ...] | None:

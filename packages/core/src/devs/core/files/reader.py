@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import time
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from devs.core.store.store import Store
 LINK_MODE = stat.S_IFLNK | 0o777
 _WORTH_THREADS = 200  # files
 _WORTH_THREADS_BYTES = 16 << 20
+_BATCH_FILES, _BATCH_BYTES = 1000, 32 << 20
+_BYTES_PER_SECOND = 80e6  # hashed, compressed and stored, on a slow machine
 
 
 class Wanted(NamedTuple):
@@ -47,6 +50,32 @@ def read_all(store: Store, wanted: Sequence[Wanted], *, keep: bool = True) -> di
     if writer:
         writer.flush()
     return outcomes
+
+
+def read_until(store: Store, wanted: Sequence[Wanted], until: float) -> dict[bytes, Outcome]:
+    """Store the smallest files first, and leave out those that would take past `until`, by time.monotonic."""
+    outcomes: dict[bytes, Outcome] = {}
+    for batch in batches(wanted):
+        size = sum(file.size for file in batch)
+        is_owed = not outcomes and size <= _BATCH_BYTES  # so an ordinary step is whole, however slow its scan was
+        if not is_owed and time.monotonic() + size / _BYTES_PER_SECOND > until:
+            break
+        outcomes.update(read_all(store, batch))
+    return outcomes
+
+
+def batches(wanted: Sequence[Wanted]) -> Iterator[list[Wanted]]:
+    """The smallest files first. A batch takes a fraction of a second to store, unless it is one large file."""
+    batch: list[Wanted] = []
+    size = 0
+    for file in sorted(wanted, key=lambda file: file.size):
+        if batch and (len(batch) == _BATCH_FILES or size + file.size > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(file)
+        size += file.size
+    if batch:
+        yield batch
 
 
 def read_one(root: bytes, file: Wanted, writer: contents.Writer | None, largest: int) -> Outcome:

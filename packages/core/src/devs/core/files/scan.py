@@ -9,7 +9,7 @@ from devs.core.files.ignore import Rules
 from devs.core.files.listing import FolderCache
 from devs.core.files.sqlite_files import SIDECARS
 from devs.core.files.walk import ABSENT, HIDDEN, Finding, Walk
-from devs.core.store.rows import Change, Version
+from devs.core.store.rows import PENDING, Change, Version
 from devs.core.store.store import Dirty, Store
 
 _NEVER_MISSED = (b"__pycache__", b".pyc", b"_cache", b".DS_Store", b".devs-writing", *SIDECARS)
@@ -38,15 +38,18 @@ def scan(
     named: Collection[bytes] = (),
     written: Mapping[bytes, Written] | None = None,
     keep: bool = True,
+    read_until: float | None = None,
 ) -> Scan:
     """Find what changed since the last scan, looking everywhere unless `dirty` says where.
 
     `named` files are recorded even if they are ignored. With `keep`, new contents are stored, and the caller holds the
-    workspace lock; without it nothing is written.
+    workspace lock; without it nothing is written. Files that cannot be read by `read_until`, by time.monotonic, are
+    skipped as pending.
     """
     written = written or {}
     first = store.value("SELECT first_event_id FROM workspace_rows WHERE id = ?", store.workspace_id) is None
-    walk = Walk(store, listing.file_system_clock(store.location.devs_dir) if keep else 0, first)
+    clock_ns = listing.file_system_clock(store.location.devs_dir) if keep else 0
+    walk = Walk(store, clock_ns, first)
     if store.origin in ("hook", "watch"):  # a command that a person waits for always looks
         file_limit.refuse_if_unchanged(store, walk.rules.stamp)
     try:
@@ -64,7 +67,17 @@ def scan(
             wanted.append(outcome)
         else:
             outcomes[path] = outcome
-    outcomes.update(reader.read_all(store, wanted, keep=keep))
+    if read_until is None or first:
+        outcomes.update(reader.read_all(store, wanted, keep=keep))
+    else:
+        can_wait = {
+            file.path: file for file in wanted if file.path not in named and _can_wait(walk.findings[file.path])
+        }
+        outcomes.update(reader.read_all(store, [file for file in wanted if file.path not in can_wait]))
+        outcomes.update(reader.read_until(store, list(can_wait.values()), read_until))
+        unread = {path: walk.findings[path].stat or b"" for path in can_wait if path not in outcomes}
+        walk.cache.trust(unread, clock_ns)
+        outcomes.update(dict.fromkeys(unread, PENDING))
 
     changes = []
     for path, found in walk.findings.items():
@@ -75,6 +88,12 @@ def scan(
     lost = [path for path in walk.vanished_hidden.values() if path not in walk.findings]
     lost = sorted(path for path in lost if not path.endswith(_NEVER_MISSED))
     return Scan(changes, walk.cache, first, lost, walk.rules, [p for p, one in walk.findings.items() if one.stat])
+
+
+def _can_wait(found: Finding) -> bool:
+    """A private file cannot, since masking needs its values."""
+    is_private = found.private or bool(found.current and found.current.private)
+    return bool(found.stat and stat.S_ISREG(listing.mode_and_size(found.stat)[0]) and not (is_private or found.reason))
 
 
 def _without_reading(store: Store, found: Finding, written: Written | None) -> reader.Outcome | reader.Wanted:
@@ -92,6 +111,8 @@ def _without_reading(store: Store, found: Finding, written: Written | None) -> r
         return "too_large"
     if old and old.sha256 and not found.touched:
         return old
+    if found.current and found.current.reason == PENDING and not found.touched:
+        return PENDING
     mode = reader.LINK_MODE if stat.S_ISLNK(mode) else mode
     return reader.Wanted(found.path, mode, size, old.sha256 or None if old else None)
 
@@ -110,16 +131,18 @@ def _change(walk: Walk, found: Finding, outcome: reader.Outcome, first: bool) ->
 
     if isinstance(outcome, str):
         assert found.stat
-        if current and current.reason == outcome and not (found.touched and outcome == "too_large"):
+        if current and current.reason == outcome and not (found.touched and outcome in ("too_large", PENDING)):
             return None
         mode, size = listing.mode_and_size(found.stat)
+        if outcome == PENDING and current is None and found.before != ABSENT:
+            old = Version(None, mode, size)  # it was there before, out of view, so no undo may delete it
         return Change(path, "skipped", old, Version(None, mode, 0 if stat.S_ISDIR(mode) else size), private, outcome)
 
     private = private and not outcome.is_folder
     if current is None:
         word = "added" if found.before == ABSENT else "revealed"
     elif current.version.sha256 is None:
-        word = "revealed"
+        word = "modified" if current.reason == PENDING else "revealed"
     elif outcome != old:
         word = "modified"
     elif (private, found.reason) != (current.private, current.reason):

@@ -14,7 +14,7 @@ from devs.core.history.states import Observed
 from devs.core.history.undone import Undone
 from devs.core.store import contents
 from devs.core.store.queries import StepRow
-from devs.core.store.rows import CHANGE_COLUMNS, Change, Version, change_from_row
+from devs.core.store.rows import Change, Version
 from devs.core.store.store import Store
 
 _MAX_WOVEN_SIZE = 8 << 20
@@ -25,7 +25,7 @@ def standing_by_path(store: Store, steps: Iterable[StepRow]) -> dict[bytes, list
     chosen = {step.id for step in steps}
     listed = json.dumps(sorted(chosen))
     rows = store.rows(
-        f"SELECT event_id, step_id, {CHANGE_COLUMNS} FROM step_rows s CROSS JOIN change_log"
+        f"SELECT {states.OBSERVED_COLUMNS} FROM step_rows s CROSS JOIN change_log"
         " ON event_id BETWEEN s.id AND s.end_event_id AND step_id = s.id"
         " WHERE s.id IN (SELECT value FROM json_each(?))",
         listed,
@@ -39,7 +39,7 @@ def standing_by_path(store: Store, steps: Iterable[StepRow]) -> dict[bytes, list
     )
     undone, by_path = Undone(store), defaultdict(list)
     for row in rows:
-        observed = Observed(row[0], row[1], change_from_row(row[2:]))
+        observed = states.observed_from_row(store, row)
         if observed.change.alters_disk and not (observed.step_id in reversed_ever and undone.change(observed)):
             by_path[observed.change.path].append(observed)
     return {

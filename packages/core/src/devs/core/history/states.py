@@ -1,12 +1,15 @@
 """A workspace's files at an event, and what changed between two."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from devs.core.base import paths
+from devs.core.store import log
 from devs.core.store.queries import StepRow
-from devs.core.store.rows import CHANGE_COLUMNS, END, Change, Version, change_from_row
+from devs.core.store.rows import CHANGE_COLUMNS, END, PENDING, Change, Version, change_from_row
 from devs.core.store.store import Store
+
+OBSERVED_COLUMNS = f"event_id, step_id, change_log.workspace_id, {CHANGE_COLUMNS}"
 
 
 class Observed(NamedTuple):
@@ -24,7 +27,7 @@ def files_at(store: Store, workspace_id: int, event_id: int) -> dict[bytes, Chan
         workspace_id,
         event_id,
     )
-    return {row[0]: change_from_row(row) for row in rows}
+    return {row[0]: _completed(store, workspace_id, change_from_row(row), event_id) for row in rows}
 
 
 def last_change(store: Store, workspace_id: int, path: bytes, event_id: int = END) -> Change | None:
@@ -35,7 +38,28 @@ def last_change(store: Store, workspace_id: int, path: bytes, event_id: int = EN
         path,
         event_id,
     )
-    return change_from_row(row) if row else None
+    return _completed(store, workspace_id, change_from_row(row), event_id) if row else None
+
+
+def _completed(store: Store, workspace_id: int, change: Change, event_id: int) -> Change:
+    """A path's last change as of an event, with the content that was read only afterwards."""
+    if change.reason != PENDING:
+        return change
+    row = store.row(
+        f"SELECT {CHANGE_COLUMNS} FROM change_log INDEXED BY change_by_path"
+        " WHERE workspace_id = ? AND path = ? AND event_id > ? ORDER BY event_id LIMIT 1",
+        *(workspace_id, change.path, event_id),
+    )
+    later = change_from_row(row) if row else None
+    return between(change.path, change.old, later.new, later) if later and later.change == "revealed" else change
+
+
+def last_event(store: Store, step: StepRow) -> int:
+    """The event with which a step ended on disk. Those that only add the contents of its pending files do not count."""
+    event = step.end_event_id
+    while "completes" in log.facts_of(store, event):
+        event = store.value("SELECT id FROM event_log WHERE id < ? AND step_id = ? ORDER BY id DESC", event, step.id)
+    return event
 
 
 def changes_between(store: Store, workspace_id: int, after: int, until: int = END) -> list[Observed]:
@@ -49,8 +73,12 @@ def changes_of_step(store: Store, step: StepRow, limit: int = -1) -> list[Observ
 
 
 def _observed(store: Store, where: str, *arguments: int, limit: int = -1) -> list[Observed]:
-    select = f"SELECT event_id, step_id, {CHANGE_COLUMNS} FROM change_log WHERE {where} ORDER BY event_id, path LIMIT ?"
-    return [Observed(row[0], row[1], change_from_row(row[2:])) for row in store.stream(select, *arguments, limit)]
+    select = f"SELECT {OBSERVED_COLUMNS} FROM change_log WHERE {where} ORDER BY event_id, path LIMIT ?"
+    return [observed_from_row(store, row) for row in store.stream(select, *arguments, limit)]
+
+
+def observed_from_row(store: Store, row: Sequence[Any]) -> Observed:
+    return Observed(row[0], row[1], _completed(store, row[2], change_from_row(row[3:]), row[0]))
 
 
 def before(change: Change) -> Version | None:
@@ -97,11 +125,11 @@ def runs(observed: list[Observed]) -> list[tuple[Version | None, Version | None]
 def changes_of_path(store: Store, step_id: int, path: bytes) -> list[Observed]:
     within = "event_id BETWEEN ?1 AND (SELECT end_event_id FROM step_rows WHERE id = ?1)"
     rows = store.rows(
-        f"SELECT event_id, {CHANGE_COLUMNS} FROM change_log WHERE {within} AND step_id = ?1 AND path = ?2",
+        f"SELECT {OBSERVED_COLUMNS} FROM change_log WHERE {within} AND step_id = ?1 AND path = ?2",
         step_id,
         path,
     )
-    return [Observed(row[0], step_id, change_from_row(row[1:])) for row in rows]
+    return [observed_from_row(store, row) for row in rows]
 
 
 def is_folder_change(change: Change) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 Json = dict[str, Any]
 
 END = 2**62  # after every event, and above every id and count that SQLite is asked for
+PENDING = "pending"  # the reason of a skipped file that is still to be read
 
 
 class Version(NamedTuple):

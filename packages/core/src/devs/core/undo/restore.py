@@ -68,6 +68,10 @@ def _rewind(plan: WritePlan, point: int, force: bool) -> None:
         idle = "SELECT id FROM step_rows WHERE id > ? AND +workspace_id = ? AND kind = 'undo' AND NOT changed"
         plan.reverses.update((step_id, set()) for step_id in store.column(idle, point, store.workspace_id))
 
+    for path, change in first.items():  # what was pending at that point may have been read since
+        then = None if is_known(change.old) else states.last_change(store, store.workspace_id, path, point)
+        if then and then.new and then.new.sha256:
+            first[path] = change._replace(old=then.new)
     unseen = {path for path, change in first.items() if not is_known(states.before(change))}
     for path, change in first.items():
         if not (paths.takes(path) or (paths.passes_through(path) and change.change == "deleted")):

@@ -24,6 +24,7 @@ from devs.core.store.store import Store
 
 _WHY_NOT_HELD = {
     "too_large": "it is over the size limit, so the recorder does not hold its present content",
+    "pending": "it is still changing, so the recorder does not hold its present content",
     "unreadable": "it cannot be read, so the recorder does not hold its present content",
 }
 

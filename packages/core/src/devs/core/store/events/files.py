@@ -14,6 +14,12 @@ def changed(rivals: Sequence[int] = (), *, may_be_manual: bool = False) -> NewEv
     return NewEvent("files", facts=present(rivals=rivals or None, manual=may_be_manual or None) or None)
 
 
+def read_late(event_id: int, its_facts: Json) -> NewEvent:
+    """The contents of files that this event left pending. Any doubt over their owner stays."""
+    doubts: Json = {name: its_facts[name] for name in ("rivals", "manual") if name in its_facts}
+    return NewEvent("files", facts={**doubts, "completes": event_id})
+
+
 def outside(author: str | None) -> NewEvent:
     return NewEvent("outside", {"author": author})
 
