@@ -35,6 +35,9 @@ _ARGUMENTS = (
     ("IDENTIFIED ", r"(?:WITH \w{1,40}+ )?BY (?=\\?['\"])"),
     ("identified ", r"(?:with \w{1,40}+ )?by (?=\\?['\"])"),
 )
+# Most texts hold no option at all, and one search for that saves one for each of the other rules.
+_ANY_OPTION = r"-(?<=\s-)-?\w"
+_WITHOUT_OPTIONS = tuple(rule for rule in _ARGUMENTS if _OPTIONS not in rule[1])
 _READS_A_SECRET = (
     r"(?:(?:--password-stdin|--with-token|--with-api-key|--passphrase-fd|--stdin-password|sudo -k?S|chpasswd|passwd"
     r"|secret-tool store|env add|secrets? (?:set|put|create|import|versions add)|(?:docker|vault|auth) login)\b)"
@@ -51,10 +54,13 @@ _HERE_STRING = _READS_A_SECRET + r"[^\n|;&<]{0,200}+<<< ?" + _VALUE
 def command_secrets(text: str) -> list[Span]:
     if " " not in text:
         return []
-    sources = [literal + lead + _VALUE for literal, lead in _ARGUMENTS if literal in text]
+    rules = _ARGUMENTS if "-" in text and pattern(_ANY_OPTION).search(text) else _WITHOUT_OPTIONS
+    sources = [literal + lead + _VALUE for literal, lead in rules if literal in text]
     if "|" in text and ("echo " in text or "printf " in text):
         sources.append(_PIPED)
-    if "<<<" in text:
+    if "<" in text and "<<<" in text:  # one character is found many times faster
         sources.append(_HERE_STRING)
+    if not sources:
+        return []
     values = (match.span(match.lastindex or 0) for source in sources for match in pattern(source).finditer(text))
     return [(start, end) for start, end in values if not is_placeholder(text[start:end])]

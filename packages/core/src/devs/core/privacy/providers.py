@@ -1,5 +1,7 @@
 """Keys and tokens that are known by their provider's prefix or layout, wherever they stand."""
 
+from collections.abc import Iterator
+
 from devs.core.privacy.patterns import Span, looks_random, pattern
 
 # Prefixes that end in a separator, and are followed by at least 20 generated characters.
@@ -83,7 +85,10 @@ _BY_PROVIDER = {
 PREFIXES = tuple(sorted((one for listed in _BY_PROVIDER.values() for one in listed.split()), key=len, reverse=True))
 _BEFORE_A_BODY = r"[_.~-](?=[\w+/=.-]{20})"
 _BODY = r"[\w+=-](?:[\w+/=-]|\.(?=[\w-]))*+"
-_MIN_KEY_LENGTH = 15
+_PREFIX_ENDINGS = frozenset(prefix[-3:] for prefix in PREFIXES)
+_MIN_KEY_LENGTH = 13
+# Turns each character that a key can hold into x, and any other into a space.
+_KEY_CHARACTERS = bytes(120 if bytes([byte]).isalnum() or byte in b"_+/=.~:-" else 32 for byte in range(256))
 _MIN_DISTINCT_PREFIX_LENGTH = 5  # a shorter one can be the middle of a name, as in `cache_re_…`
 
 # The other keys: the literal with which each starts, and a pattern for the rest.
@@ -135,24 +140,42 @@ _PLACEHOLDER = r"(?i)[\w-]{0,16}?(?:x{12}|your[_-]|\.\.\.)"
 
 def provider_keys(text: str) -> list[Span]:
     # Searching these for each literal costs far less than searching the whole text.
-    long_words = " ".join([word for word in text.split() if len(word) >= _MIN_KEY_LENGTH])
+    long_words = _long_words(text)
     if not long_words:
         return []
-    spans = _prefixed(text)
+    spans = _prefixed(text) if any(_prefix_ends(long_words)) else []
     for literal, rest in LAYOUTS:
-        if literal in long_words:
+        if literal in long_words and pattern(literal.replace(".", r"\.") + rest).search(long_words):
             spans += _laid_out(text, literal, rest)
     for mark, source in _INFIXES:
-        if mark in long_words:
+        if mark in long_words and pattern(source).search(long_words):
             spans += (match.span() for match in pattern(source).finditer(text))
     return [(start, end) for start, end in spans if not pattern(_PLACEHOLDER).match(text, start, end)]
 
 
-def _prefixed(text: str) -> list[Span]:
-    spans, read = [], 0
+def _long_words(text: str) -> str:
+    """The stretches that could hold a key. Splitting the text, or a pattern, takes several times as long."""
+    shape = text.encode("ascii", "replace").translate(_KEY_CHARACTERS) + b" "
+    words, shortest = [], b"x" * _MIN_KEY_LENGTH
+    start = shape.find(shortest)
+    while start >= 0:
+        end = shape.find(32, start)
+        words.append(text[start:end])
+        start = shape.find(shortest, end)
+    return " ".join(words)
+
+
+def _prefix_ends(text: str) -> Iterator[int]:
     for separator in pattern(_BEFORE_A_BODY).finditer(text):
         end = separator.end()
-        if end < read or not text.endswith(PREFIXES, 0, end):
+        if text[end - 3 : end] in _PREFIX_ENDINGS and text.endswith(PREFIXES, 0, end):
+            yield end
+
+
+def _prefixed(text: str) -> list[Span]:
+    spans, read = [], 0
+    for end in _prefix_ends(text):
+        if end < read:
             continue
         prefix = next(prefix for prefix in PREFIXES if text.endswith(prefix, 0, end))
         start = end - len(prefix)

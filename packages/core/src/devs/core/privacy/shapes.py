@@ -24,7 +24,7 @@ _MAX_GAP_IN_KEY_BLOCK = 100
 def shaped_secrets(text: str) -> list[Span]:
     spans = provider_keys(text)
     for literal, source in _IN_CONTEXT:
-        if literal in text:
+        if literal[-1] in text and literal in text:  # one character is found many times faster
             spans += (match.span(1) for match in pattern(source).finditer(text))
     if "PRIVATE KEY" in text:
         spans += _key_blocks(text)
