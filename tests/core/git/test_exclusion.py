@@ -1,9 +1,13 @@
 """The recorder never gets into git."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from devs.core.agents.events import AgentEvent
+from devs.core.guard import recorder_guard
 from support import Project
 from support.resident import eventually, watching
 
@@ -90,7 +94,7 @@ def test_the_resident_puts_the_rule_back_with_no_hook(project):
 
 def test_a_tracked_recorder_is_announced_with_a_way_out_that_works(project, agent):
     project.commit()
-    call = agent.start("Bash", command="git add -f .")
+    call = agent.start("Bash", command="git add-all")
     project.git("add", "-f", ".")
     project.commit()
     assert "GIT TRACKS" in agent.end(call)
@@ -115,3 +119,52 @@ def test_a_folder_that_is_no_repository_is_not_written_to(project):
     (project / ".git").mkdir()
     project.devs("status")
     assert list((project / ".git").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "is_denied"),
+    [
+        ("git add -f .", True),
+        ("git add -Af && git commit -m all", True),
+        ("cd sub && git add --force -A", True),
+        ("git -C sub add -f ..", True),
+        ("git add -f '*.sqlite'", True),
+        ("git add -f . ':!.devs'", False),
+        ("git add -f dist .devs/POLICY.md *", False),
+        ("cd sub && git add -f .", False),
+        ("git -C nested add -Af", False),
+        ("git add -A", False),
+    ],
+)
+def test_an_agent_cannot_force_it_into_git(bare, command, is_denied):
+    bare.write({"sub/a": "1", "nested/.git/HEAD": ""})
+    bare.git("init", "-q")
+    call = AgentEvent("call_start", "claude", "s", effect="any", command=command, cwd=str(bare.init().root))
+    assert bool(recorder_guard.check(call, str(bare.root))) == is_denied
+
+
+def test_a_stash_of_everything_can_be_popped_and_the_agent_is_told_how(bare):
+    bare.write({"a": "1"})
+    bare.commit()
+    agent = bare.init().agent()
+    agent.prompt("first")
+    bare.sh(f"echo 2 > a; echo new > b; {GIT} stash --all")
+    assert "git stash drop" in agent.prompt("second")
+    bare.sh(f"{GIT} stash pop || git stash drop")
+    agent.prompt("third")
+    assert (bare.read("a"), bare.read("b")) == ("2\n", "new\n")
+    assert bare.sql("SELECT text FROM messages ORDER BY step_id") == [("first",), ("second",), ("third",)]
+    bare.devs("verify")
+
+
+def test_an_old_wal_that_comes_back_is_dropped(bare):
+    agent = bare.init().agent()
+    with closing(sqlite3.connect(bare.state)) as reader:
+        reader.execute("SELECT * FROM steps").fetchall()
+        agent.prompt("first")
+        bare.sh("cp .devs/state.sqlite-wal ../old")
+    agent.prompt("second")
+    bare.sh("cp ../old .devs/state.sqlite-wal")
+    agent.prompt("third")
+    assert bare.sql("SELECT text FROM messages ORDER BY step_id") == [("first",), ("second",), ("third",)]
+    bare.devs("verify")

@@ -148,6 +148,14 @@ def candidates(start: str) -> list[str]:
     return [folder for folder in folders[:-1] if folder != home and folder not in _SHARED_FOLDERS]
 
 
+def nearest_checkout(folder: bytes) -> bytes | None:
+    """The nearest git checkout at or above a folder."""
+    while not os.path.lexists(folder + b"/.git"):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return folder
+
+
 def main_checkout(folder: str) -> str | None:
     """If `folder` is a linked git worktree of a repository that is not bare, that repository's checkout."""
     git_dir = worktree_git_dir(folder)

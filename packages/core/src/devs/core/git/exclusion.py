@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 
 from devs.core.base.atomic import write_atomically
-from devs.core.base.locate import DEVS_DIR, STATE_FILE_PATH
+from devs.core.base.locate import DEVS_DIR, STATE_FILE_PATH, nearest_checkout
 from devs.core.git.dirs import exclude_file, git_dirs, read_quietly
 from devs.core.git.index import Tracked
 
@@ -69,21 +69,13 @@ def _write_gitignore(root: bytes) -> None:
             file.truncate()
 
 
-def _checkout(root: bytes) -> bytes | None:
-    """The nearest one at or above the project."""
-    while not os.path.lexists(root + b"/.git"):
-        if root == (root := os.path.dirname(root)):
-            return None
-    return root
-
-
 def _exclude_file(root: bytes) -> bytes | None:
-    checkout = _checkout(root)
+    checkout = nearest_checkout(root)
     directories = git_dirs(checkout) if checkout else None
     # Without HEAD it is no repository, or one that is being made or deleted just now.
     return exclude_file(directories[1]) if directories and os.path.exists(directories[0] + b"/HEAD") else None
 
 
 def _is_tracked(root: bytes, prefix: bytes) -> bool:
-    checkout = _checkout(root)
+    checkout = nearest_checkout(root)
     return bool(checkout and Tracked(checkout, root).has_prefix(os.path.relpath(root + b"/" + prefix, checkout)))

@@ -4,12 +4,14 @@ This is a guard and not a sandbox: it stops what plainly says so, and lets throu
 """
 
 import os
+from fnmatch import fnmatchcase
 
 from devs.core.agents.events import AgentEvent
-from devs.core.base.locate import STATE_FILE_PATH
+from devs.core.base.locate import STATE_FILE_PATH, nearest_checkout
 from devs.core.guard.calls import Call, Target, shown
 from devs.core.guard.disk import UNKNOWN, is_under
 from devs.core.guard.lookahead import Forecast, foresee
+from devs.core.guard.programs import parse_arguments
 from devs.core.platform.folding import real_path
 
 _FOLDER = ".devs"
@@ -36,6 +38,11 @@ def check(event: AgentEvent, root: str, forecast: Forecast | None = None) -> str
             f"`devs {name}` is kept for people (see .devs/POLICY.md), so this call was not run. "
             "If it is needed, ask the user to run it in their own terminal."
         )
+    if any(_stages_recorder(call, root) for call in forecast.calls):
+        return (
+            "This would put .devs/state.sqlite into git, and with it every prompt and exact copies of files such as "
+            ".env, so the call was not run. Name the files to add, or end the `git add` with ':!.devs'."
+        )
     if not forecast.targets:
         return None
     root = real_path(root)
@@ -57,6 +64,27 @@ def kept_for_people(call: Call) -> str | None:
     parsed = call.parse("-C")
     names = (name for name in _KEPT_FOR_PEOPLE if parsed.operands[: name.count(" ") + 1] == name.split())
     return None if parsed.has("--help -h") else next(names, None)
+
+
+def _stages_recorder(call: Call, root: str) -> bool:
+    """Whether this is a `git add --force`, which gets past every ignore rule, that takes in the database."""
+    if call.program != "git" or call.is_remote:
+        return False
+    operands, options = parse_arguments(call.arguments, "-C -c", stop_at_operand=True)
+    parsed = parse_arguments(operands[1:], "")
+    if operands[:1] not in (["add"], ["stage"]) or not parsed.has("-f --force"):
+        return False
+    excluded = (word for word in parsed.operands if word.startswith((":!", ":^", ":(exclude")))
+    if parsed.has("-n --dry-run -u --update") or any(_FOLDER in word for word in excluded):
+        return False
+    folder, state = call.path(options.get("-C") or "."), os.path.join(real_path(root), STATE_FILE_PATH)
+    checkout = nearest_checkout(os.fsencode(folder))
+    if checkout != nearest_checkout(os.fsencode(real_path(root))) or not os.path.exists(state):
+        return False
+    if not parsed.operands or ":/" in parsed.operands:
+        return parsed.has("-A --all") or bool(parsed.operands)
+    named = (os.path.normpath(os.path.join(folder, word)) for word in parsed.operands)
+    return any(is_under(state, path) or fnmatchcase(state, path) for path in named)
 
 
 def _is_in_recorder(target: Target, root: str, is_edit: bool) -> bool:

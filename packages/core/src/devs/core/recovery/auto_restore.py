@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 
 from devs.core import diagnostics
 from devs.core.base import survivors
-from devs.core.base.errors import BusyError
-from devs.core.base.locate import Location
+from devs.core.base.errors import BusyError, DevsError
+from devs.core.base.locate import STATE_FILE_PATH, Location
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.platform.identity import folder_identity
 
@@ -14,6 +14,11 @@ _WAIT_SECONDS = 15.0  # for another hook that is doing the same
 NOTICE = (
     "devs: the .devs folder was deleted, and the recorder has been brought back with its history. If files were"
     " deleted along with it, `devs undo` returns them."
+)
+_STASHED = (
+    " `git stash --all` put a copy of it into the stash: never push that. `git stash pop` will bring your files back,"
+    " but complain that those in .devs exist and keep the entry; then run `git stash drop`. Next time, use:"
+    " git stash --all -- . ':!.devs'"
 )
 _FAILED = (
     "devs: recording has stopped, because the .devs folder was deleted and could not be brought back. Tell the user."
@@ -39,7 +44,16 @@ def revive(project: str) -> str | None:
             except Exception as error:
                 survivors.leave_to_recover(folder)  # or every hook from now on would be slow
                 diagnostics.report(location.recorder_dir, "hook_failed", error=error)
-    return NOTICE if os.path.exists(location.state_path) else _FAILED
+    return NOTICE + _STASHED * _is_stashed(project) if os.path.exists(location.state_path) else _FAILED
+
+
+def _is_stashed(project: str) -> bool:
+    from devs.core.git.runner import OFFLINE, Git
+
+    with suppress(DevsError):
+        git = Git(project, environment=OFFLINE)
+        return git.ask("cat-file", "-e", f"refs/stash^3:./{STATE_FILE_PATH}") is not None
+    return False
 
 
 def _bring_back(location: Location, folder: str) -> None:

@@ -1,7 +1,7 @@
 """Undoing what a project-wide command did to the recorder's own files.
 
-`sed -i` and its like put a new file under the old name, and `find -delete` takes the WAL. Neither changes the true
-files, which the survivor's links still hold.
+`sed -i` and its like put a new file under the old name, and `find -delete` takes the WAL. `git stash pop` can bring
+an old WAL, which would corrupt the database. None changes the true files, which the survivor's links still hold.
 """
 
 import os
@@ -40,7 +40,8 @@ def put_back(location: Location, origin: str) -> bool:
         if Replacement(location, Recovery(root=location.root), origin, None).put_back(folder):
             return True
         # Or every hook from now on would be slow.
-        if is_same_file(os.path.join(folder, survivors.DATABASE), location.state_path):
+        state = location.state_path
+        if is_same_file(os.path.join(folder, survivors.DATABASE), state) and not _has_stale_wal(folder, state):
             mark_wal_spent(folder)
         else:
             survivors.leave_to_recover(folder)
@@ -53,7 +54,7 @@ def find(location: Location) -> str | None:
     with suppress(OSError):
         for folder in folders:
             if is_same_file(os.path.join(folder, survivors.DATABASE), state):
-                return folder if _has_lost_wal(folder, state) else None
+                return folder if _has_lost_wal(folder, state) or _has_stale_wal(folder, state) else None
         # An empty one is `recover`'s placeholder.
         if folders and os.path.getsize(state) and os.path.exists(os.path.join(folders[0], survivors.DATABASE)):
             return folders[0]
@@ -68,8 +69,19 @@ def _has_lost_wal(folder: str, state: str) -> bool:
     if _header(link) == _header(wal):
         return True
     # Losing its name sets a file's ctime. If the database was written after that, the WAL is simply an old one.
-    if status.st_ctime_ns < os.stat(state).st_mtime_ns:
-        return False
+    return status.st_ctime_ns >= os.stat(state).st_mtime_ns and _lacks_head(folder, state)
+
+
+def _has_stale_wal(folder: str, state: str) -> bool:
+    """Every commit links its WAL first, so one that has content and no link was put there by something else."""
+    wal = state + "-wal"
+    with suppress(FileNotFoundError):
+        is_foreign = os.path.getsize(wal) > 0 and not is_same_file(os.path.join(folder, survivors.WAL), wal)
+        return is_foreign and _lacks_head(folder, state)
+    return False
+
+
+def _lacks_head(folder: str, state: str) -> bool:
     head = parse_head(survivors.read_note(folder, survivors.HEAD))
     try:
         with closing(open_file(state, apsw.SQLITE_OPEN_READWRITE)) as db:
