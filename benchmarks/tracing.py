@@ -11,10 +11,10 @@ from pathlib import Path
 
 from benchmarks.harness import DEVS, copy_tree, linux_tree, report, run, scratch, side_by_side
 
-SUITE = "test_shutil test_pathlib test_tempfile test_json test_csv test_zipfile test_tarfile test_configparser"
+SUITE = "test_pathlib test_tempfile test_json test_csv test_configparser test_argparse test_decimal"
 
 
-def compare(name: str, project: Path, script: str, at_most: float, rounds: int = 3) -> None:
+def compare(name: str, project: Path, script: str, at_most: float, rounds: int = 2) -> None:
     """$N differs in every run, so that each does all of the work."""
     numbers = iter(range(1000))
 

@@ -31,6 +31,8 @@ _ALLOW, _NOTIFY, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x00050000
 _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 36, 38
 _IO_URING_SETUP, _PIDFD_GETFD = 425, 438
 
+_memory = libc.buffer(mmap.PAGESIZE)
+
 
 def install(calls: Mapping[int, tuple[int, int] | None]) -> int:
     """Filter this thread and whatever it starts, and return the listener.
@@ -79,6 +81,15 @@ def answer(listener: int, notice: mmap.mmap, error: int = 0) -> None:
     reply = _REPLY.pack(_NOTICE.unpack_from(notice)[0], 0, -error, 0 if error else _CONTINUE)
     with suppress(FileNotFoundError):  # its process was killed, or it has been answered
         fcntl.ioctl(listener, _SEND, reply)
+
+
+def read_memory(thread: int, address: int, size: int) -> bytes:
+    """Up to a page of another process's memory. It is shorter where the mapping ends."""
+    first = min(size, mmap.PAGESIZE - address % mmap.PAGESIZE)  # a part is read whole or not at all
+    theirs = struct.pack("PNPN", address, first, address + first, size - first)
+    ours = struct.pack("PN", ctypes.addressof(_memory), size)
+    count = libc.call("process_vm_readv", thread, ours, libc.size(1), theirs, libc.size(2), libc.size(0))
+    return ctypes.string_at(_memory, count)
 
 
 def is_unused(listener: int) -> bool:

@@ -183,7 +183,7 @@ class Stretch:
         return not self._uncopied.isdisjoint((inner, *paths.ancestors(inner)))
 
     def _note_if_new(self, path: bytes) -> None:
-        if path in self._seen or os.path.lexists(path):
+        if path in self._seen or (not path.endswith(_SIDECARS) and self._is_new(path)) or os.path.lexists(path):
             return
         self._seen[path] = None
         self._new_trees.add(path)

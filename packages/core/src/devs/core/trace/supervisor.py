@@ -13,7 +13,7 @@ import signal
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import threading
 from contextlib import suppress
 
 from devs.core.base.locate import Location
@@ -42,6 +42,7 @@ class Supervisor:
         woken, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may write to the terminal from the background
         os.write(wake, b"\0")
         waiting = select.poll()
         for source in (listener, woken, self._server, runner):
@@ -113,18 +114,22 @@ def _has_ended(command: int, runner: int) -> bool:
     return False
 
 
-def _start(command: list[str], cwd: str, group: int, runner: socket.socket) -> tuple[int, int]:
-    """In a thread of its own, since the filter stays on the thread that installs it."""
-    listener = seccomp.install(syscalls.of_interest())
+def _start(command: list[str], cwd: str, group: int, runner: socket.socket, started: list[int]) -> None:
+    """In a thread of its own, since the filter stays on the thread that installs it. It fills in `started`."""
+    try:
+        listener = seccomp.install(syscalls.of_interest())
+    except OSError as error:
+        runner.send(json.dumps({"refused": error.errno}).encode())
+        return
     socket.send_fds(runner, [b"{}"], [listener])
     try:
         child = subprocess.Popen(command, cwd=cwd, close_fds=False, process_group=group or None)
     except OSError as error:
         runner.send(json.dumps({"failed": error.errno}).encode())
-        sys.exit(0)
+        return
     child.returncode = 0  # or Popen would reap it
+    started += [listener, child.pid]
     runner.send(json.dumps({"pid": child.pid}).encode())
-    return listener, child.pid
 
 
 def main(channel: int, shared: int) -> None:
@@ -137,15 +142,14 @@ def main(channel: int, shared: int) -> None:
         return
     trace.begin(journal.About(*json.loads(about)))
     seccomp.adopt_orphans(True)
-    try:
-        with ThreadPoolExecutor(1) as filtered:
-            listener, command = filtered.submit(_start, sys.argv[3:], cwd, group, runner).result()
-    except OSError as error:
-        runner.send(json.dumps({"refused": error.errno}).encode())
-        return
-    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    supervisor.serve(listener, runner, command)
-    holder.hand_over(listener)
+    started: list[int] = []
+    filtered = threading.Thread(target=_start, args=(sys.argv[3:], cwd, group, runner, started))
+    filtered.start()
+    filtered.join()
+    if started:
+        listener, command = started
+        supervisor.serve(listener, runner, command)
+        holder.hand_over(listener)
 
 
 if __name__ == "__main__":

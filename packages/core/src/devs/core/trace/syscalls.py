@@ -1,15 +1,16 @@
 """The system calls that change files, and the paths that they name in another process."""
 
 import os
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from devs.core.platform.seccomp import read_memory
+
 Action = Literal["write", "chmod", "delete", "rename", "exchange", "create", "link", "symlink"]
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC | os.O_CREAT
-_CWD, _NO_FOLLOW, _FOLLOW, _EXCHANGE = -100, 0x100, 0x400, 2
+_CWD, _NO_FOLLOW, _FOLLOW, _EXCHANGE = -100 & 0xFFFFFFFF, 0x100, 0x400, 2
 _MAX_PATH = 4096
 # Paths that mean something else in each process.
 _OWN = {b"/proc/self": b"", b"/proc/thread-self": b"", b"/dev/fd": b"/fd", b"/dev/stdout": b"/fd/1"}
@@ -52,6 +53,7 @@ _CALLS = {
     "linkat": _Call(265, 37, "link", ((0, 1), (2, 3)), 4),
 }
 _BY_NUMBER = {getattr(call, os.uname().machine, None): call for call in _CALLS.values()}
+_last_folder: dict[tuple[int, int, int], bytes] = {}
 
 
 def of_interest() -> dict[int, tuple[int, int] | None]:
@@ -70,16 +72,11 @@ def describe(thread: int, number: int, arguments: tuple[int, ...]) -> tuple[Acti
     """
     call = _BY_NUMBER[number]
     action, flags = call.action, 0 if call.flags is None else arguments[call.flags]
-    memory = os.open(b"/proc/%d/mem" % thread, os.O_RDONLY)
-    try:
-        if call is _CALLS["openat2"]:
-            (flags,) = struct.unpack("Q", os.pread(memory, 8, arguments[2]))
-            if not flags & _WRITING:
-                return None
-        names = [b"" if at is None else _string(memory, arguments[at]) for _, at in call.paths]
-        pointee = _string(memory, arguments[0]) if action == "symlink" else b""
-    finally:
-        os.close(memory)
+    if call is _CALLS["openat2"]:
+        flags = int.from_bytes(read_memory(thread, arguments[2], 8), "little")
+        if not flags & _WRITING:
+            return None
+    names = [b"" if at is None else _string(thread, arguments[at]) for _, at in call.paths]
     if names[0] == b"/dev/null":
         return None
     follows = (action == "chmod" and not flags & _NO_FOLLOW) or (action == "link" and bool(flags & _FOLLOW))
@@ -88,20 +85,24 @@ def describe(thread: int, number: int, arguments: tuple[int, ...]) -> tuple[Acti
             return None
         follows = not flags & (os.O_NOFOLLOW | os.O_EXCL)
         action = "create" if flags & os.O_EXCL and flags & os.O_CREAT else action
+    if action != "create":  # it may move a folder, or free its inode for another
+        _last_folder.clear()
     found: list[bytes] = []
     for (at, _), name in zip(call.paths, names, strict=True):
-        folder = _CWD if at is None else struct.unpack("i", struct.pack("I", arguments[at] & 0xFFFFFFFF))[0]
+        folder = _CWD if at is None else arguments[at] & 0xFFFFFFFF
         found.append(_resolve(thread, _through_proc(thread, folder, name), (follows or not name) and not found))
+    if action != "create":
+        _last_folder.clear()
     if not found[-1]:
         return None
     if action == "symlink":
-        return action, [found[0], os.path.join(os.path.dirname(found[0]), pointee)]
+        return action, [found[0], os.path.join(os.path.dirname(found[0]), _string(thread, arguments[0]))]
     return "exchange" if action == "rename" and flags & _EXCHANGE else action, found
 
 
-def _string(memory: int, address: int) -> bytes:
-    text = os.pread(memory, 256, address)
-    return (text if b"\0" in text else os.pread(memory, _MAX_PATH, address)).partition(b"\0")[0]
+def _string(thread: int, address: int) -> bytes:
+    text = read_memory(thread, address, 256)
+    return (text if b"\0" in text else read_memory(thread, address, _MAX_PATH)).partition(b"\0")[0]
 
 
 def _through_proc(thread: int, folder: int, name: bytes) -> bytes:
@@ -122,7 +123,19 @@ def _resolve(thread: int, path: bytes, follows: bool) -> bytes:
     folder, _, name = path.rstrip(b"/").rpartition(b"/")
     if name in (b".", b"..") or (follows and os.path.islink(path)):
         return _real_path(thread, path) or (os.path.realpath(path) if not os.path.exists(path) else b"")
-    return (found := _real_path(thread, folder)) and found.rstrip(b"/") + b"/" + name
+    return (found := _real_folder(thread, folder)) and found.rstrip(b"/") + b"/" + name
+
+
+def _real_folder(thread: int, folder: bytes) -> bytes:
+    """Copying and unpacking make many files in one folder, and then one look at it is enough for each."""
+    try:
+        status = os.stat(folder)
+    except OSError:
+        return b""
+    if (identity := (thread, status.st_dev, status.st_ino)) not in _last_folder:
+        _last_folder.clear()
+        _last_folder[identity] = _real_path(thread, folder)
+    return _last_folder[identity]
 
 
 def _real_path(thread: int, path: bytes) -> bytes:
