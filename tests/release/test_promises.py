@@ -2,13 +2,14 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import apsw
 import pytest
 
 from support import Project
-from support.released_recorder import described
+from support.released_recorder import described, unpack_vault
 from support.surface import surface
 
 HERE = Path(__file__).parent
@@ -30,7 +31,9 @@ def released(request, bare):
     db = apsw.Connection(str(bare.state))
     db.execute(request.param.read_text()).fetchall()
     db.close()
-    return bare, json.loads(request.param.with_suffix(".json").read_text())
+    expected = json.loads(request.param.with_suffix(".json").read_text())
+    unpack_vault(bare, expected.get("vault", {}))
+    return bare, expected
 
 
 def test_a_released_recorder_verifies_and_gives_the_same_rows(released):
@@ -57,6 +60,20 @@ def test_work_goes_on_in_a_released_recorder(released):
     project.agent("later").shell("rm -r shop")
     project.devs("undo", "--session", "later")
     assert project.tree() == before
+
+
+@pytest.mark.parametrize(
+    "released", sorted(HERE.glob("recorders/*.sql"))[1:], indirect=True, ids=lambda path: path.stem
+)
+def test_a_released_vault_gives_back_data_a_database_git_and_an_outside_file(released):
+    project, expected = released
+    shutil.rmtree(project / ".git", ignore_errors=True)
+    project.devs("restore", list(expected["trees"])[-1])
+    project.devs("undo", expected["wrecked"]["step"])
+    assert (project.read("data/orders.csv"), project.read("../dotfile")) == ("1,quince\n", "kept\n")
+    assert apsw.Connection(str(project / "dev.db")).execute("SELECT a FROM t").fetchall() == [(7,)]
+    assert project.git("rev-parse", "HEAD") == expected["wrecked"]["commit"]
+    project.git("fsck", "--strict")
 
 
 def test_a_released_recorder_ends_up_with_the_schema_of_a_new_one(released, tmp_path):

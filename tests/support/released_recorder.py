@@ -3,6 +3,7 @@
 PYTHONPATH=tests .venv/bin/python -m support.released_recorder
 """
 
+import base64
 import hashlib
 import json
 import os
@@ -12,10 +13,14 @@ from pathlib import Path
 from unittest import mock
 
 from devs.core import Recorder
+from devs.core.base.survivors import vault_of
 from devs.core.store.migrations import APPLICATION_ID, FORMAT_VERSION
 from support import REPOSITORY, Project
+from support.hooks import deliver
 
 VIEWS = ("events", "steps", "messages", "tool_calls", "file_changes", "snapshots", "plans", "tasks", "token_usage")
+VIEWS += ("side_effects",)
+TOP = b"{the folder above the project}"
 CART = "".join(f"def price_{number}():\n    return {number}\n" for number in range(12))
 
 
@@ -24,8 +29,9 @@ def described(tree):
 
 
 def play(project):
-    project.git("init", "-q")
-    project.init({"shop/cart.py": CART, ".gitignore": ".env\n", ".env": "MODE=test\n", "big": b"0123456789" * 150_000})
+    project.git("init", "-q", "--template=")
+    ignored = ".env\n/data\n/dev.db\n"
+    project.init({"shop/cart.py": CART, ".gitignore": ignored, ".env": "MODE=test\n", "big": b"0123456789" * 150_000})
     trees = {project.last_step("snapshot"): project.tree()}
     with Recorder.open(project.root) as recorder:
         session = recorder.session("example", "first")
@@ -56,8 +62,47 @@ def play(project):
     return trees
 
 
+def wreck(project):
+    """One call that deletes something of every kind that the vault keeps."""
+    project.write({"data/orders.csv": "1,quince\n", "../dotfile": "kept\n"})
+    project.sh("sqlite3 dev.db 'PRAGMA page_size = 512; CREATE TABLE t (a); INSERT INTO t VALUES (7)'")
+    project.git("add", "shop")
+    project.git("commit", "-qm", "Add the cart")
+    commit, command = project.git("rev-parse", "HEAD"), "rm -r data dev.db .git ../dotfile"
+    call = {"session_id": "second", "cwd": str(project.root), "tool_use_id": "1", "tool_name": "Bash"}
+    call["tool_input"] = {"command": command}
+    deliver(project, "claude", {**call, "hook_event_name": "PreToolUse"})
+    project.sh(command)
+    deliver(project, "claude", {**call, "hook_event_name": "PostToolUse"})
+    return {"step": project.last_step("tool"), "commit": commit}
+
+
+def packed_vault(project):
+    """Its entries, as text. The rest of a vault only mirrors what is on disk."""
+    vault, top = Path(vault_of(str(project.root))), os.fsencode(project.root.parent)
+    return {
+        str(path.relative_to(vault)): [
+            path.stat().st_mode & 0o777,
+            path.stat().st_mtime_ns,
+            base64.b64encode(path.read_bytes().replace(top, TOP)).decode() if path.is_file() else None,
+        ]
+        for path in sorted(vault.glob("entries/**/*"))
+    }
+
+
+def unpack_vault(project, packed):
+    for name, (mode, mtime, content) in packed.items():
+        path = Path(vault_of(str(project.root)), name)
+        if content is None:
+            path.mkdir(mode, parents=True)
+        else:
+            path.write_bytes(base64.b64decode(content).replace(TOP, os.fsencode(project.root.parent)))
+            path.chmod(mode)
+            os.utime(path, ns=(mtime, mtime))
+
+
 def write(project, target):
-    trees = play(project)
+    trees, wrecked = play(project), wreck(project)
     queries = {}
     for view in VIEWS:
         columns = ", ".join(row[0] for row in project.sql(f"SELECT name FROM pragma_table_info('{view}')"))
@@ -66,6 +111,8 @@ def write(project, target):
     expected = {
         "head": project.json("verify")["head"],
         "trees": {step: described(tree) for step, tree in trees.items()},
+        "wrecked": wrecked,
+        "vault": packed_vault(project),
     }
     dump = subprocess.run(["sqlite3", project.state, ".dump"], capture_output=True, text=True, check=True).stdout
     pragmas = f"PRAGMA application_id = {APPLICATION_ID};\nPRAGMA user_version = {FORMAT_VERSION};\n"
