@@ -8,6 +8,7 @@ import shlex
 import pytest
 
 from devs.core import ConflictError, Recorder
+from devs.core.diff.merge import merge_bytes
 from support.quick import QuickAgent, told
 
 ROUNDS = int(os.environ.get("HUNK_ROUNDS", "25"))  # for each seed
@@ -60,6 +61,46 @@ def test_a_conflict_elsewhere_in_the_file_does_not_stand_in_the_way(bare, agent)
     bare.write({"app.py": changed(3, 20).replace("LINE 3", "mine")})
     bare.devs("undo", "--lines", "app.py:20")
     assert (bare.read("app.py"), marks(bare, step)) == (OLD.replace("line 3\n", "mine\n"), (False, True))
+
+
+def test_a_hunk_beside_a_later_edit_can_go_and_so_can_the_rest(bare, agent):
+    def with_mine(text):
+        return text.replace("line 4\n", "mine\n").replace("line 21\n", "also mine\nline 21\n")
+
+    agent.write("app.py", changed(3, 10, 20))
+    bare.write({"app.py": with_mine(changed(3, 10, 20))})
+    assert [hunk["start"] for hunk in bare.json("review", "--hunks")["files"][0]["hunks"]] == [3, 10, 20]
+    bare.devs("undo", "--lines", "app.py:3")
+    assert bare.read("app.py") == with_mine(changed(10, 20))
+    bare.devs("undo")
+    assert bare.read("app.py") == with_mine(OLD)
+    bare.devs("redo")
+    assert bare.read("app.py") == with_mine(changed(10, 20))
+
+
+@pytest.mark.parametrize(
+    ("old", "agents", "mine"), [("a\nb", "a\nB\n", "a\nB\nmine\n"), ("a\nb\nc\n", "a\nc\n", "a\nmine\nc\n")]
+)
+def test_a_hunk_with_no_clear_place_beside_a_later_edit_is_refused(bare, agent, old, agents, mine):
+    bare.write({"file": old})
+    agent.write("file", agents)
+    bare.write({"file": mine})
+    bare.devs("undo", "--lines", "file:1-3", status=1)
+    assert bare.read("file") == mine
+
+
+def test_changes_that_only_touch_are_both_applied():
+    chance = random.Random(0)
+    for _ in range(300):
+        # For each line of the base, which side changes it, and into how many lines.
+        edits = [(chance.choice("ot-"), chance.randint(0, 2)) for _ in range(8)]
+        base, ours, theirs, both = (
+            "".join(
+                f"{side}{n}\n" * count if side in sides else f"{n}\n" for n, (side, count) in enumerate(edits)
+            ).encode()
+            for sides in ("", "o", "t", "ot")
+        )
+        assert merge_bytes(base, ours, theirs, may_touch=True)[:2] == (both, [])
 
 
 def test_only_the_step_that_wrote_the_lines_is_marked(bare, agent):

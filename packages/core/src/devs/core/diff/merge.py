@@ -27,11 +27,12 @@ def merge_bytes(
     *,
     labels: tuple[str, str] = ("yours", "theirs"),
     prefer: Literal["ours", "theirs"] | None = None,
+    may_touch: bool = False,
 ) -> Merged:
     """Apply to `ours` the changes from `base` to `theirs`.
 
     Changes that overlap or touch conflict, as in git. Conflicts are always listed; `prefer` only decides whether
-    `data` holds one side of each, or both between markers.
+    `data` holds one side of each, or both between markers. With `may_touch`, changes to neighbouring lines both apply.
     """
     binary = is_binary(base) or is_binary(ours) or is_binary(theirs)
     if theirs in (base, ours):
@@ -44,7 +45,7 @@ def merge_bytes(
     output: list[bytes] = []
     conflicts = []
     copied = 0
-    for region in _regions(base_lines, our_lines, their_lines):
+    for region in _regions(base_lines, our_lines, their_lines, may_touch):
         original, our_part, their_part = base_lines[region.base], our_lines[region.ours], their_lines[region.theirs]
         if their_part in (original, our_part):
             continue
@@ -66,7 +67,7 @@ def merge_bytes(
     return Merged(b"".join(output + our_lines[copied:]), conflicts, False)
 
 
-def _regions(base: list[bytes], ours: list[bytes], theirs: list[bytes]) -> Iterator[_Region]:
+def _regions(base: list[bytes], ours: list[bytes], theirs: list[bytes], may_touch: bool) -> Iterator[_Region]:
     changes = sorted(
         (start, end, side, side_end - end)
         for side, lines in enumerate((ours, theirs))
@@ -78,8 +79,14 @@ def _regions(base: list[bytes], ours: list[bytes], theirs: list[bytes]) -> Itera
     while index < len(changes):
         start = end = changes[index][0]
         our_start, their_start = start + shifts[0], start + shifts[1]
+        first = index
         while index < len(changes) and changes[index][0] <= end:
-            _, change_end, side, shift = changes[index]
+            change_start, change_end, side, shift = changes[index]
+            # Two insertions at one place have no order, and nothing can follow a line that lacks its line feed.
+            if may_touch and index > first and change_start == end and start < change_end:
+                sides = (ours, end + shifts[0]), (theirs, end + shifts[1])
+                if all(lines[stop - 1].endswith(b"\n") for lines, stop in sides if stop):
+                    break
             shifts[side] = shift
             end = max(end, change_end)
             index += 1

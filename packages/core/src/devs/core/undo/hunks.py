@@ -33,8 +33,9 @@ class HunkPlan(WritePlan):
         *,
         on_conflict: str | None = None,
         labels: tuple[str, str] = ("yours", "theirs"),
+        may_touch: bool = True,
     ) -> Version | None:
-        return super().combine(path, base, ours, theirs, on_conflict="ours", labels=labels)
+        return super().combine(path, base, ours, theirs, on_conflict="ours", labels=labels, may_touch=True)
 
     def _conflict(self, path: bytes, what: str, on_conflict: str | None) -> None:
         self.overtaken.add(path)

@@ -74,10 +74,18 @@ def plan_reversal(
 
     for path, observed in by_path.items():
         version = plan.current(path)
+        changes = undone.with_line_undos(observed, chosen)
+        may_touch = len(changes) > len(observed)  # as the undo of those lines did, or the rest could not follow them
         try:
-            for old, new in states.runs(undone.with_line_undos(observed, chosen)):
+            for old, new in states.runs(changes):
                 version = plan.combine(
-                    path, new, version, old, on_conflict="markers" if markers else None, labels=("yours", verb)
+                    path,
+                    new,
+                    version,
+                    old,
+                    on_conflict="markers" if markers else None,
+                    labels=("yours", verb),
+                    may_touch=may_touch,
                 )
         except DamagedError as error:
             raise DamagedError(f"cannot {plan.summary}: {escape(path)}: {error}", error.hint) from error

@@ -119,6 +119,7 @@ class WritePlan:
         *,
         on_conflict: str | None = None,
         labels: tuple[str, str] = ("yours", "theirs"),
+        may_touch: bool = False,
     ) -> Version | None:
         """`ours`, with the change from `base` to `theirs` applied. `on_conflict` is markers, ours or theirs."""
         if ours == base or not is_known(theirs):
@@ -143,6 +144,7 @@ class WritePlan:
         result = merge_bytes(
             *(self.read(side) for side in (base, ours, theirs)),
             labels=labels,
+            may_touch=may_touch,
             prefer="ours" if on_conflict == "ours" else "theirs" if on_conflict == "theirs" else None,
         )
         if result.conflicts and on_conflict == "markers" and not result.binary:
