@@ -1,1 +1,1 @@
-"""The timeline in a browser: a small read-only server, and a page with no build step."""
+"""The record in a browser: a small server, and a page with no build step."""

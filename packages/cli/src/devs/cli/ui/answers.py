@@ -1,47 +1,67 @@
-"""What the page can ask. No answer holds a private file's content."""
+"""What the page can ask. Every answer is masked, and none holds a private file's content or anything in the vault."""
 
 import json
 import os
-import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
-from devs.core import DevsError, Recorder, Result
+from devs.cli.ui import reviews, steps
+from devs.cli.ui.markup import as_printed, coloured, lexer_for, spans
+from devs.cli.ui.query import Query, number
+from devs.core import DevsError, Grouping, Recorder, Result
 
 if TYPE_CHECKING:
     from devs.memory import Memory
 
-Query = Mapping[str, str]
-
-_PAGE_STEPS = 120
-_SESSIONS = 30
-_SHOWN_FILES = 100
-_SHOWN_PATCH = 500_000
-_SHOWN_LINES = 5000
-_HISTORY_STEPS = 200
+_FIRST_STEPS = 120
+_FIRST_SESSIONS = 30
+_FIRST_PLANS = 10
+_FIRST_HITS = 30
+_FIRST_LINES = 2000
+_FIRST_HISTORY_STEPS = 200
+_COUNTED_HITS = 200
+_MAX_HITS = 1000  # that a search gives
 
 
 class Answers:
     """The page's queries. Each opens the recorder anew, since it may come on any thread."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *, allow_undo: bool = False) -> None:
         self._root = root
         self.questions: dict[str, Callable[[Recorder, Query], Any]] = {
             "overview": self._overview,
             "position": lambda recorder, _: recorder.insight.browsing.position(),
             "steps": _steps,
-            "step": _step,
+            "step": steps.step,
+            "conversation": steps.conversation,
+            "place": lambda recorder, query: recorder.insight.browsing.place(
+                query.get("session", ""), number(query, "step")
+            ),
+            "review": lambda recorder, query: reviews.review(recorder, query) | {"may_undo": allow_undo},
             "file": _file,
-            "plans": lambda recorder, _: recorder.insight.browsing.plans(20),
+            "plans": _plans,
             "activity": _activity,
-            "search": lambda _, query: self._memory.search(query.get("q", ""), limit=30),
+            "search": self._search,
         }
+        self.actions: dict[str, Callable[[Recorder, bytes], Any]] = (
+            {"undo": reviews.undo, "redo": reviews.redo} if allow_undo else {}
+        )
 
     def ask(self, question: str, query: Query) -> Any:
+        return self._masked(lambda recorder: self.questions[question](recorder, query))
+
+    def act(self, action: str, body: bytes) -> Any:
+        return self._masked(lambda recorder: self.actions[action](recorder, body))
+
+    def _masked(self, work: Callable[[Recorder], Any]) -> Any:
         with Recorder.open(self._root, origin="cli") as recorder:
-            answer = json.loads(json.dumps(self.questions[question](recorder, query), default=_fields))
-            return recorder.insight.browsing.masked_json(answer)
+            mask = recorder.insight.browsing.masked_json
+            try:
+                return mask(json.loads(json.dumps(work(recorder), default=_fields)))
+            except DevsError as error:
+                error.message, error.hint = mask([error.message, error.hint])
+                raise
 
     @cached_property
     def _memory(self) -> "Memory":
@@ -50,10 +70,34 @@ class Answers:
         return Memory(self._root, origin="cli")
 
     def _overview(self, recorder: Recorder, query: Query) -> dict[str, Any]:
-        limit = _number(query, "sessions") or _SESSIONS
+        limit = number(query, "sessions") or _FIRST_SESSIONS
         sessions = recorder.insight.browsing.sessions(limit)
         name = os.fsencode(os.path.basename(self._root)).decode("utf-8", "backslashreplace")
-        return {"project": name, "sessions": sessions, "is_full": len(sessions) == limit}
+        return {
+            "project": name,
+            "workspace": recorder.insight.browsing.workspace(),
+            "sessions": sessions,
+            "is_full": len(sessions) == limit,
+        }
+
+    def _search(self, recorder: Recorder, query: Query) -> dict[str, Any]:
+        browsing, shown = recorder.insight.browsing, number(query, "limit") or _FIRST_HITS
+        counted = min(max(_COUNTED_HITS, 2 * shown), _MAX_HITS)
+        found = self._memory.search(query.get("q", ""), limit=counted)
+        hits = [
+            vars(hit)
+            | {
+                "text": as_printed(hit.text),
+                "words": sorted({hit.text[start:end] for start, end in hit.highlights}),
+                "conversation": browsing.top_session(hit.step),
+            }
+            for hit in found.hits[:shown]
+        ]
+        # A word of a secret would pass the mask alone.
+        for hit, text in zip(hits, browsing.masked_json([hit["text"] for hit in hits]), strict=True):
+            hit["words"] = [word for word in hit["words"] if word in text]
+        count = len(found.hits)
+        return {"hits": hits, "count": count, "is_full": count == counted, "notices": found.notices}
 
 
 def _fields(result: Result) -> dict[str, Any]:
@@ -63,55 +107,47 @@ def _fields(result: Result) -> dict[str, Any]:
 
 def _steps(recorder: Recorder, query: Query) -> Any:
     return recorder.insight.browsing.steps(
-        limit=_PAGE_STEPS,
+        limit=number(query, "limit") or _FIRST_STEPS,
         session=query.get("session"),
         only=query.get("only", ""),
-        before=_number(query, "before"),
-        start=_number(query, "start"),
-        grown_since=_number(query, "grown_since"),
+        before=number(query, "before"),
+        start=number(query, "start"),
     )
 
 
-def _step(recorder: Recorder, query: Query) -> dict[str, Any]:
-    step = recorder.timeline.show(query.get("step", ""), files=_SHOWN_FILES)
-    browsing, is_cut = recorder.insight.browsing, len(step.patch) > _SHOWN_PATCH
-    step.patch = "\n".join(browsing.masked(step.patch[:_SHOWN_PATCH].split("\n")))
-    folder = browsing.other_workspace(step.id)
-    return {
-        "step": step,
-        "prompt": browsing.text_of(step.prompt_id),
-        "patch_is_cut": is_cut,
-        "is_elsewhere": folder is not None,
-        # Without -C, a restore would put the other workspace's files in place of this one's.
-        "devs": "devs" if folder is None else folder and f"devs -C {shlex.quote(folder)}",
-    }
+def _plans(recorder: Recorder, query: Query) -> dict[str, Any]:
+    limit = number(query, "limit") or _FIRST_PLANS
+    plans = recorder.insight.browsing.plans(limit + 1)
+    return {"plans": plans[:limit], "has_more": len(plans) > limit}
 
 
 def _file(recorder: Recorder, query: Query) -> dict[str, Any]:
-    path = query.get("path", "")
-    steps = recorder.timeline.log(path, limit=_HISTORY_STEPS, workspace="all", files=1)
-    answer: dict[str, Any] = {"steps": steps, "is_full": len(steps) == _HISTORY_STEPS}
-    first = max(1, (_number(query, "line") or 1) - _SHOWN_LINES // 2)
+    path, limit = query.get("path", ""), number(query, "limit") or _FIRST_HISTORY_STEPS
+    history = recorder.timeline.log(path, limit=limit + 1, workspace="all", files=1)
+    answer: dict[str, Any] = {"steps": history[-limit:], "has_more": len(history) > limit}
+    first = number(query, "first") or max(1, (number(query, "line") or 1) - _FIRST_LINES // 2)
+    last = number(query, "last") or first + _FIRST_LINES - 1
     try:
-        why = recorder.insight.why(path, (first, first + _SHOWN_LINES - 1), at=query.get("at"))
+        why = recorder.insight.why(path, (first, last), at=query.get("at"))
     except DevsError as error:
         return answer | {"refusal": error.message}
-    for line, text in zip(why.lines, recorder.insight.browsing.masked([line.text for line in why.lines]), strict=True):
-        line.text = text
-    return answer | {"why": why}
+    texts = coloured(recorder.insight.browsing.masked([line.text for line in why.lines]), lexer_for(path))
+    lines = [vars(line) | {"text": spans(text)} for line, text in zip(why.lines, texts, strict=True)]
+    return answer | {"why": _fields(why) | {"lines": lines}}
 
 
 def _activity(recorder: Recorder, query: Query) -> dict[str, Any]:
-    since, stats = query.get("since"), recorder.insight.stats
+    groupings = [one for one in get_args(Grouping) if one != "tool"]
+    if (by := query.get("by", "agent")) not in groupings:
+        raise DevsError(f"cannot count by {by!r}", f"choose one of {', '.join(groupings)}")
+
+    def stats(grouping: Any) -> Any:
+        return recorder.insight.stats(grouping, since=query.get("since"), workspace=query.get("workspace"))
+
     return {
-        "days": stats("day", since=since, workspace="all"),
-        "agents": stats("agent", since=since, workspace="all"),
-        "tools": stats("tool", since=since, workspace="all"),
+        "workspace": recorder.insight.browsing.workspace(),
+        "groupings": groupings,
+        "days": stats("day"),
+        "rows": stats(by),
+        "tools": stats("tool"),
     }
-
-
-def _number(query: Query, name: str) -> int | None:
-    text = query.get(name)
-    if text is not None and not (text.isascii() and text.isdecimal() and len(text) < 19):
-        raise DevsError(f"{name} must be a number")
-    return None if text is None else int(text)

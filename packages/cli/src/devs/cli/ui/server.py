@@ -1,12 +1,14 @@
-"""The server: loopback only, behind a token and a Host check, and with nothing but GET."""
+"""The server: loopback only, behind a token and a Host check, and with nothing but GET unless it may undo."""
 
 import json
 import secrets
 import socket
+from collections.abc import Callable
 from importlib.resources import files
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -36,19 +38,21 @@ _NO_TOKEN = "This address has no valid token. Open the one that `devs ui` printe
 class Server:
     """The page's HTTP server. It listens once it is made, so its address can be opened before `run`."""
 
-    def __init__(self, root: str, port: int = 0) -> None:
+    def __init__(self, root: str, port: int = 0, *, allow_undo: bool = False) -> None:
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
         except OSError as error:
             raise DevsError(f"cannot listen on port {port}: {error.strerror}", "devs ui, without --port") from error
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._answers = Answers(root)
+        self._answers = Answers(root, allow_undo=allow_undo)
         self._token = secrets.token_urlsafe(24)
         self._tickets: set[str] = set()
         self._static = {file.name: file.read_bytes() for file in (files("devs.cli.ui") / "static").iterdir()}
         self._origin = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
         self.url = f"{self._origin}/?token={self._token}"
         routes = [Route("/", self._page), Route("/static/{name}", self._asset), Route("/api/{question}", self._answer)]
+        if allow_undo:
+            routes.append(Route("/api/{action}", self._act, methods=["POST"]))
         app = Starlette(routes=routes, middleware=[Middleware(_LoopbackOnly)])
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False)
@@ -90,13 +94,29 @@ class Server:
             return _json({"error": _NO_TOKEN}, 403)
         if question not in self._answers.questions:
             return _json({"error": "there is no such question"}, 404)
-        try:
-            return _json(self._answers.ask(question, request.query_params))
-        except Exception as error:
-            known = error if isinstance(error, DevsError) else explain(error)
-            if known is None:
-                raise
-            return _json({"error": known.message, "hint": known.hint}, 404 if isinstance(known, NotFoundError) else 400)
+        return _outcome(lambda: self._answers.ask(question, request.query_params))
+
+    async def _act(self, request: Request) -> Response:
+        action, headers = request.path_params["action"], request.headers
+        if not self._has_token(request):
+            return _json({"error": _NO_TOKEN}, 403)
+        is_own_origin = headers.get("origin") == f"http://{headers['host']}"
+        if not is_own_origin or headers.get("sec-fetch-site", "same-origin") != "same-origin":
+            return _json({"error": "only the page itself may undo"}, 403)
+        if action not in self._answers.actions:
+            return _json({"error": "there is no such action"}, 404)
+        body = await request.body()
+        return await run_in_threadpool(_outcome, lambda: self._answers.act(action, body))
+
+
+def _outcome(work: Callable[[], object]) -> Response:
+    try:
+        return _json(work())
+    except Exception as error:
+        known = error if isinstance(error, DevsError) else explain(error)
+        if known is None:
+            raise
+        return _json({"error": known.message, "hint": known.hint}, 404 if isinstance(known, NotFoundError) else 400)
 
 
 class _LoopbackOnly:

@@ -1,26 +1,33 @@
 // Totals, a chart of calls over time, and tables by agent and tool.
 
-import { agentTag, date, day, el, empty, plural, shortDay } from "./dom.js";
-import { ask, link } from "./route.js";
+import { agentTag, choices, copyButton, date, day, dollars, el, empty, plural, shortDay } from "./dom.js";
+import { ask, link, linkWith } from "./route.js";
 
 const RANGES = { "7 days ago": "Week", "30 days ago": "Month", "": "All time" };
 const DAY = 86400000;
 const [FEWEST_BARS, MOST_BARS] = [14, 70];
 
-const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 }).format;
-const sum = (rows, field) => rows.reduce((total, row) => total + row[field], 0);
+const sum = (rows, field) => rows.reduce((total, row) => total + (row[field] ?? 0), 0);
+const capital = (word) => word[0].toUpperCase() + word.slice(1);
 
+// These three write a figure as `devs stats` does.
+const count = (number) => number.toLocaleString("en");
+const tokens = (number) =>
+  number >= 999500 ? `${(number / 1e6).toFixed(1)}M` : number >= 10000 ? `${(number / 1e3).toFixed(0)}k` : count(number);
 function duration(seconds) {
-  if (seconds < 90) return `${seconds.toFixed(1)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  const whole = Math.round(seconds);
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  const two = (number) => String(number).padStart(2, "0");
+  if (whole < 60) return `${seconds.toFixed(1)}s`;
+  return hours ? `${hours}h${two(minutes)}m` : `${minutes}m${two(whole % 60)}s`;
 }
 
 export async function activityView(route) {
-  const { days, agents, tools } = await ask("activity", { since: route.since });
-  const choices = Object.entries(RANGES).map(([since, label]) =>
-    el("a", { href: link({ view: "activity", since }), "aria-current": since === (route.since ?? "") }, label),
-  );
-  const figure = (label, field, format = compact) => el(".card.figure", el("b", format(sum(days, field))), label);
+  const { since = "", by = "agent", workspace = "" } = route;
+  const { days, rows, tools, groupings, workspace: here } = await ask("activity", { since, by, workspace });
+  const figure = (label, field, format = count) => el(".card.figure", el("b", format(sum(days, field))), label);
+  const command = `devs stats --by ${by}${since in RANGES && since ? ` --since "${since}"` : ""}${workspace === "all" ? " --workspace all" : ""}`;
+  const groups = choices(groupings.map((one) => [one, capital(one)]), by, (one) => linkWith({ by: one }));
   const body = days.length
     ? [
         el(
@@ -29,16 +36,36 @@ export async function activityView(route) {
           figure("tool calls", "calls"),
           figure("failed", "failures"),
           figure("in tools", "seconds", duration),
-          figure("tokens in", "input_tokens"),
-          figure("tokens out", "output_tokens"),
+          figure("tokens in", "input_tokens", tokens),
+          figure("tokens out", "output_tokens", tokens),
+          el(".card.figure", el("b", cost(days)), "estimate at list prices"),
         ),
         chart(days),
-        table("Agent", agents, agentTag),
-        tools.length > 0 && table("Tool", tools, (name) => name),
+        el("section.card", el(".about.wraps", groups, el("span.total", copyButton(command))), table(capital(by), rows, NAMES[by])),
+        tools.length > 0 && el("section.card", table("Tool", tools)),
       ]
     : empty("No activity", "No agent worked here in this time. Past sessions can be brought in.", "devs import");
-  return { nodes: [el(".bar", el("h1", "Activity"), el(".choices", choices)), el(".scroll", body)] };
+  const places = Object.entries({ "": `Workspace ${here}`, all: "All workspaces" });
+  return {
+    nodes: [
+      el(
+        ".bar",
+        el("h1", "Activity"),
+        choices(places, workspace, (one) => linkWith({ workspace: one })),
+        choices(Object.entries(RANGES), since, (one) => linkWith({ since: one })),
+      ),
+      el(".scroll", body),
+    ],
+  };
 }
+
+const cost = (rows) => (rows.some((row) => typeof row.cost_usd === "number") ? dollars(sum(rows, "cost_usd")) : "not priced");
+
+const NAMES = {
+  agent: (row) => agentTag(row.key),
+  session: (row) => el("a.link", { href: link({ view: "conversation", session: row.key }) }, row.title ?? row.key.slice(0, 8)),
+  prompt: (row) => (Number(row.key) ? el("a.link", { href: link({ view: "review", prompt: row.key }) }, row.title ?? row.key) : row.key),
+};
 
 function chart(days) {
   const numbered = days.map((row) => ({ ...row, number: Date.parse(row.key) / DAY })).filter((row) => row.number >= 0);
@@ -70,24 +97,27 @@ function chart(days) {
   );
 }
 
-function table(title, rows, name) {
+function table(title, rows, name = (row) => row.key) {
   const most = Math.max(1, ...rows.map((row) => row.calls));
   const columns = [
-    ["Calls", "calls", compact],
-    ["Failed", "failures", compact],
-    ["Denied", "denied", compact],
+    ["Calls", "calls", count],
+    ["Failed", "failures", count],
+    ["Denied", "denied", count],
     ["Time", "seconds", duration],
-    ["Files", "files", compact],
-    ["Tokens in", "input_tokens", compact],
-    ["Tokens out", "output_tokens", compact],
+    ["Files", "files", count],
+    ["Tokens in", "input_tokens", tokens],
+    ["Tokens out", "output_tokens", tokens],
   ].filter(([, field]) => sum(rows, field));
+  const hasTokens = (row) => row.input_tokens + row.output_tokens > 0;
+  const hasCost = rows.some(hasTokens);
   const line = (row) =>
     el(
       "tr",
-      el("th", { scope: "row" }, name(row.key)),
+      el("th", { scope: "row" }, name(row)),
       el("td.share", el(".passed", { style: { width: `${(100 * row.calls) / most}%` } })),
       columns.map(([, field, format]) => el("td", row[field] ? format(row[field]) : "–")),
+      hasCost && el("td", hasTokens(row) ? cost([row]) : "–"),
     );
-  const head = el("tr", el("th", title), el("td"), columns.map(([label]) => el("th", label)));
-  return el("section.card", el("table", el("thead", head), el("tbody", rows.map(line))));
+  const head = el("tr", el("th", title), el("td"), columns.map(([label]) => el("th", label)), hasCost && el("th", "Estimate"));
+  return el(".wide", el("table", el("thead", head), el("tbody", rows.map(line))));
 }

@@ -1,60 +1,68 @@
 // The frame: which view is shown, which step is open, the list of sessions, and the keyboard.
 
 import { activityView } from "./activity.js";
-import { stepDetail } from "./detail.js";
-import { agentTag, ago, el, failure, fill, plural, visible } from "./dom.js";
+import { conversationView } from "./conversation.js";
+import { stepView } from "./detail.js";
+import { agentTag, ago, el, fill, moreButton, plural, visible } from "./dom.js";
+import { Pane, update } from "./pane.js";
+import { reviewView } from "./review.js";
 import { ask, here, link, linkWith } from "./route.js";
 import { timelineView } from "./timeline.js";
 import { fileView, planView, searchView } from "./views.js";
 
-const VIEWS = { timeline: timelineView, file: fileView, search: searchView, plan: planView, activity: activityView };
+const VIEWS = {
+  timeline: timelineView,
+  conversation: conversationView,
+  review: reviewView,
+  file: fileView,
+  search: searchView,
+  plan: planView,
+  activity: activityView,
+};
+const SESSION_VIEWS = ["timeline", "conversation", "review"];
 const POLL_MILLISECONDS = 1000;
+const POLLS_PER_LOOK_AT_DISK = 5;
 const UNKNOWN = -1;
 
-const [main, detail, sidebar, search, live, keys] = ["view", "detail", "sessions", "search", "live", "keys"].map((id) =>
-  document.getElementById(id),
-);
-let [view, viewAddress, openAnswer, overview, sessionLimit, position] = [null, null, null, null, 30, null];
+const [main, detail, sidebar, search, live] = ["view", "detail", "sessions", "search", "live"].map((id) => document.getElementById(id));
+const [view, panel] = [new Pane(main, markStep), new Pane(detail)];
+// What was unfolded, ticked and scrolled to, for each entry of the browser's history.
+const states = new Map();
+let [viewAddress, overview, sessionLimit, position, polls] = [null, null, 30, null, 0];
 
 async function navigate() {
   const route = here();
   const address = link({ ...route, step: null });
   const isOutOfSight = route.view === "timeline" && route.step && !main.querySelector(stepSelector(route.step));
+  const earlier = states.get(history.state);
+  const isNew = address !== viewAddress || (earlier ? earlier !== view.state : isOutOfSight);
+  const state = earlier ?? (isNew ? {} : view.state);
+  if (!earlier) history.replaceState(Math.random(), "");
+  states.set(history.state, state);
   for (const tab of document.querySelectorAll("[data-view]")) mark(tab, tab.dataset.view === route.view);
   if (address !== viewAddress) search.value = route.q ?? "";
+  viewAddress = address;
   drawSessions();
-  const isNew = address !== viewAddress || isOutOfSight;
-  await Promise.all([openStep(), isNew && showView(route, address)]);
+  const make = Object.hasOwn(VIEWS, route.view) ? VIEWS[route.view] : timelineView;
+  await Promise.all([showStep(route), isNew && view.show(make, route, state)]);
+  if (view.state !== state) return;
   const row = markStep();
+  if (isNew && earlier) return;
   // A prompt sticks to the top, so it can be in view while the start of its turn is not.
   if (isNew && row?.matches(".prompt")) row.parentElement.scrollIntoView();
   else row?.scrollIntoView({ block: isNew ? "center" : "nearest" });
 }
 
-async function showView(route, address, { quietly = false } = {}) {
-  viewAddress = address;
-  if (!quietly) main.setAttribute("aria-busy", "true");
-  const make = Object.hasOwn(VIEWS, route.view) ? VIEWS[route.view] : timelineView;
-  const made = await make(route).catch((error) => ({ nodes: [failure(error)] }));
-  if (viewAddress !== address) return;
-  const scrolled = main.querySelector(".scroll")?.scrollTop;
-  view = made;
-  fill(main, view.nodes).removeAttribute("aria-busy");
-  if (quietly) main.querySelector(".scroll")?.scrollTo(0, scrolled);
-  else position &&= UNKNOWN; // the record may have grown while this view was loading
-  view.shown?.();
+/** The panel is emptied at once, so that no key can act on a step that has been left. */
+async function showStep(route) {
+  if (route.step === panel.route?.step) return;
+  const row = currentRow();
+  panel.clear();
+  detail.hidden = !route.step;
+  if (!route.step) return row?.focus({ preventScroll: true });
   markStep();
-}
-
-async function openStep() {
-  const { step } = here();
-  detail.hidden = !step;
-  if (!step) return (openAnswer = null);
-  const answer = await ask("step", { step }).catch((error) => error);
-  const signature = step + JSON.stringify(answer);
-  if (here().step !== step || signature === openAnswer) return;
-  openAnswer = signature;
-  fill(detail, answer instanceof Error ? failure(answer) : stepDetail(answer));
+  detail.focus();
+  await panel.show(stepView, route, {});
 }
 
 const stepSelector = (step) => `[data-step="${CSS.escape(step)}"]`;
@@ -67,8 +75,12 @@ function markStep() {
 }
 
 /** One step can have several rows, as a prompt has when sessions take turns. */
-const currentRow = () =>
-  main.querySelector("[data-step][aria-current]:focus") ?? main.querySelector("[data-step][aria-current]");
+function currentRow() {
+  const rows = [...main.querySelectorAll("[data-step][aria-current]")];
+  return rows.find((row) => row === lastFocused) ?? rows[0];
+}
+let lastFocused = null;
+main.addEventListener("focusin", (event) => (lastFocused = event.target));
 
 async function loadSessions() {
   overview = await ask("overview", { sessions: sessionLimit });
@@ -80,37 +92,38 @@ async function loadSessions() {
 function drawSessions() {
   if (!overview) return;
   const route = here();
-  const isShown = (id) => route.view === "timeline" && route.session === id;
+  const isShown = (id) => SESSION_VIEWS.includes(route.view) && Boolean(route.session) && id.startsWith(route.session);
+  const opens = route.view === "review" || route.session ? route.view : "conversation";
   const card = (session) =>
     el(
       "a.session",
-      { href: link({ session: session.id }), "aria-current": isShown(session.id), title: session.title },
+      { href: link({ view: opens, session: session.id }), "data-id": session.id, "aria-current": isShown(session.id), title: session.title },
       el("span.title", session.title ?? "Untitled"),
       el(
         "span.about",
         agentTag(session.agent),
         el("span", plural(session.steps, "step")),
+        session.workspace !== overview.workspace && el("span.asked", `in ${session.workspace}`),
         el("time", session.status === "interrupted" && { class: "cut-off", title: "Interrupted" }, ago(session.last_at)),
       ),
     );
   const more = () => ((sessionLimit *= 4), loadSessions());
-  const focused = sidebar.contains(document.activeElement) && document.activeElement.hash;
-  fill(
-    sidebar,
-    el("a.session.all", { href: link({}), "aria-current": isShown(undefined) }, "All sessions"),
+  const isAll = route.view === "timeline" && !route.session;
+  update(sidebar, [
+    el("a.session.all", { href: link({}), "aria-current": isAll }, "All sessions", el("span.total", "of all workspaces")),
     overview.sessions.map(card),
-    overview.is_full && el("button.more", { onclick: more }, "More sessions"),
-  );
-  [...sidebar.children].find((child) => child.hash === focused)?.focus({ preventScroll: true });
+    overview.is_full && moreButton("More sessions", more),
+  ]);
 }
 
 async function follow() {
   try {
-    if (!document.hidden || position === null) {
+    if (!document.hidden) {
       const latest = await ask("position");
-      const [isBehind, isFirst] = [latest !== position, position === null];
+      const isBehind = latest !== position;
       position = latest;
-      if (isBehind) await catchUp(isFirst);
+      if (isBehind) await Promise.all([loadSessions(), panel.refresh(), view.refresh()]);
+      else if (view.shown?.readsDisk && ++polls % POLLS_PER_LOOK_AT_DISK === 0) await view.refresh();
       setLive(true);
     }
   } catch {
@@ -119,14 +132,6 @@ async function follow() {
   }
   setTimeout(follow, POLL_MILLISECONDS);
 }
-
-const catchUp = (isFirst) =>
-  Promise.all([
-    loadSessions(),
-    !isFirst && openStep(),
-    view?.refresh?.(),
-    view?.followsRecord && !main.ariaBusy && showView(here(), viewAddress, { quietly: true }),
-  ]);
 
 function setLive(isLive) {
   if (live.classList.contains("lost") !== isLive) return;
@@ -141,12 +146,11 @@ async function move(direction, selector = "[data-step]") {
     if (at < 0) return rows.filter((row) => row.matches(selector)).at(here().view === "timeline" ? -1 : 0);
     return (direction > 0 ? rows.slice(at + 1) : rows.slice(0, at).reverse()).find((row) => row.matches(selector));
   }
-  if (!neighbour()) await view?.beyond?.(direction);
+  if (!neighbour()) await view.shown?.beyond?.(direction);
   const next = neighbour();
   if (!next) return;
   next.focus({ preventScroll: true });
-  history.replaceState(null, "", linkWith({ step: next.dataset.step }));
-  markStep();
+  history.replaceState(history.state, "", linkWith({ step: next.dataset.step }));
   await navigate();
 }
 
@@ -157,37 +161,44 @@ function switchTheme() {
 }
 
 const go = (address) => (location.hash = address);
+function press(key) {
+  // The address changes a moment before the page does.
+  if (here().step !== panel.route?.step || link({ ...here(), step: null }) !== viewAddress) return;
+  (detail.hidden ? main : detail).querySelector(`:scope:not([aria-busy]) [data-key=${key}]`)?.click();
+}
 const KEYS = {
   j: () => move(1),
   k: () => move(-1),
   J: () => move(1, ".prompt"),
   K: () => move(-1, ".prompt"),
-  u: () => detail.querySelector("[data-key=u]")?.click(),
-  r: () => detail.querySelector("[data-key=r]")?.click(),
+  u: () => press("u"),
+  r: () => press("r"),
+  v: () => go(link({ view: "review" })),
   t: () => go(link({})),
   p: () => go(link({ view: "plan" })),
   a: () => go(link({ view: "activity" })),
   d: switchTheme,
   "/": () => search.select(),
-  "?": () => keys.showModal(),
+  "?": () => document.getElementById("keys").showModal(),
   Escape: () => go(linkWith({ step: null })),
 };
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || keys.open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   if (event.target === search) {
     if (event.key === "Enter" && search.value.trim()) go(link({ view: "search", q: search.value.trim() }));
     if (event.key === "Enter" || event.key === "Escape") search.blur();
-  } else if (Object.hasOwn(KEYS, event.key)) {
+  } else if (Object.hasOwn(KEYS, event.key) && !event.target.matches("input[type=text]")) {
     event.preventDefault();
     KEYS[event.key]();
   }
 });
 addEventListener("hashchange", navigate);
-main.addEventListener("drawn", markStep);
 document.getElementById("theme").addEventListener("click", switchTheme);
 document.getElementById("help").addEventListener("click", KEYS["?"]);
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 
-navigate();
+// The position is read first, so that nothing recorded while the first view loads is missed.
+position = await ask("position").catch(() => UNKNOWN);
+await Promise.allSettled([navigate(), loadSessions()]);
 follow();

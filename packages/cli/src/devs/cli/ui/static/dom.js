@@ -3,6 +3,9 @@
 // Control characters, and the marks that reorder text.
 const UNSEEN = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
+// Set on the element itself, so that an update can carry them over.
+export const PROPERTIES = ["onclick", "onchange", "onsubmit", "onscroll", "checked", "indeterminate"];
+
 export function visible(text) {
   return String(text).replaceAll("\r\n", "\n").replace(UNSEEN, (character) => {
     const code = character.charCodeAt(0);
@@ -18,7 +21,7 @@ export function el(selector, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name === "style") Object.assign(node.style, value);
-    else if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (PROPERTIES.includes(name)) node[name] = value;
     else if (value !== null && value !== undefined && value !== false) node.setAttribute(name, visible(value));
   }
   return fill(node, children);
@@ -32,6 +35,23 @@ export function fill(node, ...children) {
   node.replaceChildren(fragment);
   return node;
 }
+
+/** Markdown or code, which the server sends as nested lists. */
+export const tree = (part) => (Array.isArray(part) ? el(part[0], ...part.slice(1).map(tree)) : part);
+
+export const moreButton = (label, onclick) => el("button.more", { onclick }, label);
+
+export const choices = (labels, chosen, address) =>
+  el(".choices", labels.map(([value, label]) => el("a", { href: address(value), "aria-current": value === chosen }, label)));
+
+/** When there is no room, it is the folders that give way. */
+export function pathName(path) {
+  const start = path.lastIndexOf("/", path.length - 2) + 1;
+  return el("span.path-name", { title: path }, el("span.folders", path.slice(0, start)), el("span.base", path.slice(start)));
+}
+
+export const dollars = (amount) => (amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toLocaleString("en", CENTS)}`);
+const CENTS = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
 
 export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -58,17 +78,12 @@ export const agentTag = (name) => name && el("span.agent", { "data-agent": name 
 
 export const badge = (word) => el("span.badge", { "data-word": word }, word.replaceAll("_", " "));
 
-export const lineCounts = (file) =>
-  el(
-    "span.counts",
-    file.lines_added > 0 && el("span.plus", `+${file.lines_added}`),
-    file.lines_removed > 0 && el("span.minus", `−${file.lines_removed}`),
-  );
+export const lineCounts = (added, removed) =>
+  el("span.counts", added > 0 && el("span.plus", `+${added}`), removed > 0 && el("span.minus", `−${removed}`));
 
 export function copyButton(command, label, key) {
-  const state = el("span.copy-state", { "aria-live": "polite" }, "Copy");
-  const code = el("code", command);
-  async function onclick() {
+  async function onclick({ currentTarget: button }) {
+    const [code, state] = button.children;
     try {
       await navigator.clipboard.writeText(command);
       fill(state, "Copied");
@@ -78,7 +93,8 @@ export function copyButton(command, label, key) {
     }
     setTimeout(() => fill(state, "Copy"), 1500);
   }
-  return el("button.command", { onclick, title: label, "data-key": key }, code, state);
+  const state = el("span.copy-state", { "aria-live": "polite" }, "Copy");
+  return el("button.command", { onclick, title: label, "data-key": key }, el("code", command), state);
 }
 
 export const empty = (title, text, ...commands) =>
@@ -86,24 +102,21 @@ export const empty = (title, text, ...commands) =>
 
 export const failure = (error) => empty("That cannot be shown", [error.message, error.hint && ` (${error.hint})`]);
 
-/** Text with the given ranges marked. The ranges count characters, not UTF-16 units. */
-export function marked(text, ranges) {
-  const characters = [...text];
-  const piece = (start, end) => characters.slice(start, end).join("");
-  let done = 0;
-  const parts = ranges.map(([start, end]) => [piece(done, start), el("mark", piece(Math.max(start, done), (done = end)))]);
-  return [parts, piece(done)];
-}
-
-/** As much Markdown as makes an agent's reply easy to read. Links and images stay text. */
-export function prose(text) {
-  const inline = (line) =>
-    line.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((part, index) => {
-      if (index % 2 === 0) return part;
-      return part[0] === "`" ? el("code", part.slice(1, -1)) : el("strong", inline(part.slice(2, -2)));
-    });
-  const paragraphs = (part) =>
-    part.replace(/^#{1,6} +([^*\n]+)$/gm, "**$1**").split(/\n{2,}/).map((one) => one.trim() && el("p", inline(one.trim())));
-  const parts = text.split(/^ *```[\w+-]*$/m);
-  return el(".prose", parts.map((part, index) => (index % 2 ? el("pre", part.replace(/^\n/, "")) : paragraphs(part))));
+/** Mark these words wherever they are in an element. The first mark of the text that has most of them is `.found`. */
+export function markWords(node, words) {
+  if (!words.length) return node;
+  const escaped = words.toSorted((one, other) => other.length - one.length).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const pattern = new RegExp(`(${escaped.join("|")})`, "gi");
+  const [walker, texts] = [document.createTreeWalker(node, NodeFilter.SHOW_TEXT), []];
+  while (walker.nextNode()) texts.push(walker.currentNode);
+  let [best, most] = [null, 0];
+  for (const text of texts) {
+    const parts = text.data.split(pattern).map((part, index) => (index % 2 ? el("mark.match", part) : part));
+    if (parts.length === 1) continue;
+    const count = new Set(text.data.toLowerCase().match(pattern)).size;
+    if (count > most) [best, most] = [parts[1], count];
+    text.replaceWith(...parts);
+  }
+  best?.classList.add("found");
+  return node;
 }

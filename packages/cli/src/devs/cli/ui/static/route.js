@@ -16,9 +16,15 @@ export function link({ view = "timeline", ...fields }) {
 
 export const linkWith = (changes) => link({ ...here(), ...changes });
 
-export async function ask(question, fields = {}) {
-  const response = await fetch(`/api/${question}?${query({ ...fields, token })}`);
+export const ask = (question, fields = {}) => answerOf(fetch(`/api/${question}?${query({ ...fields, token })}`));
+
+// Under the page's own referrer policy, some browsers would not name its origin.
+export const act = (action, fields) =>
+  answerOf(fetch(`/api/${action}?${query({ token })}`, { method: "POST", body: JSON.stringify(fields), referrerPolicy: "origin" }));
+
+async function answerOf(request) {
+  const response = await request;
   const answer = await response.json().catch(() => ({ error: "the server failed; its terminal says why" }));
-  if (!response.ok) throw Object.assign(new Error(answer.error), { hint: answer.hint });
+  if (!response.ok) throw Object.assign(new Error(answer.error), { hint: answer.hint, isRefusal: true });
   return answer;
 }

@@ -1,118 +1,42 @@
 // The timeline: steps under their prompts, newest last, growing as they are recorded.
 
-import { agentTag, clock, day, el, empty, fill, moment } from "./dom.js";
-import { ask, link, linkWith } from "./route.js";
-import { stepLink, stepRow, tone } from "./rows.js";
+import { agentTag, choices, clock, day, el, empty, moment, moreButton } from "./dom.js";
+import { Excerpt } from "./excerpt.js";
+import { link, linkWith } from "./route.js";
+import { sessionTabs, stepLink, stepRow, tone } from "./rows.js";
 
 const FILTERS = { "": "Everything", changes: "File changes", problems: "Problems" };
-const EVERYDAY_KINDS = ["prompt", "message", "tool", "outside", "snapshot", "note"];
-const MOST_FOLLOWED = 600;
+const PAGE_STEPS = 120;
 const MOST_TICKS = 150;
 
-export async function timelineView(route) {
-  const filter = { session: route.session, only: route.only };
-  const [steps, prompts, subagents] = [new Map(), new Map(), new Set()];
-  const list = el(".scroll.timeline");
-  const strip = el(".strip", { "aria-hidden": "true" });
-  let [position, hasEarlier, hasLater] = [0, false, false];
-
-  const ids = () => inOrder([...steps.values()]).map((step) => step.id);
-
-  function take(page, fits = () => true) {
-    for (const step of page.steps.filter(fits)) steps.set(step.id, step);
-    for (const step of [...page.prompts, ...page.steps]) if (step.kind === "prompt") prompts.set(step.id, step);
-    for (const session of page.subagents) subagents.add(session);
-  }
-
-  async function load(range) {
-    const page = await ask("steps", { ...filter, ...range });
-    take(page);
-    position ||= page.position;
-    return page.is_full;
-  }
-
-  async function loadAround(step) {
-    steps.clear();
-    position = 0;
-    [hasEarlier, hasLater] = [await load({}), false];
-    if (hasEarlier && step && !steps.has(step)) {
-      steps.clear();
-      [hasEarlier, hasLater] = await Promise.all([load({ before: step }), load({ start: step })]);
-    }
-  }
-
-  async function earlier() {
-    hasEarlier = await load({ before: ids()[0] });
-    const fromEnd = list.scrollHeight - list.scrollTop;
-    draw();
-    list.scrollTop = list.scrollHeight - fromEnd;
-  }
-
-  async function later() {
-    hasLater = await load({ start: ids().at(-1) });
-    draw();
-  }
-
-  function draw() {
-    const shown = ids().map((id) => steps.get(id));
-    const focused = list.contains(document.activeElement) && document.activeElement.dataset.step;
-    const tick = (step) =>
-      el("a", { href: linkWith({ step: step.id }), tabindex: -1, title: step.summary, "data-tone": tone(step) });
-    fill(strip, shown.slice(-MOST_TICKS).map(tick));
-    fill(
-      list,
-      hasEarlier && el("button.more", { onclick: earlier }, "Earlier steps"),
-      turns(shown, prompts, subagents),
-      hasLater && el("button.more", { onclick: later }, "Later steps"),
-      !hasEarlier && advice(shown, route),
-    );
-    if (focused) list.querySelector(`[data-step="${focused}"]`)?.focus({ preventScroll: true });
-    list.dispatchEvent(new Event("drawn", { bubbles: true }));
-  }
-
-  async function refresh() {
-    const page = await ask("steps", { ...filter, grown_since: position });
-    if (page.position === position) return;
-    const isAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 40;
-    const [first, last] = [ids()[0], ids().at(-1)].map((id) => steps.get(id));
-    const unfiltered = route.session || route.only ? await ask("steps", { grown_since: position }) : page;
-    // An undo or an erasure alters steps that have not grown themselves.
-    if (unfiltered.is_full || unfiltered.steps.some((step) => !EVERYDAY_KINDS.includes(step.kind))) {
-      await loadAround(isAtEnd && !hasLater ? NaN : first?.id);
-    } else {
-      take(page, (step) => !(hasEarlier && precedes(step, first)) && !(hasLater && precedes(last, step)));
-      position = page.position;
-    }
-    for (const id of isAtEnd ? ids().slice(0, -MOST_FOLLOWED) : []) hasEarlier = steps.delete(id);
-    draw();
-    if (isAtEnd && !hasLater) list.scrollTop = list.scrollHeight;
-  }
-
-  await loadAround(/^\d{1,15}$/.test(route.step) ? Number(route.step) : NaN);
-  draw();
-  const choices = Object.entries(FILTERS).map(([only, label]) =>
-    el("a", { href: link({ session: route.session, only }), "aria-current": only === (route.only ?? "") }, label),
-  );
+export async function timelineView(route, state, pane) {
+  const sought = /^\d{1,15}$/.test(route.step) ? Number(route.step) : null;
+  const excerpt = (state.excerpt ??= new Excerpt("steps", { session: route.session, only: route.only }, PAGE_STEPS));
+  const { steps, pages } = await excerpt.load({ sought: state.isDrawn ? null : sought, isFollowing: pane.isAtEnd() });
+  const prompts = new Map([...pages.flatMap((page) => page.prompts), ...steps].map((step) => [step.id, step]));
+  const subagents = new Set(pages.flatMap((page) => page.subagents));
+  const extend = (direction) => excerpt.extend(direction) && pane.redraw();
+  const tick = (step) => el("a", { href: linkWith({ step: step.id }), tabindex: -1, title: step.summary, "data-tone": tone(step) });
   return {
-    nodes: [el(".bar", el(".choices", choices), strip), list],
-    shown: () => (list.scrollTop = list.scrollHeight),
-    refresh,
-    beyond: async (direction) => (direction < 0 ? hasEarlier && earlier() : hasLater && later()),
+    nodes: [
+      el(
+        ".bar",
+        choices(Object.entries(FILTERS), route.only ?? "", (only) => link({ session: route.session, only })),
+        el(".strip", { "aria-hidden": "true" }, steps.slice(-MOST_TICKS).map(tick)),
+        route.session && sessionTabs(route.session, "timeline"),
+      ),
+      el(
+        ".scroll.timeline",
+        excerpt.hasEarlier && moreButton("Earlier steps", () => extend(-1)),
+        turns(steps, prompts, subagents),
+        excerpt.hasLater && moreButton("Later steps", () => extend(1)),
+        !excerpt.hasEarlier && advice(steps, route),
+      ),
+    ],
+    opensAtEnd: true,
+    followsEnd: excerpt.isGrowing,
+    beyond: extend,
   };
-}
-
-/** An imported step is numbered when it is read, so it goes by its time. */
-const precedes = (one, other) =>
-  (one.imported || other.imported) && one.at !== other.at ? one.at < other.at : one.id < other.id;
-
-/** Recorded times can run backwards, so the two kinds are sorted apart and then merged. */
-function inOrder(steps) {
-  const [recorded, imported] = [false, true].map((isImported) =>
-    steps.filter((step) => step.imported === isImported).sort((one, other) => (precedes(one, other) ? -1 : 1)),
-  );
-  const merged = [];
-  while (recorded.length && imported.length) merged.push((imported.at(-1).at < recorded.at(-1).at ? recorded : imported).pop());
-  return [...recorded, ...imported, ...merged.reverse()];
 }
 
 function turns(steps, prompts, subagents) {
