@@ -12,11 +12,20 @@ def recorder(project):
         yield opened
 
 
-@pytest.fixture
-def server(project):
-    made = Server(str(project.root))
+def serve(project, **options):
+    made = Server(str(project.root), **options)
     thread = threading.Thread(target=made.run)
     thread.start()
     yield made
     made.stop()
     thread.join()
+
+
+@pytest.fixture
+def server(project):
+    yield from serve(project)
+
+
+@pytest.fixture
+def undoing_server(project):
+    yield from serve(project, allow_undo=True)

@@ -1,4 +1,6 @@
+import json
 import re
+import shlex
 import shutil
 
 import pytest
@@ -20,11 +22,11 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, server):
+def page(browser):
     """It fails the test if a script throws, the content policy is broken, or anything is asked of another host."""
     context = browser.new_context(viewport={"width": 1400, "height": 800}, color_scheme="light")
     context.grant_permissions(["clipboard-read", "clipboard-write"])
-    made, faults, origin = context.new_page(), [], server.url.partition("/?")[0]
+    made, faults, origin = context.new_page(), [], "http://127.0.0.1:"
     made.on("pageerror", lambda error: faults.append(error))
     made.on("console", lambda message: "Failed to load" in message.text or faults.append(message.text))
     made.on("request", lambda request: request.url.startswith(origin) or faults.append(request.url))
@@ -79,27 +81,36 @@ def test_it_can_be_used_from_the_keyboard(project, recorder, server, page):
     session = recorder.session("claude")
     prompt = session.prompt("Mend the zebra crossing")
     step = edit(project, session, {"road.py": "def zebra(): ...\n"})
-    project.devs("plan", "new", "Roadworks", "--task", "Paint stripes")
+    project.devs("plan", "new", "Roadworks", "--task", "Paint stripes", "--task", "Sweep up")
+    recorder.plans.approve()
+    recorder.plans.skip(2)
     page.goto(f"{server.url}#/timeline?step={prompt}")
     expect(page.locator(".prompt[aria-current]")).to_be_visible()
     page.keyboard.press("j")
     expect(page.locator("#detail h2")).to_contain_text(f"Step {step}")
+    expect(page.locator("#detail")).to_be_focused()
     page.keyboard.press("u")
     expect(page.get_by_text("Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == f"devs undo {step}"
+    page.evaluate("navigator.clipboard.writeText('as it was')")
+    page.route("**/api/step?*", lambda route: None)  # a connection so slow that the next step never arrives
+    page.keyboard.type("ku")
     page.keyboard.press("Escape")
     expect(page.locator("#detail")).to_be_hidden()
+    expect(page.locator(".prompt")).to_be_focused()
+    page.keyboard.press("u")
+    assert page.evaluate("navigator.clipboard.readText()") == "as it was"
     page.keyboard.press("d")
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 19, 22)")
     page.keyboard.press("p")
-    expect(page.locator(".task")).to_contain_text("Paint stripes")
+    expect(page.locator(".card")).to_contain_text("0 of 2 done")
     page.keyboard.press("a")
     expect(page.locator(".column").last).to_have_accessible_name(re.compile("1 call, 0 failed"))
     page.keyboard.type("/zebra\n")
     expect(page.locator(".hit", has_text="road.py:1").locator("mark")).to_have_text("zebra")
 
 
-def test_a_long_history_comes_in_pages_and_can_be_narrowed(recorder, server, page):
+def test_a_long_history_comes_in_pages_and_keeps_the_readers_place(project, recorder, server, page):
     old = recorder.session("codex")
     old.prompt("The old work")
     with old.tool("shell", effect="read") as failed:
@@ -111,13 +122,28 @@ def test_a_long_history_comes_in_pages_and_can_be_narrowed(recorder, server, pag
     expect(page.locator(".row")).to_have_count(120)
     page.get_by_text("Earlier steps").click()
     expect(page.locator(".row")).to_have_count(202)
+    read = page.locator(".row", has_text="Reply 40")
+    read.evaluate("row => row.scrollIntoView({ block: 'center' })")
+    place = read.bounding_box()
+    edit(project, session, {"f": "new\n"})
+    recorder.history.undo()
+    expect(page.locator(".row")).to_have_count(204)
+    assert read.bounding_box() == place
     page.get_by_role("link", name="Problems").click()
     expect(page.locator(".row .id")).to_have_text([str(failed.step)])
+    page.go_back()
+    expect(page.locator(".row")).to_have_count(204)
+    assert read.bounding_box() == place
+    page.keyboard.type("/Reply\n")
+    expect(page.locator("h1")).to_contain_text("30 of ")
+    page.get_by_text("More results").click()
+    expect(page.locator(".hit")).to_have_count(150)
     page.goto(f"{server.url}#/timeline?step={failed.step}")
     expect(page.locator(".row[aria-current]")).to_be_in_viewport()
     page.get_by_text("Later steps").click()
-    expect(page.locator(".row")).to_have_count(202)
+    expect(page.locator(".row")).to_have_count(204)
     page.locator(".session", has_text="The old work").click()
+    expect(page.locator(".request")).to_contain_text("The old work")
     expect(page.locator(".row")).to_have_count(1)
 
 
@@ -163,6 +189,8 @@ def test_recorded_text_stays_text(project, recorder, server, page):
     project.devs("plan", "new", nasty, "--task", nasty)
     for route, place in (
         (f"timeline?step={reply}", ".prose code"),
+        (f"conversation?session={recorder.timeline.step(reply).session_id}", ".reply code"),
+        ("review", ".added"),
         ("plan", ".task"),
         ("activity", "tbody"),
         ("search?q=onerror", ".hit pre"),
@@ -174,3 +202,126 @@ def test_recorded_text_stays_text(project, recorder, server, page):
         assert not set(page.locator("body").text_content()) & set("\x1b\u202e")
     page.locator(".file-name a").click()
     expect(page.locator(".blame .text")).to_have_text(shown)
+
+
+def numbered(count, **changed):
+    return "".join(changed.get(f"n{number}", f"value_{number} = {number}") + "\n" for number in range(1, count + 1))
+
+
+def test_a_review_gives_the_command_for_what_is_ticked_and_can_undo_it(project, recorder, undoing_server, page):
+    project.write({"app.py": numbered(30)})
+    session = recorder.session("claude")
+    prompt = session.prompt("Change two values")
+    edit(project, session, {"app.py": numbered(30, n2="value_2 = None"), "it's new.txt": "new\n"})
+    edit(project, session, {"app.py": (both := numbered(30, n2="value_2 = 'two'", n25="value_25 = 0"))})
+    with session.tool("Bash", command="pytest") as call:
+        call.output = "3 passed in 0.1s"
+    page.goto(f"{undoing_server.url}#/review?prompt={prompt}")
+    expect(page.locator(".added .text")).to_have_text(["value_2 = 'two'", "value_25 = 0", "new"])
+    expect(page.locator(".added mark .string")).to_have_text("'two'")
+    expect(page.locator(".item", has_text="pytest")).to_contain_text("passed")
+    expect(page.locator(".totals")).to_contain_text("not priced")
+
+    command = page.locator(".undo-bar code")
+    page.get_by_label("Undo it's new.txt", exact=True).check()
+    expect(command).to_contain_text(" -- ")
+    assert shlex.split(command.text_content()) == ["devs", "undo", "--prompt", str(prompt), "--", "it's new.txt"]
+    page.get_by_label("Undo app.py:25-25").check()
+    expect(command).to_contain_text("--lines=app.py:25-25")
+    assert "it's new.txt" in project.devs(*shlex.split(command.text_content())[1:], "--dry-run").text
+
+    page.get_by_role("button", name="Preview undo").click()
+    expect(page.locator("#undo .item")).to_have_count(2)
+    assert (project.root / "app.py").read_text() == both
+    page.get_by_role("button", name="Undo", exact=True).click()
+    expect(page.locator(".added .text")).to_have_text(["value_2 = 'two'"])
+    assert (project.root / "app.py").read_text() == numbered(30, n2="value_2 = 'two'")
+    page.get_by_role("button", name="Redo").click()
+    expect(page.locator(".added")).to_have_count(3)
+    assert (project.root / "app.py").read_text() == both
+
+
+def test_nothing_is_cut_silently_and_a_phone_shows_names(project, recorder, server, page):
+    session = recorder.session("claude")
+    long = "a/very/long/way/down/into/the/folders/of/this/project/name.txt"
+    step = edit(project, session, {long: "line\n" * 2100} | {f"many/{number}": "x\n" for number in range(104)})
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{server.url}#/timeline?step={step}")
+    page.get_by_text("More files (100 of 105 are shown)").click()
+    expect(page.locator("#detail .file")).to_have_count(105)
+    page.goto(f"{server.url}#/review")
+    expect(page.get_by_text("Show 1,601 more lines")).to_be_attached()
+    page.locator("button.item", has_text="many/99").click()
+    expect(page.locator(".file", has_text="many/99")).to_be_in_viewport()
+    assert page.get_by_text("Preview undo").count() == 0
+    page.goto(f"{server.url}#/file?path={long}")
+    expect(page.locator("h1 .base")).to_be_in_viewport(ratio=1)
+    page.get_by_text("Later lines (lines 1 to 2,000 of 2,100 are shown)").click()
+    expect(page.locator(".line")).to_have_count(2100)
+    assert page.locator("#search").bounding_box()["width"] > 200
+
+
+def test_every_view_is_live_and_drops_what_is_erased(project, recorder, server, page):
+    session = recorder.session("claude")
+    session.prompt("About the zebra")
+    edit(project, session, {"f": "one\n"})
+    for route, shown in (("activity", ".figure:has-text('tool calls') b"), ("file?path=f", ".line .number")):
+        page.goto(f"{server.url}#/{route}")
+        before = page.locator(shown).last.text_content()
+        edit(project, session, {"f": "more\n" * (int(before) + 1)})
+        expect(page.locator(shown).last).to_have_text(str(int(before) + 1))
+    page.goto(f"{server.url}#/search?q=zebra")
+    expect(page.locator(".hit")).to_have_count(1)
+    session.reply("The zebra is called Stripeworthy")
+    expect(page.locator("#view")).to_contain_text("Stripeworthy")
+    project.devs("erase", "--text", "Stripeworthy", "--yes")
+    expect(page.locator("body")).not_to_contain_text("Stripeworthy")
+
+
+def test_an_imported_conversation_reads_in_full_and_a_hit_opens_there(project, server, page, tmp_path):
+    def write(path, turns, start, **fields):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        records = [
+            {"type": role, "sessionId": "s", "uuid": f"u{number}", "cwd": str(project.root), **fields}
+            | {"timestamp": f"2025-01-01T10:{number // 60:02}:{number % 60:02}.000Z"}
+            | {"message": {"role": role, "id": f"m{number}", "content": content}}
+            for number, (role, content) in zip(start, turns, strict=False)
+        ]
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+    def call(name, output, **given):
+        use = {"type": "tool_use", "id": name, "name": name, "input": given}
+        return ("assistant", [use]), ("user", [{"type": "tool_result", "tool_use_id": name, "content": output}])
+
+    def reply(text):
+        return "assistant", [{"type": "text", "text": text}]
+
+    turns = [
+        ("user", "Rename it"),
+        ("user", "<task-notification>A job has ended</task-notification>"),
+        reply("| a |\n|---|\n| b |\n\n<b>raw</b> ![cat](https://example.test/cat.png) [run](javascript:alert(1))"),
+        *call("TodoWrite", "ok", todos=[{"content": "Find the name", "status": "completed"}]),
+        *call("Edit", "ok", file_path="/p/a.py", old_string="name = old", new_string="name = new"),
+        *call("Bash", "\x1b[32mgreen\x1b[0m", command="make"),
+        *(reply(f"Filler {number}") for number in range(90)),
+    ]
+    write(tmp_path / "logs/s.jsonl", turns, range(0, 999, 2))
+    subagent = [("user", "Look around"), *call("Bash", "noise\n" * 1500 + "a quagga", command="look")]
+    write(tmp_path / "logs/s/subagents/agent-a1.jsonl", subagent, range(191, 999), isSidechain=True, agentId="a1")
+    project.devs("import", tmp_path / "logs")
+
+    page.goto(server.url)
+    page.locator(".session", has_text="Rename it").click()
+    expect(page.locator(".request .typed")).to_have_text("Rename it")
+    expect(page.locator(".injected")).to_contain_text("A job has ended")
+    expect(page.locator(".reply td")).to_have_text("b")
+    expect(page.locator(".reply").first).to_contain_text("<b>raw</b>")
+    assert page.locator(".reply :is(img, b, a)").count() == 0
+    page.get_by_text("3 calls").click()
+    expect(page.locator(".todos .title")).to_have_text("Find the name")
+    expect(page.locator(".diff mark")).to_have_text(["old", "new"])
+    page.locator(".call .heading", has_text="make").click()
+    expect(page.locator(".call pre")).to_have_text(["make", "green"])
+    page.keyboard.type("/quagga\n")
+    page.locator(".hit").click()
+    expect(page.locator(".subagent .call mark")).to_be_in_viewport()

@@ -163,15 +163,18 @@ class Recorder:
         session: str | None = None,
         since: int | str | None = None,
         hunks: bool = False,
+        patches: bool = False,
     ) -> Review:
         """What agents were asked, changed and checked: by default in the last turn that changed something.
 
         `commits` is one git commit or a range, such as "main..HEAD". With `hunks`, each file lists those that
-        `history.undo(lines=...)` can take back.
+        `history.undo(lines=...)` can take back. With `patches`, it has its net patch, unless it is private.
         """
         from devs.core.review.api import review
 
-        return review(self._store, commits, turn=turn, prompt=prompt, session=session, since=since, hunks=hunks)
+        return review(
+            self._store, commits, turn=turn, prompt=prompt, session=session, since=since, hunks=hunks, patches=patches
+        )
 
     def sql(
         self, query: str, *, max_rows: int | None = None, seconds: float | None = None, file_contents: bool = True

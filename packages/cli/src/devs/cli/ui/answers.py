@@ -84,18 +84,17 @@ class Answers:
         browsing, shown = recorder.insight.browsing, number(query, "limit") or _FIRST_HITS
         counted = min(max(_COUNTED_HITS, 2 * shown), _MAX_HITS)
         found = self._memory.search(query.get("q", ""), limit=counted)
+        texts = browsing.masked_json([as_printed(hit.text) for hit in found.hits[:shown]])
         hits = [
             vars(hit)
             | {
-                "text": as_printed(hit.text),
-                "words": sorted({hit.text[start:end] for start, end in hit.highlights}),
-                "conversation": browsing.top_session(hit.step),
+                "text": text,
+                # A word of a secret would pass the mask alone.
+                "words": sorted({word for start, end in hit.highlights if (word := hit.text[start:end]) in text}),
+                "conversation": browsing.top_session(hit.step) if hit.source == "history" else None,
             }
-            for hit in found.hits[:shown]
+            for hit, text in zip(found.hits, texts, strict=False)
         ]
-        # A word of a secret would pass the mask alone.
-        for hit, text in zip(hits, browsing.masked_json([hit["text"] for hit in hits]), strict=True):
-            hit["words"] = [word for word in hit["words"] if word in text]
         count = len(found.hits)
         return {"hits": hits, "count": count, "is_full": count == counted, "notices": found.notices}
 
@@ -147,7 +146,8 @@ def _activity(recorder: Recorder, query: Query) -> dict[str, Any]:
     return {
         "workspace": recorder.insight.browsing.workspace(),
         "groupings": groupings,
-        "days": stats("day"),
+        "days": (days := stats("day")),
+        "total": recorder.insight.total(days),
         "rows": stats(by),
         "tools": stats("tool"),
     }

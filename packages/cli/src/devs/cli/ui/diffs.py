@@ -47,7 +47,9 @@ def runs(lines: list[str]) -> dict[int, list[str]]:
 def table(path: str, lines: list[str], mask: Mask, *, is_whole: bool) -> dict[str, Any]:
     """The first rows, or all of them, and how many there are."""
     signs = [line[:1] or " " if line[:1] in "+- " else "@" for line in lines]
-    texts = mask([(line if sign == "@" else line[1:]).removesuffix("\r") for sign, line in zip(signs, lines, strict=True)])
+    texts = mask(
+        [(line if sign == "@" else line[1:]).removesuffix("\r") for sign, line in zip(signs, lines, strict=True)]
+    )
     shown = list(zip(signs, texts, strict=True))[: None if is_whole else MAX_FIRST_ROWS]
     rows: list[Row] = []
     header = None
@@ -67,7 +69,7 @@ def _rows(path: str, lines: list[tuple[str, str]], numbers: dict[str, int] | Non
     sides = {
         side: iter(coloured([text for sign, text in lines if sign in (side, " ")], lexer_for(path))) for side in "-+"
     }
-    changed = {}
+    changed: dict[int, list[tuple[int, int]]] = {}
     for start, run in runs([sign + text for sign, text in lines]).items():
         changed |= dict(enumerate(_changed_words(run), start))
     for index, (sign, _) in enumerate(lines):
@@ -75,9 +77,8 @@ def _rows(path: str, lines: list[tuple[str, str]], numbers: dict[str, int] | Non
         pieces = [next(sides[side]) for side in own][-1]
         old, new = (numbers[side] if numbers and side in own else None for side in "-+")
         yield Row(sign, old, new, _marked(pieces, changed.get(index, [])))
-        for side in own if numbers else ():
-            assert numbers
-            numbers[side] += 1
+        if numbers:
+            numbers.update({side: numbers[side] + 1 for side in own})
 
 
 def _changed_words(run: list[str]) -> list[list[tuple[int, int]]]:

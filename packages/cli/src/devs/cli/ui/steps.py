@@ -29,9 +29,9 @@ def step(recorder: Recorder, query: Query) -> dict[str, Any]:
     shown = recorder.timeline.show(query.get("step", ""), files=number(query, "files") or _FIRST_FILES)
     patches, shown.patch = browsing.patches_by_path(shown.patch), ""
     shown.output, shown.input = as_printed(shown.output), browsing.masked_json(shown.input)
-    todos, edits, rest = browsing.todo_list(shown), [], shown.input
-    if not todos:
-        rest = _take_edits(shown.input, "", edits)
+    todos = browsing.todo_list(shown)
+    edits: list[tuple[str, list[str]]] = []
+    other_input = None if todos else _take_edits(shown.input, "", edits)
     folder = browsing.other_workspace(shown.id)
 
     def table(path: str, lines: list[str]) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def step(recorder: Recorder, query: Query) -> dict[str, Any]:
         "diffs": [table(path, diffs.hunk_lines(patch)) for path, patch in patches.items()],
         "edits": [table(path, lines) for path, lines in edits],
         "todos": todos,
-        "other_input": None if todos else rest,
+        "other_input": other_input,
         "prompt": browsing.text_of(shown.prompt_id),
         "conversation": browsing.top_session(shown.id),
         "is_elsewhere": folder is not None,

@@ -207,7 +207,7 @@ class Browsing:
                 for task, steps in zip(plan.tasks, changes, strict=True)
             ]
             workspace = registry.by_id(store, row.workspace_id).name
-            cards.append(PlanCard(**vars(plan) | {"tasks": tasks, "workspace": workspace}))
+            cards.append(PlanCard.model_validate(vars(plan) | {"tasks": tasks, "workspace": workspace}))
         return cards
 
     def _described(self, ids: set[int]) -> list[Step]:

@@ -45,6 +45,7 @@ def review(
     session: str | None,
     since: StepRef | None,
     hunks: bool,
+    patches: bool,
 ) -> Review:
     is_chosen = turn or any(choice is not None for choice in (prompt, session, since))
     if commits is not None and is_chosen:
@@ -54,14 +55,15 @@ def review(
             observe(store)
     with store.reading():
         if commits is not None:
-            return _of_commits(store, commits)
+            return _of_commits(store, commits, patches)
         if not is_chosen:
             prompt, session = _last_that_changed(store)
         steps = turns.select(store, "review", turn=turn, prompt=prompt, session=session, since=since)
         title, choice = _named(store, steps, turn or prompt is not None, session, since)
         changing = turns.changing_calls(store, steps)
         net, by_path = NetChanges(store), standing_by_path(store, changing)
-        found = _describe(store, net, _Work(title, steps, net.of_steps(by_path), by_path))
+        found = _describe(store, net, _Work(title, steps, net.of_steps(by_path), by_path), patches)
+        found.choice = choice
         found.notes += _limits(store, steps, changing, found)
         is_here = bool(changing) and changing[0].workspace_id == store.workspace_id
         if changing and (found.files or found.side_effects):
@@ -106,7 +108,7 @@ def _command_in(store: Store, workspace_id: int) -> str:
     return "devs -C " + shlex.quote(store.value("SELECT path FROM workspace_rows WHERE id = ?", workspace_id))
 
 
-def _of_commits(store: Store, revisions: str) -> Review:
+def _of_commits(store: Store, revisions: str, patches: bool) -> Review:
     from devs.core.review.commits import stories
 
     net = NetChanges(store)
@@ -130,7 +132,7 @@ def _of_commits(store: Store, revisions: str) -> Review:
         steps.update(turns.of_prompt(store, lookup.find_step(store, number)))
     changes = [one for _, own in sorted(committed.items()) if (one := net.of_path(own))]
     title = store.masker.text(lookup.as_text(revisions))
-    found = _describe(store, net, _Work(title, sorted(steps), changes, by_path))
+    found = _describe(store, net, _Work(title, sorted(steps), changes, by_path), patches)
     found.omitted += [Omission(path=paths.escape(path), reason=reason) for path, reason in sorted(omitted.items())]
     found.commits, found.other_commits = commits, others
     found.steps = sorted({step for commit in commits for step in commit.steps})
@@ -142,8 +144,11 @@ def _of_commits(store: Store, revisions: str) -> Review:
     return found
 
 
-def _describe(store: Store, net: NetChanges, work: _Work) -> Review:
+def _describe(store: Store, net: NetChanges, work: _Work, patches: bool) -> Review:
     files, test_changes, omitted = describe_files(store, net, work.changes, work.by_path)
+    for file, change in zip(files, work.changes, strict=True):
+        if patches and file.added is not None:
+            file.patch = net.patch([change], private=False, binary=False)[0].decode("utf-8", "backslashreplace")
     checks = find_checks(store, work.steps)
     covered = max((until for check, until in checks if check.status == "passed"), default=0)
     unchecked = [

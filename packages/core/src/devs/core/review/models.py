@@ -30,6 +30,7 @@ class ReviewedFile(Result):
     private: bool = False
     certain: bool = True
     hunks: list[Hunk] | None = None  # only on request: what can still be taken back, at its lines on disk
+    patch: str | None = Field(default=None, exclude=True)  # only on request: its net change
 
 
 class Check(Result):
@@ -97,6 +98,7 @@ class Review(Result):
     cost_note: str | None = None  # what it leaves out
     omitted: list[Omission]  # files whose change cannot be worked out
     notes: list[str]
+    choice: str | None = None  # the options of `undo` and `diff` for the same steps, such as "--prompt 12"
     next: list[str]  # commands to paste
 
     @property

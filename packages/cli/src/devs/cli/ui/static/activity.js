@@ -7,7 +7,7 @@ const RANGES = { "7 days ago": "Week", "30 days ago": "Month", "": "All time" };
 const DAY = 86400000;
 const [FEWEST_BARS, MOST_BARS] = [14, 70];
 
-const sum = (rows, field) => rows.reduce((total, row) => total + (row[field] ?? 0), 0);
+const sum = (rows, field) => rows.reduce((total, row) => total + row[field], 0);
 const capital = (word) => word[0].toUpperCase() + word.slice(1);
 
 // These three write a figure as `devs stats` does.
@@ -24,8 +24,8 @@ function duration(seconds) {
 
 export async function activityView(route) {
   const { since = "", by = "agent", workspace = "" } = route;
-  const { days, rows, tools, groupings, workspace: here } = await ask("activity", { since, by, workspace });
-  const figure = (label, field, format = count) => el(".card.figure", el("b", format(sum(days, field))), label);
+  const { days, total, rows, tools, groupings, workspace: here } = await ask("activity", { since, by, workspace });
+  const figure = (label, field, format = count) => el(".card.figure", el("b", format(total[field])), label);
   const command = `devs stats --by ${by}${since in RANGES && since ? ` --since "${since}"` : ""}${workspace === "all" ? " --workspace all" : ""}`;
   const groups = choices(groupings.map((one) => [one, capital(one)]), by, (one) => linkWith({ by: one }));
   const body = days.length
@@ -38,8 +38,9 @@ export async function activityView(route) {
           figure("in tools", "seconds", duration),
           figure("tokens in", "input_tokens", tokens),
           figure("tokens out", "output_tokens", tokens),
-          el(".card.figure", el("b", cost(days)), "estimate at list prices"),
+          el(".card.figure", el("b", cost(total)), "estimate at list prices"),
         ),
+        total.cost_note && el("p.note.first", total.cost_note),
         chart(days),
         el("section.card", el(".about.wraps", groups, el("span.total", copyButton(command))), table(capital(by), rows, NAMES[by])),
         tools.length > 0 && el("section.card", table("Tool", tools)),
@@ -59,7 +60,7 @@ export async function activityView(route) {
   };
 }
 
-const cost = (rows) => (rows.some((row) => typeof row.cost_usd === "number") ? dollars(sum(rows, "cost_usd")) : "not priced");
+const cost = (row) => (row.cost_usd === null ? (row.responses ? "not priced" : "–") : dollars(row.cost_usd));
 
 const NAMES = {
   agent: (row) => agentTag(row.key),
@@ -108,15 +109,14 @@ function table(title, rows, name = (row) => row.key) {
     ["Tokens in", "input_tokens", tokens],
     ["Tokens out", "output_tokens", tokens],
   ].filter(([, field]) => sum(rows, field));
-  const hasTokens = (row) => row.input_tokens + row.output_tokens > 0;
-  const hasCost = rows.some(hasTokens);
+  const hasCost = rows.some((row) => row.responses);
   const line = (row) =>
     el(
       "tr",
       el("th", { scope: "row" }, name(row)),
       el("td.share", el(".passed", { style: { width: `${(100 * row.calls) / most}%` } })),
       columns.map(([, field, format]) => el("td", row[field] ? format(row[field]) : "–")),
-      hasCost && el("td", hasTokens(row) ? cost([row]) : "–"),
+      hasCost && el("td", { title: row.cost_note }, cost(row), row.cost_usd !== null && row.unpriced_models.length > 0 && "+"),
     );
   const head = el("tr", el("th", title), el("td"), columns.map(([label]) => el("th", label)), hasCost && el("th", "Estimate"));
   return el(".wide", el("table", el("thead", head), el("tbody", rows.map(line))));

@@ -50,7 +50,7 @@ const card = (title, ...body) => body.flat(Infinity).some(Boolean) && el("sectio
 const total = (files, side) => files.reduce((sum, file) => sum + (file[side] ?? 0), 0);
 const item = (step, ...parts) => stepLink(".item", step, el("span.id", step), parts);
 
-function figures({ files, calls, cost_usd }) {
+function figures({ files, calls, cost_usd, cost_note }) {
   const figure = (value, label) => el(".figure", el("b", value), label);
   const [added, removed] = [total(files, "added"), total(files, "removed")];
   return el(
@@ -59,6 +59,7 @@ function figures({ files, calls, cost_usd }) {
     figure(added || removed ? lineCounts(added, removed) : 0, "lines"),
     figure(calls.toLocaleString(), calls === 1 ? "call" : "calls"),
     cost_usd === null ? figure("not priced", "cost") : figure(dollars(cost_usd), "estimate at list prices"),
+    cost_note && el("p.note", cost_note),
   );
 }
 
