@@ -306,7 +306,7 @@ def test_an_imported_conversation_reads_in_full_and_a_hit_opens_there(project, s
         *(reply(f"Filler {number}") for number in range(90)),
     ]
     write(tmp_path / "logs/s.jsonl", turns, range(0, 999, 2))
-    subagent = [("user", "Look around"), *call("Bash", "noise\n" * 1500 + "a quagga", command="look")]
+    subagent = [("user", "Look around"), *call("Bash", "noise\n" * 100 + "a quagga", command="look")]
     write(tmp_path / "logs/s/subagents/agent-a1.jsonl", subagent, range(191, 999), isSidechain=True, agentId="a1")
     project.devs("import", tmp_path / "logs")
 

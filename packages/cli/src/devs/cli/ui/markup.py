@@ -127,7 +127,7 @@ def coloured(lines: list[str], lexer: Lexer | None) -> list[list[Piece]]:
 def _lexed(text: str, lexer: Lexer) -> list[list[Piece]]:
     lines: list[list[Piece]] = [[]]
     for _, kind, value in lexer.get_tokens_unprocessed(text):
-        name = next((name for parent, name in _CLASSES if kind in parent), "")
+        name = next((name for parent, name in _CLASSES if kind[: len(parent)] == parent), "")
         for number, part in enumerate(value.split("\n")):
             if number:
                 lines.append([])
