@@ -9,18 +9,20 @@ from devs.cli.app import SECTIONS, devs
 INTRODUCTION = """\
 # Commands
 
-`scripts/regenerate` writes this page from the commands' own help.
+`scripts/regenerate` writes this page from the commands' own help. `devs COMMAND --help` also has examples.
 
 - `STEP` is a step number, a snapshot's name, or a time such as `"10 minutes ago"` or `2026-12-01T14:00`.
 - A session is named by its id, its agent's own id, or a unique prefix.
 - Every command works from any subdirectory and takes `-C DIR`. Paths are relative to the current directory.
 - Every command that reports takes `--json`, and then prints one JSON value. Progress and errors go to stderr.
+- `--dry-run` says what would happen, and changes nothing.
 - In JSON, a path in the project is relative to the workspace's root, a time is ISO 8601 in UTC, and a key that is also
   a SQL column holds the same value.
 - Exit status: 0 done; 1 failed or refused, nothing changed; 2 usage; 3 done in part, with each omission named.
 - `NO_COLOR` turns colour off, `DEVS_DEBUG=1` shows tracebacks, `DEVS_WATCH=0` keeps background processes from
   starting, and `DEVS_DISABLE=1` makes hooks do nothing. User-level files follow the XDG variables.
 """
+EXPLAINED = ("--dry-run",)  # in the introduction
 
 
 def commands(names=None, group=devs, prefix="devs"):
@@ -44,11 +46,8 @@ def reference():
 def _page(name, command):
     context = click.Context(command)
     usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
-    lines = [f"### `{usage}`", "", inspect.cleandoc(command.help).replace("\b\n", ""), ""]
+    lines = [f"### `{usage}`", "", " ".join(inspect.cleandoc(command.help).replace("\b\n", "").split()), ""]
     records = [option.get_help_record(context) for option in command.params if isinstance(option, click.Option)]
-    rows = [[cell.replace("|", "\\|") for cell in row] for row in records if row and row[0] not in ("-C DIR", "--json")]
-    if rows:
-        lines += ["| Option | Meaning |", "|---|---|", *(f"| `{flags}` | {meaning} |" for flags, meaning in rows), ""]
-    if not isinstance(command, click.Group):
-        lines += ["```sh", *command.examples, "```", ""]
-    return "\n".join(lines)
+    rows = [row for row in records if row and row[0] not in ("-C DIR", "--json")]
+    options = [f"- `{flags}`" + ("" if flags in EXPLAINED else f": {meaning}") for flags, meaning in rows]
+    return "\n".join([*lines, *options, ""] if options else lines)
