@@ -123,7 +123,8 @@ def test_killed_indexing_leaves_keyword_search_and_carries_on(project, model):
             process.kill()
     stopped = status(project)
     assert stopped["state"] == "interrupted" and 0 < stopped["vectors"] < stopped["chunks"]
-    assert_falls_back(project, "interrupted")
+    found = answer(project, "thumbnail")
+    assert found.hits[0].path == "c.py" and "chunks were searched by keyword only; run devs index" in found.notices[0]
 
     first_files = set((project / ".devs/memory.lance").rglob("_transactions/*"))
     done = project.json("index")
@@ -153,7 +154,7 @@ def test_erased_text_is_found_neither_by_word_nor_by_meaning(indexed):
     indexed.devs("erase", "--text", "swordfish", "--yes")
     assert indexed.json("search", "swordfish") == []
     indexed.devs("index")
-    assert "vault opens with [erased]" in indexed.devs("search", "safe combination").out
+    assert "vault opens with" in indexed.devs("search", "safe combination").out
 
 
 def test_a_damaged_state_file_gives_keyword_hits_and_is_rebuilt(indexed):

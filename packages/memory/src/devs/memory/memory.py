@@ -151,6 +151,16 @@ class Memory:
         with self._open() as index:
             return _status(index)
 
+    def index_in_background(self) -> bool:
+        """Start a process that indexes the text, and the vectors if they are on. False if `watch` is off."""
+        with self._open() as index:
+            return readiness.start_background_process(index)
+
+    def index_text(self) -> None:
+        """Bring the text index up to date with the record now, so that no search has to."""
+        with self._open() as index:
+            _with_index_repair(index, partial(_follow_everything, index))
+
     def catch_up(self, stop: threading.Event | None = None) -> None:
         """One round of upkeep at low priority. It does nothing if vectors are off, or someone else is at it."""
         with self._open() as index:

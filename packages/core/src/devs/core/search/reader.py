@@ -89,6 +89,21 @@ class IndexReader:
         }
         return [documents[match.document_id][match.position] for match in matches]
 
+    def keyed_chunk_ids(self, scope: Scope, after: int) -> list[int]:
+        """The later chunks that get a vector. Those of history come newest first, by the time of their steps."""
+        sql = f"SELECT c.id FROM {_CHUNKS} {{}} WHERE c.id > ? AND +c.key IS NOT NULL {{}}"
+        if scope == "code":
+            return self._store.column(sql.format("", "AND +d.path IS NOT NULL ORDER BY c.id"), after)
+        by_time = sql.format(
+            "LEFT JOIN step_rows s ON s.id = d.step_id", "AND +d.path IS NULL ORDER BY s.at DESC, c.id"
+        )
+        return self._store.column(by_time, after)
+
+    def chunks(self, ids: Sequence[int]) -> list[Match]:
+        """Those that still exist, in the order given."""
+        sql = f"SELECT {_COLUMNS} FROM json_each(?) j CROSS JOIN {_CHUNKS} WHERE c.id = j.value ORDER BY j.key"
+        return [Match._make(row) for row in self._store.rows(sql, json.dumps(ids))]
+
     def keyed_chunks(self, after: int, limit: int) -> list[Match]:
         """The next chunks that get a vector, by id."""
         sql = f"{_MATCHES} WHERE c.id > ? AND +c.key IS NOT NULL ORDER BY c.id LIMIT ?"

@@ -33,7 +33,7 @@ def fuse(
     scores: dict[Match, float] = {}
     for rank, (match, strength) in enumerate(by_word.items()):
         # A chunk without a vector must not lose for that.
-        has_vector = match.key is not None and match.chunk_id <= embedded_through
+        has_vector = match in by_meaning or (match.key is not None and match.chunk_id <= embedded_through)
         weight = (1 - share if has_vector else 1) * min(1, strength) if by_meaning else 1
         scores[match] = weight / (DAMPING + rank)
     for rank, match in enumerate(by_meaning):

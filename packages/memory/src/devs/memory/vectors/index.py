@@ -80,7 +80,7 @@ class VectorIndex:
             state = read_state(index)
             if state.store_id == seen.store_id:
                 state.store_id, state.is_built, state.state, state.last_error = "", False, "interrupted", cause
-                state.vectors = state.tokens = state.embedded_through = 0
+                state.vectors = state.tokens = state.embedded_through = state.embedded_ahead = 0
                 write_state(index, state)
 
     def update(self, index: TextIndex, effort: Effort, *, fresh: bool = False) -> bool:
@@ -134,7 +134,7 @@ class VectorIndex:
 
         if afresh:
             state.store_id, state.is_built = "", False
-            state.embedded_through = state.vectors = state.added_since_pruning = state.tokens = 0
+            state.embedded_through = state.embedded_ahead = state.vectors = state.added_since_pruning = state.tokens = 0
             write_state(index, state)
             VectorStore(_folder(index)).create(embedder.dimensions)
             state.store_id = os.urandom(8).hex()
@@ -143,7 +143,7 @@ class VectorIndex:
             vectors.check(embedder.embed("").vector)
         if effort.is_asked_for or state.generation != index.reader.generation():
             state.added_since_pruning += _PRUNE_AFTER_ADDING + state.vectors  # so that pruning is due
-            state.generation, state.embedded_through = index.reader.generation(), 0
+            state.generation, state.embedded_through, state.embedded_ahead = index.reader.generation(), 0, 0
 
         with ThreadPoolExecutor(effort.threads, initializer=_lower_priority if effort.low_priority else None) as pool:
             is_done = self._embed_pending(index, state, effort, partial(pool.map, partial(_row_of, embedder)))
@@ -163,39 +163,40 @@ class VectorIndex:
         effort: Effort,
         embed: Callable[[list[Match], list[Entry]], Iterator[tuple[Row, int]]],
     ) -> bool:
-        vectors = self._open(index, state)
-        done, total = 0, index.reader.count_keyed_chunks(state.embedded_through)
-        if effort.most_chunks is not None and total > _CHUNKS_PER_LOOK:
+        vectors, reader = self._open(index, state), index.reader
+        if effort.most_chunks is not None and reader.count_keyed_chunks(state.embedded_through) > _CHUNKS_PER_LOOK:
             return False
         while True:
             with index.reading():
-                chunks = index.reader.keyed_chunks(state.embedded_through, _CHUNKS_PER_LOOK)
-                by_key = {chunk.key or 0: chunk for chunk in chunks}
-                stored = vectors.keys(among=by_key) if chunks else set()
-                missing = [chunk for key, chunk in by_key.items() if key not in stored]
-                entries = index.reader.entries_of(missing)
-            if not chunks:
+                history, code = (reader.keyed_chunk_ids(scope, state.embedded_through) for scope in ("history", "code"))
+            if not (history or code):
                 return True
-            if effort.most_chunks is not None and len(missing) > effort.most_chunks:
-                return False
-            for start in range(0, len(missing), _CHUNKS_PER_WRITE):
-                index.show_progress(
-                    "Embedding", done + len(chunks) - len(missing) + start, max(total, done + len(chunks))
-                )
-                batch = missing[start : start + _CHUNKS_PER_WRITE]
-                embedded = list(embed(batch, entries[start : start + _CHUNKS_PER_WRITE]))
-                # The recorder may have been deleted meanwhile, or the text erased.
-                if index.is_replaced() or state.generation != index.reader.generation():
+            done, total = 0, len(history) + len(code)
+            for ids in _in_turns(history, code):
+                with index.reading():
+                    by_key = {chunk.key or 0: chunk for chunk in reader.chunks(ids)}
+                    stored = vectors.keys(among=by_key) if by_key else set()
+                    missing = [chunk for key, chunk in by_key.items() if key not in stored]
+                    entries = reader.entries_of(missing)
+                if effort.most_chunks is not None and len(missing) > effort.most_chunks:
                     return False
-                vectors.add([row for row, _ in embedded])
-                state.vectors += len(batch)
-                state.added_since_pruning += len(batch)
-                state.tokens += sum(tokens for _, tokens in embedded)
-                write_state(index, state)
-                if effort.should_stop():
-                    return False
-            done += len(chunks)
-            state.embedded_through = chunks[-1].chunk_id
+                done += len(ids) - len(missing)
+                for start in range(0, len(missing), _CHUNKS_PER_WRITE):
+                    index.show_progress("Embedding", done, total)
+                    batch = missing[start : start + _CHUNKS_PER_WRITE]
+                    embedded = list(embed(batch, entries[start : start + _CHUNKS_PER_WRITE]))
+                    # The recorder may have been deleted meanwhile, or the text erased.
+                    if index.is_replaced() or state.generation != reader.generation():
+                        return False
+                    vectors.add([row for row, _ in embedded])
+                    state.embedded_ahead = done = done + len(batch)
+                    state.vectors += len(batch)
+                    state.added_since_pruning += len(batch)
+                    state.tokens += sum(tokens for _, tokens in embedded)
+                    write_state(index, state)
+                    if effort.should_stop():
+                        return False
+            state.embedded_through, state.embedded_ahead = max(history + code), 0
 
     def _load(self, folder: str, fingerprint: str) -> Embedder:
         with self._loading:
@@ -210,6 +211,15 @@ class VectorIndex:
             if self._store is None or self._store[0] != identity:
                 self._store = identity, VectorStore(_folder(index))
             return self._store[1]
+
+
+def _in_turns(history: list[int], code: list[int]) -> Iterator[list[int]]:
+    """A look's worth of each in turn, so that neither waits hours for the other. Few enough make one look."""
+    if len(history) + len(code) <= _CHUNKS_PER_LOOK:
+        yield history + code
+        return
+    for start in range(0, max(len(history), len(code)), _CHUNKS_PER_LOOK):
+        yield from filter(None, (ids[start : start + _CHUNKS_PER_LOOK] for ids in (history, code)))
 
 
 def _row_of(embedder: Embedder, chunk: Match, entry: Entry) -> tuple[Row, int]:

@@ -54,7 +54,7 @@ class Asker:
             self._give_up(state, error)
             return None
         if behind := pending_chunks(index, state):
-            self._note_incomplete(f"up to {behind:,} new chunks were searched by keyword only")
+            self._note_incomplete(f"up to {behind:,} chunks were searched by keyword only")
         return found
 
     def _compare(self, state: VectorState, query: Embedding, keys: Collection[int]) -> dict[int, Likeness]:
@@ -77,7 +77,8 @@ class Asker:
 def _obstacle(index: TextIndex, state: VectorState) -> str | None:
     if missing := index.missing_vector_modules():  # another installation made the vectors
         return f"this installation lacks {', '.join(missing)}"
-    if state.is_built and state.model == index.settings.embedding_model:
+    is_begun = bool(state.store_id and state.vectors and not state.last_error)
+    if (state.is_built or is_begun) and state.model == index.settings.embedding_model:
         return None if state.has_model(state.model) else "the model's files were deleted"
     if state.last_error:
         return state.last_error
@@ -87,8 +88,10 @@ def _obstacle(index: TextIndex, state: VectorState) -> str | None:
 
 
 def pending_chunks(index: TextIndex, state: VectorState) -> int:
-    is_same_index = state.generation == index.reader.generation()
-    return index.reader.count_keyed_chunks(state.embedded_through if is_same_index else 0)
+    if state.generation != index.reader.generation():
+        return index.reader.count_keyed_chunks(0)
+    later = index.reader.count_keyed_chunks(state.embedded_through)
+    return later and max(1, later - state.embedded_ahead)
 
 
 def needs_upkeep(index: TextIndex, state: VectorState) -> bool:

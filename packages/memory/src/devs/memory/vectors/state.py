@@ -26,6 +26,7 @@ class VectorState(BaseModel):
     is_built: bool = False  # whether this store was ever complete
     generation: int = 0  # of the text index, whose chunk ids the next field counts in
     embedded_through: int = 0
+    embedded_ahead: int = 0  # how many later chunks have a vector too, since the newest history goes first
     vectors: int = 0
     added_since_pruning: int = 0
     tokens: int = 0
