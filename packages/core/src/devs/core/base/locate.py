@@ -20,6 +20,7 @@ LINK_FILE_PATH = f"{DEVS_DIR}/workspace"
 _SHARED_FOLDERS = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp")
 # The same text as an extended attribute of the workspace's folder, where `git clean` cannot reach it.
 SPARE_LINK = "user.devs.workspace"
+_project_ids: dict[str, str] = {}  # a hook asks a dozen times, and `functools` is slow to import
 
 
 class Location:
@@ -130,9 +131,11 @@ def refuse_as_root(folder: str) -> None:
 
 
 def project_id(root: str) -> str:
-    import hashlib
+    if root not in _project_ids:
+        import hashlib
 
-    return f"{project_name(root)}_{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+        _project_ids[root] = f"{project_name(root)}_{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+    return _project_ids[root]
 
 
 def project_name(root: str) -> str:

@@ -3,6 +3,8 @@
 import os
 import stat
 
+_SMALL_SIZE = 8192
+
 
 def read_quietly(path: bytes, *, offset: int = 0, follow_symlinks: bool = True) -> bytes:
     """The bytes of a regular file from `offset` on; empty for anything else, and for any failure."""
@@ -13,8 +15,12 @@ def read_quietly(path: bytes, *, offset: int = 0, follow_symlinks: bool = True) 
     except (OSError, ValueError):
         return b""
     try:
-        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
             return b""
+        # Most are small, and setting up a file object costs more than reading them.
+        if 0 < status.st_size < _SMALL_SIZE and len(data := os.pread(descriptor, _SMALL_SIZE, 0)) == status.st_size:
+            return data[offset:]
         with open(descriptor, "rb", buffering=0, closefd=False) as file:
             if offset:
                 file.seek(offset)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from devs.core.guard import syntax
 from devs.core.guard.lexer import WORD_ENDS, Lexer
@@ -33,6 +34,11 @@ def words(command: str) -> list[str]:
     """All words and redirection targets, without here-documents. Text that no shell would take is split roughly."""
     if _NOT_PLAIN.isdisjoint(command):
         return [word for word in command.split(" ") if word]
+    return list(_parsed_words(command))
+
+
+@lru_cache(maxsize=4)  # a call's command is asked about at its start and twice at its end
+def _parsed_words(command: str) -> list[str]:
     with suppress(ValueError):
         return [str(word) for node in nodes(parse(command)) for word in _words_of(node)]
     return command.translate(dict.fromkeys(map(ord, ";&|()<>'\"`"), " ")).split()

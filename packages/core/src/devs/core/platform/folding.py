@@ -42,7 +42,9 @@ def as_on_disk(path: bytes, below: bytes = b"", listings: Listings | None = None
     """
     done = below if path.startswith(below + b"/") else b""
     for name in path[len(done) + 1 :].split(b"/"):
-        done += b"/" + _listed_name(done or b"/", name, {} if listings is None else listings)
+        if not name.isascii() or _exists(done, name.swapcase()):
+            name = _listed_name(done or b"/", name, {} if listings is None else listings)
+        done += b"/" + name
     return done
 
 
@@ -83,7 +85,11 @@ def _other_spellings(name: bytes) -> set[bytes]:
 
 
 def _exists(folder: bytes, name: bytes) -> bool:
-    return os.path.lexists(os.path.join(folder, name))
+    """As `lexists`, which takes several times as long to say no."""
+    try:
+        return os.access(folder.rstrip(b"/") + b"/" + name, os.F_OK, follow_symlinks=False)
+    except ValueError:
+        return False
 
 
 def _decoded(path: bytes) -> str:

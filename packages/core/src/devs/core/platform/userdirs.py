@@ -17,12 +17,11 @@ def cache_dir() -> str:
 
 
 def _user_dir(variable: str, linux_default: str, platformdirs_name: str) -> str:
-    base = os.environ.get(variable, "")
     # The XDG specification ignores a relative path; it would land in whichever project a hook runs in.
-    if os.path.isabs(base):
+    if (base := os.environ.get(variable, "")).startswith("/"):
         return os.path.join(base, "devs")
     if sys.platform == "linux":
-        return os.path.join(os.path.expanduser("~"), linux_default, "devs")
+        return f"{(os.environ.get('HOME') or os.path.expanduser('~')).rstrip('/')}/{linux_default}/devs"
     import platformdirs
 
     return os.path.join(getattr(platformdirs, platformdirs_name)(), "devs")

@@ -1,4 +1,4 @@
-"""The resident's side of the socket. A thread accepts hooks, and sends heartbeats to those that wait."""
+"""The resident's side of the socket. While it is busy, a thread accepts hooks and sends them heartbeats."""
 
 import os
 import select
@@ -14,6 +14,7 @@ from devs.core.platform.sockets import is_this_user, peer_pid
 
 _READ_SECONDS = 1.0
 _MAX_ABSENCE = 5.0
+_ACTIVE_SECONDS = 60.0  # after a caller, during which the thread only looks in at each pulse
 
 
 class Listener:
@@ -26,25 +27,29 @@ class Listener:
         self._inode = os.lstat(path).st_ino
         self._listener.listen(256)
         self._listener.setblocking(False)
-        # The thread writes to one end when a caller has come, and ends when the other end is shut.
-        self.wakeup, self._bell_push = socket.socketpair()
-        self.wakeup.setblocking(False)
+        # Each thread wakes the other through these. The accepting one ends when the other's end is shut.
+        self._wakeup, self._bell_push = socket.socketpair()
+        self._wakeup.setblocking(False)
         self._bell_push.setblocking(False)
         self._callers: deque[socket.socket] = deque()  # the first is being served
         self._lock = threading.Lock()
         self._turn_away_at = float("inf")
+        self._active_until = 0.0
         self._thread = threading.Thread(target=self._accept_loop, name="listener", daemon=True)
         self._thread.start()
 
     def wake(self) -> None:
-        """Wake the thread that waits on `wakeup`."""
+        """Wake the thread that is in `wait`."""
         with suppress(OSError):
             self._bell_push.send(b"!")
 
+    def wait(self, others: list[int], seconds: float) -> None:
+        """Until there is a caller, `wake` is called, or one of the other descriptors can be read."""
+        if self._wakeup in select.select([self._listener, self._wakeup, *others], [], [], seconds)[0]:
+            self._wakeup.recv(4096)
+
     def has_caller(self) -> bool:
-        with suppress(BlockingIOError):
-            self.wakeup.recv(4096)
-        return bool(self._callers)
+        return bool(self._callers) or self._accept()
 
     def request(self) -> list[bytes] | None:
         """The first caller's fields. None if malformed, or if the caller has given up and done the work itself."""
@@ -91,40 +96,41 @@ class Listener:
         with suppress(OSError):
             if os.lstat(self._path).st_ino == self._inode:
                 os.unlink(self._path)
-        self.wakeup.shutdown(socket.SHUT_WR)
+        self._wakeup.shutdown(socket.SHUT_WR)
         self._thread.join()
-        for one in (self._listener, self.wakeup, self._bell_push, *self._callers):
+        for one in (self._listener, self._wakeup, self._bell_push, *self._callers):
             one.close()
 
     def _accept_loop(self) -> None:
-        pulse_at = 0.0
         while True:
-            patience = protocol.PULSE_SECONDS if self._callers else None
-            ready = select.select([self._listener, self._bell_push], [], [], patience)[0]
-            if self._bell_push in ready:
+            # Waking this thread for each hook would cost the hook two handovers of the interpreter's lock.
+            is_active = self._callers or time.monotonic() < self._active_until
+            waited = [self._bell_push] if is_active else [self._bell_push, self._listener]
+            ready = select.select(waited, [], [], protocol.PULSE_SECONDS if is_active else None)[0]
+            if self._bell_push in ready and not self._bell_push.recv(4096):
                 return
-            if not self._callers:
-                pulse_at = time.monotonic() + protocol.PULSE_SECONDS
-            if ready:
-                self._accept()
-            if time.monotonic() >= pulse_at:
-                pulse_at = time.monotonic() + protocol.PULSE_SECONDS
-                with self._lock:
-                    while self._callers and time.monotonic() >= self._turn_away_at:
-                        self._callers.popleft().close()
-                    for caller in self._callers:
-                        with suppress(OSError):
-                            caller.send(protocol.PULSE)
+            while self._accept():
+                self.wake()
+            with self._lock:
+                while self._callers and time.monotonic() >= self._turn_away_at:
+                    self._callers.popleft().close()
+                for caller in self._callers:
+                    with suppress(OSError):
+                        caller.send(protocol.PULSE)
 
-    def _accept(self) -> None:
+    def _accept(self) -> bool:
         try:
             caller = self._listener.accept()[0]
         except (BlockingIOError, ConnectionError):
-            return
+            return False
         if not is_this_user(caller):
             caller.close()
-            return
+            return False
         caller.setblocking(False)
         with self._lock:
             self._callers.append(caller)
-        self.wake()
+        now = time.monotonic()
+        was_resting, self._active_until = now >= self._active_until - 1, now + _ACTIVE_SECONDS
+        if was_resting:  # the thread may not have seen this caller come, and has to give it a pulse
+            self._wakeup.send(b"!")
+        return True

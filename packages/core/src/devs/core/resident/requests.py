@@ -76,6 +76,8 @@ class Requests:
 
     def _is_for_here(self, payload: dict[str, Any]) -> bool:
         for folder in entry.named_folders(payload):
+            if folder == self._place[0]:
+                return True
             if not os.path.isabs(folder):
                 return False
             if found := find_recorder(folder):

@@ -1,7 +1,6 @@
 """The resident's loop: serve hooks, record what settles, and leave when there is no reason to stay."""
 
 import gc
-import select
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -99,13 +98,13 @@ class _Resident:
 
     def _wait(self) -> None:
         now, descriptor = time.monotonic(), self._watcher.descriptor()
-        wake_at, waited = min(self._check_at, self._scan_at()), [self._listener.wakeup.fileno()]
+        wake_at, waited = min(self._check_at, self._scan_at()), []
         if self._watcher.poll_seconds or (descriptor is not None and now < self._collect_at):
             wake_at = min(wake_at, self._collect_at)
         elif descriptor is not None:
             waited.append(descriptor)
         if not self._stop_reason:
-            select.select(waited, [], [], max(0.0, wake_at - now))
+            self._listener.wait(waited, max(0.0, wake_at - now))
 
     def _answer(self, fields: list[bytes] | None) -> str | None:
         """None declines, and the caller does the work itself."""
