@@ -149,3 +149,22 @@ def test_restore_never_puts_a_file_under_a_wal(bare):
         ask.process.kill()
     assert "dev.db" in bare.devs("restore", bare.last_step(), "--before", status=3).out
     assert "kept" in str(dump(bare / "dev.db"))
+
+
+@pytest.mark.parametrize(
+    ("command", "is_blamed"),
+    [
+        ("cd src && grep -rn 'a|b' . 2>&1 | head", False),
+        ("git status", False),
+        ("cat wipe.sql | sqlite3 dev.db", True),
+        ('echo "$(./wipe)"', True),
+        ("ls; sleep 5", True),
+        ("cat old > $DB", True),
+    ],
+)
+def test_a_command_that_only_reads_is_not_blamed_for_what_a_server_wrote(bare, command, is_blamed):
+    make_database(bare / "dev.db")
+    agent = started(bare, IGNORED)
+    with agent.call(command=command):
+        execute(bare / "dev.db", "UPDATE users SET name = upper(name)")
+    assert bool(effects(bare, bare.last_step())) is is_blamed

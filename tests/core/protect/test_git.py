@@ -292,3 +292,16 @@ def test_recording_neither_writes_to_the_repository_nor_asks_git_again(repositor
     runs = count_git_runs(monkeypatch, tmp_path / "bin")
     shell(repository, "echo 3 > a")
     assert (runs(), repository.sh(listing)) == ([], before)
+
+
+@pytest.mark.parametrize("has_person_committed", [False, True])
+def test_a_turn_that_deleted_the_repository_and_started_another_is_undone_whole(repository, has_person_committed):
+    before, agent = git_state(repository, "."), QuickAgent(repository)
+    agent.prompt("start afresh")
+    agent.shell("rm -rf .git")
+    commit = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m new"
+    agent.shell(f"sleep 0.02; git init -q; git add a; {commit}")
+    if has_person_committed:
+        repository.sh(f"sleep 0.02; {commit}")
+    repository.devs("undo", "--turn", status=3 if has_person_committed else 0)
+    assert (git_state(repository, ".") == before) is not has_person_committed

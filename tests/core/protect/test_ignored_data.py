@@ -188,3 +188,24 @@ def test_ignored_hook_settings_are_replaced_only_when_named(bare):
     assert "hook settings" in bare.devs("undo", status=3).out
     bare.devs("undo", step, "--", ".codex/hooks.json")
     assert bare.read(".codex/hooks.json") == "{}"
+
+
+def test_a_crowded_folder_does_not_cost_the_data_beside_it_its_copy(bare, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_TREE_ENTRIES", 110)
+    agent = started(bare, {**FILES, **{f"data/images/all/{n}": "x" for n in range(120)}})
+    with agent.call():
+        bare.sh("rm -r data")
+    assert "data/images/all: it was not protected: it holds too many files" in bare.devs("undo", status=3).out
+    assert (bare.read("data/a.txt"), bare.read("data/deep/b.txt")) == ("alpha\n", "beta\n")
+
+
+def test_logs_among_data_come_back_with_it_and_are_no_loss_alone(bare):
+    logs = {"data/logs/loss.jsonl": "0.1\n", "data/train.log": "epoch 1\n", "data/old.log": "", "tmp/cache/x": ""}
+    agent = started(bare, {**FILES, **logs, ".gitignore": "data/\ntmp/\n", "tmp/server.log": "up\n"})
+    agent.shell("echo > data/train.log; rm -r data/old.log tmp")
+    assert bare.sql("SELECT * FROM side_effects") == []
+
+    before = bare.tree()
+    agent.shell("rm -r data")
+    bare.devs("undo")
+    assert bare.tree() == before

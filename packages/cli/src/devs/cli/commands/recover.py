@@ -58,4 +58,4 @@ def _lines(result: Recovery, dry_run: bool) -> Iterator[str]:
         yield from write_lines(write)
     yield from map(safe, result.notes)
     if result.deleted_by:
-        yield f"Step {result.deleted_by} deleted files. `devs undo` brings back all but ignored ones and git's own."
+        yield f"Step {result.deleted_by} deleted files. `devs undo` brings them back."

@@ -109,7 +109,9 @@ class _Intake:
     def _edge(self) -> CallEdge:
         event = self.event
         if event.kind != "call_end":
-            return CallEdge(is_opening=event.kind == "call_start" and event.effect == "any")
+            return CallEdge(
+                is_opening=event.kind == "call_start" and event.effect == "any", command=event.command or ""
+            )
         step, has_run = self._started(pairing(event)), event.status != "denied"
         return CallEdge(closing=step, has_run=has_run, is_unopened=step is None and has_run and event.effect == "any")
 

@@ -27,6 +27,7 @@ class CallEdge(NamedTuple):
     """The start or end of a call, for the scan that it sets off."""
 
     is_opening: bool = False  # of a call that can change anything
+    command: str = ""  # of that call
     closing: int | None = None  # the step of the call that ends
     has_run: bool = True
     is_unopened: bool = False  # a call that can change anything ends, and its start was never reported
@@ -217,6 +218,7 @@ def _observe_resources(
         is_gap=bool(is_missed) and not (is_own or found.first),
         dirty=dirty,
         scan=found,
+        commands=[one.command for one in open_calls if one.step_id in shells] + [call.command] * call.is_opening,
         make_step=call.make_step,
     )
     resource.observe_all(edge)

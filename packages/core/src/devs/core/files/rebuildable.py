@@ -9,7 +9,8 @@ def _names(listed: str) -> frozenset[bytes]:
     return frozenset(listed.encode().split())
 
 
-_FOLDERS = _names(
+LOG_FOLDERS = _names("log logs")
+_FOLDERS = LOG_FOLDERS | _names(
     # Dependencies
     "node_modules bower_components jspm_packages .pnpm-store .yarn .venv .eggs __pypackages__ .pixi .bundle"
     " elm-stuff .dart_tool .stack-work .cpcache"
@@ -19,8 +20,8 @@ _FOLDERS = _names(
     # The output of one framework
     " .angular .astro .docusaurus .expo .next .nuxt .output .svelte-kit .vite .nx DerivedData CMakeFiles"
     " dist-newstyle storybook-static zig-out"
-    # Logs, coverage and test reports
-    " log logs .nyc_output htmlcov playwright-report"
+    # Coverage and test reports
+    " .nyc_output htmlcov playwright-report"
 )
 _FOLDER_ENDINGS = (b".egg-info", b".dSYM")
 # What a tool leaves in a folder that it made.
@@ -62,7 +63,7 @@ def is_rebuildable(root: bytes, path: bytes, is_dir: bool) -> bool:
     """Judge an ignored path by its own name and surroundings, and not by the folders above it."""
     folder, _, name = path.rpartition(b"/")
     if not is_dir:
-        return name in _FILES or name.endswith(_FILE_ENDINGS) or name.startswith(_FILE_STARTS) or _is_log(name)
+        return name in _FILES or name.endswith(_FILE_ENDINGS) or name.startswith(_FILE_STARTS) or is_log(name)
     if name in _FOLDERS or name.endswith(_FOLDER_ENDINGS) or os.path.basename(folder) in _INSIDE.get(name, ()):
         return True
     if name in _BESIDE and _holds_any(root + b"/" + folder, _BESIDE[name]):
@@ -75,7 +76,7 @@ def lies_in_rebuildable(root: bytes, path: bytes, is_dir: bool) -> bool:
     return is_rebuildable(root, path, is_dir) or any(is_rebuildable(root, one, True) for one in paths.ancestors(path))
 
 
-def _is_log(name: bytes) -> bool:
+def is_log(name: bytes) -> bool:
     stem, found, rest = name.rpartition(b".log")
     rotation = rest.removesuffix(b".gz")
     # LevelDB and Kafka keep their data in files such as 000003.log.

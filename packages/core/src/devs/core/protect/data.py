@@ -70,13 +70,23 @@ def _settle(edge: Edge, inventory: Inventory, differences: list[Difference]) -> 
             files.append(difference)
             continue
         new = new if new and new.journals is not None else None
+        if new and _only_reads(edge):  # so a server wrote it
+            continue
         if new and old.copy:
             new = Copier(inventory, edge.store.settings.protect_size, until).copy(new, as_it_is=True)
             inventory.put([new])
         effects += filter(None, [databases.effect_of(edge, inventory, old, new)])
     # Undo goes backwards, and so makes the folders before the databases in them.
-    if effects := effects + ignored.effects(edge, inventory, files):
+    if effects := effects + ignored.effects(
+        edge, inventory, files, has_other_losses=any(one.change == "deleted" for one in effects)
+    ):
         edge.record(effects)
+
+
+def _only_reads(edge: Edge) -> bool:
+    from devs.core.guard.read_only import is_read_only  # most scans need no parser
+
+    return bool(edge.commands) and not edge.is_gap and all(map(is_read_only, edge.commands))
 
 
 def _saved_before_the_call(edge: Edge) -> set[bytes]:
@@ -90,7 +100,7 @@ def _refresh_copies(edge: Edge, inventory: Inventory) -> None:
     rows = copier.pending(inventory, limit, most=_MAX_INLINE_FILES + 1)
     if not rows:
         return
-    if edge.is_opening or _is_little(rows):
+    if _is_little(rows) or (edge.is_opening and not _only_reads(edge)):
         Copier(inventory, limit, time.monotonic() + COPY_SECONDS).copy_pending(is_call_waiting=edge.is_opening)
         rows = copier.pending(inventory, limit, most=1)
     if rows and rows[0].problem == DISK_FULL:

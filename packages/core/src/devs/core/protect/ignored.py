@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from devs.core.base import paths
 from devs.core.files import listing
+from devs.core.files.rebuildable import is_log
 from devs.core.protect import copying, disk, saved_paths
 from devs.core.protect.disk import Disk
 from devs.core.protect.inventory import Inventory, Row
@@ -32,14 +33,22 @@ def is_unchanged(inventory: Inventory, old: Row, new: Row) -> bool:
     return _starts_with_copy(inventory, old)
 
 
-def effects(edge: Edge, inventory: Inventory, differences: Iterable[Difference]) -> list[SideEffect]:
+def effects(
+    edge: Edge, inventory: Inventory, differences: Iterable[Difference], *, has_other_losses: bool
+) -> list[SideEffect]:
     """Save what these changes destroyed. What was only created or appended to is no side effect."""
-    now, found = Disk(), []
+    now, found = Disk(), list[SideEffect]()
     recorded = {change.path for change in edge.scan.changes if change.old and change.old.sha256 is not None}
     by_top: dict[bytes, list[Row]] = defaultdict(list)
     for top, old, _ in differences:
         status = now.status(inventory.place(old))
         if old.path in recorded or (status and _is_still_there(old, status)):
+            continue
+        if status and _is_log(old):
+            continue
+        if old.problem and stat.S_ISDIR(old.mode):  # what it held was never listed
+            change = "modified" if status else "deleted"
+            found.insert(0, SideEffect(KIND, paths.escape(old.path), change, destructive=True, note=old.problem))
             continue
         if status and _may_be_appended(old, status):
             if old.copy is None:
@@ -50,9 +59,17 @@ def effects(edge: Edge, inventory: Inventory, differences: Iterable[Difference])
                 continue
         by_top[top].append(old)
     groups = list(by_top.values())
+    # Logs and empty folders come back with other things, but are no loss by themselves.
+    has_other_losses |= bool(edge.recorded) or any(change.new is None for change in edge.scan.changes)
+    if not has_other_losses and all(stat.S_ISDIR(row.mode) or _is_log(row) for rows in groups for row in rows):
+        groups = []
     if len(groups) > _MAX_EFFECTS:
         groups = [[row for rows in groups for row in rows]]
     return [_effect(edge, inventory, rows, now) for rows in groups] + found[:_MAX_EFFECTS]
+
+
+def _is_log(row: Row) -> bool:
+    return is_log(os.path.basename(row.path))
 
 
 def _is_still_there(old: Row, status: os.stat_result) -> bool:
@@ -85,13 +102,7 @@ def _effect(edge: Edge, inventory: Inventory, rows: list[Row], now: Disk) -> Sid
         entry.items.append(item)
     entry.write()
     why = problems.most_common(1)[0][0] if problems else ""
-    effect = saved_paths.describe(entry, KIND, why)
-    if unlisted := [row for row in rows if row.problem and stat.S_ISDIR(row.mode)]:
-        effect = effect._replace(restorable=False, note=unlisted[0].problem, size=None)
-        if len(rows) == 1:
-            entry.remove()
-            return effect._replace(entry=None)
-    return effect
+    return saved_paths.describe(entry, KIND, why)
 
 
 def take_copy(inventory: Inventory, row: Row, entry: Entry) -> bool:

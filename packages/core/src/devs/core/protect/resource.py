@@ -39,6 +39,7 @@ class Edge:
         is_gap: bool,
         dirty: Dirty | None,
         scan: Scan,
+        commands: Sequence[str] = (),
         make_step: Callable[[], int] | None = None,
     ) -> None:
         self.store = store
@@ -50,6 +51,7 @@ class Edge:
         self.is_gap = is_gap  # an edge was missed, so a call may have made the changes although `step` is None
         self.dirty = dirty  # where a watcher saw changes among the recorded files; None if they could be anywhere
         self.scan = scan  # of the recorded files; it is not committed yet
+        self.commands = commands  # of the calls that are at work or about to run; "" for one that has none
         self.make_step = make_step  # for changes that no call made, but that undo must take back
         self.lost = scan.lost  # deleted paths that neither the record nor a resource knows anything of
         self.recorded: list[SideEffect] = []  # by the resources that came earlier

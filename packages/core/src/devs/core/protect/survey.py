@@ -12,7 +12,7 @@ from typing import NamedTuple
 from devs.core.base import paths
 from devs.core.files import listing, sqlite_files
 from devs.core.files.listing import CachedFolder, Seen
-from devs.core.files.rebuildable import is_rebuildable
+from devs.core.files.rebuildable import LOG_FOLDERS, is_log, is_rebuildable
 from devs.core.files.scan import Scan
 from devs.core.platform.watcher import Dirty
 from devs.core.protect import sqlite_copies
@@ -21,6 +21,8 @@ from devs.core.store.store import Store
 
 MAX_TREE_ENTRIES = 50_000  # without a watcher, every scan looks at each of them
 _UNCOUNTED = 100  # a tree is counted only when it gains more than this
+_MAX_CROWDED = 3  # folders of one tree that a scan gives up on, before it gives up on the tree
+_MAX_LOG_SIZE = 1 << 20  # each line that a log gains costs a new copy
 
 
 class Difference(NamedTuple):
@@ -104,7 +106,7 @@ class Survey:
         """Its stat, if it is ignored data, a database, or too large for the record."""
         mode, size = listing.mode_and_size(seen.stat)
         if not seen.in_view:
-            return seen.stat if self._is_data(path, mode) else None
+            return seen.stat if self._is_data(path, seen.stat, is_in_data=False) else None
         is_large = size > self._store.settings.max_file_size and stat.S_ISREG(mode)
         if not (is_large or sqlite_files.may_be_database(mode, size)) or is_rebuildable(self._store.root, path, False):
             return None
@@ -113,23 +115,36 @@ class Survey:
         status = listing.stat_or_none(place) if is_large or sqlite_files.is_database(place) else None
         return status and listing.pack(status)
 
-    def _is_data(self, path: bytes, mode: int) -> bool:
-        is_dir = stat.S_ISDIR(mode)
+    def _is_data(self, path: bytes, packed: bytes, *, is_in_data: bool) -> bool:
+        """Logs that lie among data, such as those of an experiment, belong to it."""
+        mode, size = listing.mode_and_size(packed)
+        is_dir, name = stat.S_ISDIR(mode), path.rpartition(b"/")[2]
+        is_kept_log = is_in_data and (name in LOG_FOLDERS if is_dir else size <= _MAX_LOG_SIZE and is_log(name))
         return (
             listing.is_recordable(mode)
-            and not is_rebuildable(self._store.root, path, is_dir)
+            and (is_kept_log or not is_rebuildable(self._store.root, path, is_dir))
             and not self._scan.rules.is_excluded(path, is_dir)
         )
 
     def _descend(self, top: bytes, start: bytes) -> None:
-        pending, self._added, counted = [start], 0, 0
+        pending, self._added, counted, given_up = [start], 0, 0, 0
         while pending:
             pending += self._visit_data(top, pending.pop())
             if self._added > max(_UNCOUNTED, counted + MAX_TREE_ENTRIES // 10 if pending else 0):
                 counted = self._added
-                if self._inventory.count_under(top) > MAX_TREE_ENTRIES:
-                    self._give_up(top)
-                    return
+                while self._inventory.count_under(top) > MAX_TREE_ENTRIES:
+                    crowded = self._most_crowded(top) if given_up < _MAX_CROWDED else top
+                    self._give_up(crowded)
+                    given_up += 1
+                    pending = [folder for folder in pending if not paths.is_under(folder, crowded)]
+
+    def _most_crowded(self, folder: bytes) -> bytes:
+        """The deepest folder with over half of the allowed entries. What lies beside it keeps its copy."""
+        inner = self._inventory.db.execute(
+            "SELECT path FROM items JOIN folders USING (path) WHERE folder = ?", (folder,)
+        )
+        count, largest = max(((self._inventory.count_under(path), path) for (path,) in list(inner)), default=(0, b""))
+        return self._most_crowded(largest) if count > MAX_TREE_ENTRIES // 2 else folder
 
     def _give_up(self, top: bytes) -> None:
         rows = self._inventory.drop(top)
@@ -155,9 +170,7 @@ class Survey:
             return []
         prefix = folder + b"/"
         found = {
-            name: packed
-            for name, packed in listed.entries()
-            if self._is_data(prefix + name, listing.mode_and_size(packed)[0])
+            name: packed for name, packed in listed.entries() if self._is_data(prefix + name, packed, is_in_data=True)
         }
         self._note_folder(folder, signature, is_data=True, has_git=listed.has_git)
         return self._compare(top, folder, found)

@@ -29,6 +29,7 @@ from devs.core.store.side_effects import RecordedEffect, SideEffect
 from devs.core.store.store import Store
 
 _LFS_OFFLINE = ("-c", f"lfs.url=file://{os.devnull}", "-c", "lfs.skipDownloadErrors=true")
+_REWRITTEN = (b"index", b"info/exclude")  # by an editor's `git status`, and by devs
 _CHANGED = "another is there now, or it has changed since"
 
 
@@ -116,7 +117,8 @@ def _to_swap(store: Store, entry: Entry, force: bool, memo: Container[object]) -
 def plan(request: Request, recorded: RecordedEffect) -> Action | None:
     store, effect, entry = request.store, recorded.effect, request.vault.entry(recorded.effect.entry)
     assert entry
-    swaps = _to_swap(store, entry, request.force, request.memo)
+    force = request.force or _was_made_later(request, recorded, entry.root)
+    swaps = _to_swap(store, entry, force, request.memo)
     if swaps is None:
         retry = request.retry_hint(recorded) + " --git" * effect.on_request
         request.omitted[effect.target] = f"{_CHANGED}; to replace it, keeping it for a redo: {retry}"
@@ -131,9 +133,20 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
         written = Written(
             effect.target, "deleted" if not any(swaps.values()) else "modified" if is_there else "created"
         )
-        data = {"entry": entry.id, "saved": new_id(), "force": request.force}
+        data = {"entry": entry.id, "saved": new_id(), "force": force}
         return Action(effect.kind, effect.target, [written], data)
     return None
+
+
+def _was_made_later(request: Request, recorded: RecordedEffect, place: bytes) -> bool:
+    """Whether all of a repository dates from later steps that are undone too, as after `git init`."""
+    if not (request.spans_after(recorded) and is_repository(place)):
+        return False
+    return all(
+        request.was_written_later(recorded, status.st_mtime_ns)
+        for name, status in disk.walk(place)
+        if status and stat.S_ISREG(status.st_mode) and name not in _REWRITTEN
+    )
 
 
 def _is_pointer(place: bytes) -> bool:
