@@ -1,5 +1,16 @@
 """Run agents, restores and gc under faults, then a working day, and check the outcome against what was acknowledged.
 
+Agents, readers, a user who makes files, restores and gc share one project, and one is killed at each interval. Half of
+the agents go through a resident, which is killed too. Three in ten of the writers get a limit on file size, or errors
+injected through a VFS. In a second project, another VFS cuts the power and drops some of the writes that were not
+synced. Then every step must be stored once and, unless it is marked as a gap, have the bytes that were written; every
+file of the user's must be whole, or recorded before a restore removed it; nothing spared may be pruned; and verify must
+pass.
+
+In the working day, an agent uses git, destroys files, ignored data, rows and branches, and undoes that, while a server
+writes to logs and a database. Each undo must give back the exact files, the server must lose nothing that it
+acknowledged, and git must never take the recorder.
+
 The seed fixes every choice, but not how the system interleaves the processes.
 """
 
