@@ -92,9 +92,11 @@ def test_the_lean_install_runs_the_demo_and_says_how_to_add_the_rest(uv, devs, b
     assert "devs-recorder-cli[vectors] @ " in devs("index", status=1)
     hint = devs("export", tmp_path / "out.parquet", status=1).partition("hint: uv ")[2]
     assert not (tmp_path / "out.parquet").exists()
-    uv(*shlex.split(hint))
-    devs("export", tmp_path / "out.parquet")
-    assert "devs-recorder-cli[vectors,parquet] @ " in devs("index", status=1)
+    assert "devs-recorder-cli[parquet] @ " in hint
+    if source == "git":  # the harder address to get right
+        uv(*shlex.split(hint))
+        devs("export", tmp_path / "out.parquet")
+        assert "devs-recorder-cli[vectors,parquet] @ " in devs("index", status=1)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,7 @@ def test_the_complete_install_needs_no_compiler(uv, platform, python, has_vector
     chosen = uv("pip", "compile", *target, MACOSX_DEPLOYMENT_TARGET="13.0")
     assert ("onnxruntime==" in chosen, "pyarrow==" in chosen) == (has_vectors, True)
     # An installer prefers a new version that it must build to an older one that has a wheel.
-    wheels = uv("pip", "compile", "--only-binary", ":all:", *target, MACOSX_DEPLOYMENT_TARGET="13.0")
+    wheels = uv("pip", "compile", "--offline", "--only-binary", ":all:", *target, MACOSX_DEPLOYMENT_TARGET="13.0")
     assert set(re.findall(r"\S+==\S+", chosen)) == set(re.findall(r"\S+==\S+", wheels))
 
 

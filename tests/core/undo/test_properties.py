@@ -117,12 +117,13 @@ def test_undoing_any_step_is_refused_whole_or_reversed_by_redo(project, seed):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FOLDING_SEEDS", "1"))))
 @pytest.mark.parametrize(
-    "check",
+    ("check", "both_ways"),
     [
-        test_every_step_restores_to_its_exact_tree,
-        test_undo_walks_back_through_every_tree_and_redo_returns,
-        test_undoing_any_step_is_refused_whole_or_reversed_by_redo,
+        (test_every_step_restores_to_its_exact_tree, "alone"),
+        (test_undo_walks_back_through_every_tree_and_redo_returns, "resident"),
+        (test_undoing_any_step_is_refused_whole_or_reversed_by_redo, "alone"),
     ],
+    indirect=["both_ways"],
 )
 def test_the_same_holds_on_a_disk_that_folds_names(bare, folding_project, monkeypatch, check, seed):
     monkeypatch.setitem(globals(), "NAMES", ["a", "A", "b", "B", "\u00e9", "e\u0301", "\u00c9"])
