@@ -61,6 +61,13 @@ def test_it_says_when_no_check_ran_or_the_last_failed(bare, agent):
     assert "failed." in bare.json("review")["verdict"]
 
 
+def test_a_linter_that_passes_does_not_hide_that_the_tests_are_out_of_date(bare, agent):
+    agent.use("Bash", command="pytest")
+    agent.write("app.py", "A\n")
+    agent.use("Bash", command="ruff check .")
+    assert "1 file changed after the tests last passed" in bare.json("review")["verdict"]
+
+
 def test_it_flags_deleted_and_skipped_tests_but_not_moved_ones(bare, agent):
     agent.write("tests/test_app.py", "@pytest.mark.skip\ndef test_one():\n    pass\n")
     agent.shell("mv tests/test_old.py tests/test_new.py")

@@ -84,6 +84,7 @@ def _checks(review: Review) -> Iterator[str]:
         evidence = dim(f"  ({safe(check.evidence)})") if check.evidence else ""
         yield f"{check.step}  {status}  {_line(check.command, 60)}{evidence}"
     is_fine = bool(last_runs) and not review.unchecked and all(check.status == "passed" for check in last_runs)
+    is_fine &= review.verdict.count(".") == 1  # any further sentence is a warning
     yield style(review.verdict, fg="green" if is_fine else "yellow", bold=True)
 
 

@@ -19,9 +19,10 @@ from devs.core.history.net import NetChanges, standing_by_path
 from devs.core.history.states import Observed
 from devs.core.insight.costs import cost_note, cost_of_steps
 from devs.core.review import conversation
-from devs.core.review.checks import FoundCheck, find_checks
+from devs.core.review.checks import find_checks
 from devs.core.review.files import describe_files
-from devs.core.review.models import Check, Review, ReviewedCommit
+from devs.core.review.models import Review, ReviewedCommit
+from devs.core.review.verdict import changed_after, counted, verdict
 from devs.core.store import queries
 from devs.core.store.queries import StepRow
 from devs.core.store.rows import Change
@@ -137,7 +138,7 @@ def _of_commits(store: Store, revisions: str, patches: bool) -> Review:
     found.commits, found.other_commits = commits, others
     found.steps = sorted({step for commit in commits for step in commit.steps})
     if others:
-        found.notes.append(f"No recorded agent step is behind {_count(len(others), 'commit')}, left out here.")
+        found.notes.append(f"No recorded agent step is behind {counted(len(others), 'commit')}, left out here.")
     elif not commits:
         found.notes.append("That range holds no commit, other than merges.")
     found.next = [f"devs review --prompt {prompt.step}" for prompt in found.prompts[-3:]]
@@ -150,12 +151,8 @@ def _describe(store: Store, net: NetChanges, work: _Work, patches: bool) -> Revi
         if patches and file.added is not None:
             file.patch = net.patch([change], private=False, binary=False)[0].decode("utf-8", "backslashreplace")
     checks = find_checks(store, work.steps)
-    covered = max((until for check, until in checks if check.status == "passed"), default=0)
-    unchecked = [
-        paths.escape(change.path)
-        for change in work.changes
-        if max(one.event_id for one in work.by_path[change.path]) > covered
-    ]
+    changed_at = {one.path: max(seen.event_id for seen in work.by_path[one.path]) for one in work.changes}
+    unchecked = [paths.escape(path) for path in changed_after(checks, changed_at)]
     prompts, reply = conversation.prompts_and_reply(store, work.steps)
     cost, note = _cost(store, work.steps)
     return Review(
@@ -165,7 +162,7 @@ def _describe(store: Store, net: NetChanges, work: _Work, patches: bool) -> Revi
         files=files,
         checks=[check for check, _ in checks],
         unchecked=unchecked,
-        verdict=_verdict(checks, len(unchecked)),
+        verdict=verdict(checks, changed_at),
         test_changes=test_changes,
         decisions=conversation.decisions(store, work.steps),
         side_effects=conversation.side_effects(store, work.steps),
@@ -186,28 +183,6 @@ def _cost(store: Store, steps: list[StepRow]) -> tuple[float | None, str | None]
     except DevsError as error:  # a bad price must not stand between a person and the rest of the review
         return None, f"Not priced: {error.message}; {error.hint}."
     return tally.cost_usd, cost_note(tally.unpriced_models, tally.unknown_cache_writes)
-
-
-def _verdict(checks: list[FoundCheck], unchecked: int) -> str:
-    """It holds no recorded text, so it is safe anywhere."""
-    if not checks:
-        return "No check ran: no test, linter or build."
-    last_of_kind: dict[str, Check] = {check.kind: check for check, _ in checks}
-    sentences = [
-        f"The last {kind} run (step {check.step}) {'failed' if check.status == 'failed' else 'has an unknown result'}."
-        for kind, check in last_of_kind.items()
-        if check.status != "passed"
-    ]
-    passed = [check.step for check, _ in checks if check.status == "passed"]
-    if not passed:
-        sentences.append("No check is known to have passed.")
-    elif unchecked:
-        sentences.append(f"{_count(unchecked, 'file')} changed after the last passing check (step {passed[-1]}).")
-    else:
-        sentences.append(f"No file changed after the last passing check (step {passed[-1]}).")
-    if last_of_kind.keys().isdisjoint(("test", "custom")):
-        sentences.append("No tests ran.")
-    return " ".join(sentences)
 
 
 def _limits(store: Store, steps: list[StepRow], changing: list[StepRow], found: Review) -> list[str]:
@@ -231,7 +206,3 @@ def _limits(store: Store, steps: list[StepRow], changing: list[StepRow], found: 
         for check, _ in find_checks(store, later)[-1:]:
             notes.append(f"A later turn ran a check, at step {check.step}: {check.status}.")
     return notes
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
