@@ -113,6 +113,15 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+def measured(*arguments: object, cwd: Path) -> tuple[str, float, int]:
+    """devs's output, seconds and peak kilobytes. A child inherits its parent's peak, so a small one starts it."""
+    launcher = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    started = time.perf_counter()
+    output = subprocess.check_output([sys.executable, "-c", launcher, DEVS, *map(str, arguments)], cwd=cwd, text=True)
+    result, _, peak = output.strip().rpartition("\n")
+    return result, time.perf_counter() - started, int(peak)
+
+
 def side_by_side(*contenders: Callable[[], object], rounds: int = 21) -> list[float]:
     """The median seconds of each, run in turn after one round to warm up."""
     times = [[timed(work) for work in contenders] for _ in range(rounds + 1)][1:]

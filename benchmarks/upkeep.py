@@ -5,14 +5,12 @@ Usage: scripts/bench upkeep [STEPS], the steps of the shorter history.
 
 import json
 import os
-import subprocess
 import sys
-import time
 from hashlib import sha256
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.harness import DEVS, report, run, scratch, side_by_side
+from benchmarks.harness import DEVS, measured, report, run, scratch, side_by_side
 from devs.core import Recorder
 from devs.core.base import clock
 from devs.core.store import contents, log
@@ -42,13 +40,9 @@ def make_history(root: Path, steps: int) -> None:
 
 
 def measure(root: Path, command: str) -> tuple[float, float]:
-    """Seconds and peak kilobytes. A child inherits its parent's peak, so a small process starts it."""
-    launcher = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
-    started = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-c", launcher, DEVS, command, "--json"], cwd=root, text=True)
-    seconds, (result, _, peak) = time.perf_counter() - started, output.strip().rpartition("\n")
+    result, seconds, peak = measured(command, "--json", cwd=root)
     assert json.loads(result)["ok" if command == "verify" else "versions"]
-    return seconds, int(peak)
+    return seconds, peak
 
 
 def growth(folder: Path, steps: int) -> None:

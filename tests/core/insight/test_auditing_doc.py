@@ -10,6 +10,8 @@ import pytest
 
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake
+from devs.core.store import side_effects
+from devs.core.store.events.side_effects import SideEffect
 from support.project import REPOSITORY
 
 DOC = (REPOSITORY / "docs" / "auditing.md").read_text()
@@ -68,12 +70,21 @@ def test_each_question_gets_its_answer(project, recorder, session, act, tmp_path
         assert [row[column] for row in json.loads(shell.stdout)] == values, title
 
 
-def test_the_team_query_runs(project, act, tmp_path):
-    act("true")
+def test_the_teams_questions_get_their_answers(project, recorder, session, tmp_path):
+    for command, status in (("make", "error"), ("dropdb shop", "denied")):
+        with session.tool("Bash", command=command) as call:
+            call.status = status
+    with recorder._store.transaction():
+        side_effects.record(recorder._store, call.step, [SideEffect("irreversible", "shop", "stopped")])
+    session.usage("claude-sonnet-4-5", 100_000, 0)
+    session.usage("homemade", 1, 1)
     project.devs("export", tmp_path / "lake", "--format", "parquet")
-    query = re.findall(r"```duckdb\n(.*?)```", DOC, re.DOTALL)[0].replace("/shared/agents", str(tmp_path / "lake"))
+    view, questions = (re.search(rf"(?s)```{language}\n(.*?);\n```", DOC)[1] for language in ("duckdb", "team"))
     with duckdb.connect() as db:
-        assert db.sql(query).fetchall() == [("project", "claude", 1, 0)]
+        for table in ("token_usage", "tool_calls", "side_effects"):
+            db.execute(view.replace("token_usage", table).replace("/shared/agents", str(tmp_path / "lake")))
+        answers = [db.sql(query).fetchall() for query in questions.split(";")]
+    assert answers == [[("project", 0.3, 1)], [("make", 1, 1)], [("project", "dropdb shop", "shop", 1)]]
 
 
 def test_every_view_is_listed_with_its_columns(project):

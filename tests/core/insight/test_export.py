@@ -9,6 +9,8 @@ import pytest
 from devs.core import Recorder
 from devs.core.agents.events import AgentEvent
 from devs.core.capture import intake
+from devs.core.store import side_effects
+from devs.core.store.events.side_effects import SideEffect
 from support import Project
 
 SECRET = "SETTING=a-value-nobody-may-see\n"
@@ -60,15 +62,84 @@ def test_json_lines_name_their_table(project, worked, tmp_path):
     assert "caf\\xe9" in [row["path"] for row in rows if row["table"] == "file_changes"]
 
 
-@pytest.mark.parametrize("name", ["out.db", "out.jsonl", "out.parquet"])
-def test_an_export_holds_nothing_private_and_is_noted(project, worked, tmp_path, name):
-    path = tmp_path.resolve() / name
-    project.devs("export", path)
-    if path.is_dir():
-        with duckdb.connect() as db:
-            text = str([db.sql(f"SELECT columns(*)::TEXT FROM '{f}'").fetchall() for f in path.rglob("*.parquet")])
-    else:
-        text = path.read_bytes().decode("latin-1")
+FORMATS = ["sqlite", "jsonl", "parquet", "atif", "otlp"]
+
+
+def everything_in(path):
+    if not path.is_dir():
+        return path.read_bytes().decode("latin-1")
+    with duckdb.connect() as db:
+        rows = [db.sql(f"SELECT columns(*)::TEXT FROM '{f}'").fetchall() for f in path.rglob("*.parquet")]
+    return str(rows) + "".join(file.read_text() for file in path.glob("*.json"))
+
+
+def files_in(folder):
+    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_value_that_became_a_secret_later_is_masked(project, session, act, tmp_path, format):
+    value = "quiet-harbour-lantern"
+    session.prompt("word " * 29 + value)  # its summary ends within the value
+    with session.tool("Bash", {value: [value]}, command=f"echo {value}") as call:
+        call.output = f'{{"said": "{value}"}}'
+        project.write({f"{value}.txt": "x"})
+    session.usage(value, 1, 1)
+    project.devs("snapshot", "-m", value)
+    act({".env": f"PASSPHRASE={value}\n"})
+    act({".env": "PASSPHRASE=another-one-by-now\n"})
+    project.devs("export", tmp_path / "out", "--format", format)
+    text = everything_in(tmp_path / "out")
+    assert "said" in text and value[:12] not in text
+
+
+def test_side_effects_are_exported_and_nothing_of_the_vault(project, recorder, session, tmp_path):
+    with session.tool("Bash", command="rm -r data") as call:
+        effect = SideEffect("ignored", "data", "deleted", 7, details={"checksum": "of-a-saved-file"})
+        with recorder._store.transaction():
+            side_effects.record(recorder._store, call.step, [effect])
+    for format in FORMATS:
+        project.devs("export", tmp_path / format, "--format", format)
+        assert "of-a-saved-file" not in everything_in(tmp_path / format)
+    query = f"SELECT kind, target, size FROM '{tmp_path}/parquet/side_effects/*/*/*.parquet'"
+    assert duckdb.connect().sql(query).fetchall() == [("ignored", "data", 7)]
+
+
+def test_repeating_a_parquet_export_adds_only_what_is_new(project, recorder, session, tmp_path):
+    old = AgentEvent("prompt", "codex", "old", id="1", text="Go", at="2026-03-01T10:00:00.000Z")
+    intake.take(recorder._store, old)
+    session.usage("claude-sonnet-4-5", 100_000, 0)
+    lake = tmp_path / "lake.parquet"
+    project.devs("export", lake)
+    before = files_in(lake)
+    for path in before:
+        path.chmod(0o640)
+    assert project.json("export", lake)["files_written"] == 0 and files_in(lake) == before
+    session.usage("homemade", 5, 5)
+    project.devs("export", lake)
+    changed = [path for path, stamp in files_in(lake).items() if before.get(path) != stamp]
+    assert {path.relative_to(lake).parts[0] for path in changed} == {"events", "token_usage"}
+    assert not [path for path in changed if "2026-03-01" in str(path) or path.stat().st_mode & 0o777 != 0o640]
+    query = f"SELECT cache_write_tokens, cost_usd FROM '{lake}/token_usage/*/*/*.parquet' ORDER BY model"
+    assert duckdb.connect().sql(query).fetchall() == [(0, 0.3), (0, None)]
+
+
+def test_an_export_that_fails_leaves_nothing_half_written(project, worked, tmp_path):
+    (lake := tmp_path / "out/lake").mkdir(parents=True)
+    (lake / "token_usage").write_text("in the way")
+    error = project.devs("export", lake, "--format", "parquet", status=1).err
+    assert "token_usage" in error and "hint:" in error
+    (project / ".devs/config.toml").write_text('prices = "model input=cheap output=1"')
+    for format in FORMATS:
+        assert "cheap" in project.devs("export", tmp_path / "out" / format, "--format", format, status=1).err
+    assert sorted((tmp_path / "out").rglob("*")) == [lake, lake / "token_usage"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_export_holds_nothing_private_and_is_noted(project, worked, tmp_path, format):
+    path = tmp_path.resolve() / "out"
+    project.devs("export", path, "--format", format)
+    text = everything_in(path)
     assert "Repair the parsers" in text
     assert not [word for word in ("nobody-may-see", TOKEN, sha256(SECRET.encode()).hexdigest()) if word in text]
     noted = "SELECT json_extract(payload, '$.path'), step_id FROM events WHERE kind = 'export'"

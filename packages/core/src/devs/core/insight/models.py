@@ -10,7 +10,7 @@ from devs.core.history.models import StepDetail
 # `initial` is what was there when recording began, and `unknown` what changed while it was held up.
 Source = Literal["agent", "user", "git", "initial", "devs", "unknown"]
 Grouping = Literal["session", "agent", "tool", "day", "model", "branch", "prompt"]
-ExportFormat = Literal["sqlite", "jsonl", "parquet"]
+ExportFormat = Literal["sqlite", "jsonl", "parquet", "atif", "otlp"]
 
 
 class Origin(Result):
@@ -92,3 +92,4 @@ class Exported(Result):
     path: str
     format: ExportFormat
     rows: dict[str, int]  # by table
+    files_written: int = 1  # in a folder, those that were new or different

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from devs.core.base.errors import DevsError
@@ -14,7 +15,7 @@ from devs.core.base.settings import problem_with
 from devs.core.store.store import Store
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, ModelPrice
+    from genai_prices.types import ModelInfo, ModelPrice, Provider
 
 
 class Usage(NamedTuple):
@@ -70,6 +71,11 @@ class Prices:
         )
         return round(dollars / 1e6 + rates.request, 12)
 
+    def provider(self, model: str | None) -> str | None:
+        """Who offers the model, as the price list names them."""
+        listed = _listed_model(model.strip().lower()) if model else None
+        return listed[0].id if listed else None
+
     def _rates_of(self, model: str) -> Callable[[Usage], Rates | None]:
         # Only * is special: a name such as opus[1m] has brackets of its own.
         matching = (own for name, own in reversed(self._own.items()) if fnmatchcase(model, name.replace("[", "[[]")))
@@ -78,7 +84,7 @@ class Prices:
             rates = Rates(own["input"], own.get("cache_read", own["input"]), write, write, own["output"])
             return lambda _: rates
         listed = _listed_model(model) if model else None
-        return _ListPrices(listed).rates if listed else lambda _: None
+        return _ListPrices(listed[1]).rates if listed else lambda _: None
 
 
 class _ListPrices:
@@ -115,7 +121,8 @@ def _tiers(price: ModelPrice) -> Iterator[tuple[int, Rates]]:
         yield start, Rates(plain, read, write, hour, output, rate("requests_kcount", size) / 1000)
 
 
-def _listed_model(model: str) -> ModelInfo | None:
+@lru_cache
+def _listed_model(model: str) -> tuple[Provider, ModelInfo] | None:
     from genai_prices.data_snapshot import get_snapshot
 
     # Agents that reach many providers write PROVIDER/MODEL, and Bedrock writes REGION.MAKER.MODEL.
@@ -127,5 +134,5 @@ def _listed_model(model: str) -> ModelInfo | None:
         names.append(("aws", model))
     for provider_id, name in names:
         with suppress(LookupError):
-            return get_snapshot().find_provider_model(name, None, provider_id, None)[1]
+            return get_snapshot().find_provider_model(name, None, provider_id, None)
     return None

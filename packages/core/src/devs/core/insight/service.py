@@ -74,11 +74,16 @@ class Insight:
         since: StepRef | None = None,
         project: str | None = None,
         force: bool = False,
+        session: str | None = None,
     ) -> Exported:
-        """Write a copy to analyse. The format goes by the suffix unless given; `project` names a Parquet partition."""
+        """Write a copy to analyse. The format goes by the suffix unless given.
+
+        `project` names a Parquet partition, or the project in traces. `session` chooses one trajectory or trace.
+        """
         from devs.core.insight.export.run import export
 
-        return export(self._store, os.fspath(path), format, since=since, project=project, force=force)
+        path = os.fspath(path)
+        return export(self._store, path, format, since=since, project=project, force=force, session=session)
 
     @cached_property
     def browsing(self) -> Browsing:

@@ -10,22 +10,22 @@ import pyarrow
 import pyarrow.parquet
 
 from devs.core.insight.export import tables
-from devs.core.insight.export.files import replacing
+from devs.core.insight.export.files import StagedFolder
 from devs.core.insight.export.tables import TABLES, Column, Row, Table
 from devs.core.store.store import Store
 
 _GROUP_ROWS = 50_000
 _GROUP_BYTES = 32 << 20
-_TYPES = {"integer": pyarrow.int64(), "time": pyarrow.timestamp("ms", "UTC")}
+_TYPES = {"integer": pyarrow.int64(), "real": pyarrow.float64(), "time": pyarrow.timestamp("ms", "UTC")}
 
 
-def write_parquet(store: Store, folder: str, since: tuple[str, int], project: str) -> dict[str, int]:
+def write_parquet(store: Store, folder: StagedFolder, since: tuple[str, int], project: str) -> dict[str, int]:
     # A day's file replaces the one exported before, so it has to hold the whole day.
     whole_days = (since[0][:10], 0)
     return {table.name: _write_table(store, table, folder, whole_days, project) for table in TABLES}
 
 
-def _write_table(store: Store, table: Table, folder: str, since: tuple[str, int], project: str) -> int:
+def _write_table(store: Store, table: Table, folder: StagedFolder, since: tuple[str, int], project: str) -> int:
     fields = [(column.name, _TYPES.get(column.type), _portable(table, column)) for column in table.columns]
     fields.append(("recorder_id", None, "(SELECT value FROM recorder_info WHERE name = 'id')"))
     if table.name in ("steps", "events"):
@@ -34,10 +34,9 @@ def _write_table(store: Store, table: Table, folder: str, since: tuple[str, int]
     values = [*(value for _, _, value in fields), f"date({table.at})"]
     count = 0
     for day, rows in groupby(tables.read(store, table, since, values, f"ORDER BY {len(values)}"), itemgetter(-1)):
-        partition = os.path.join(folder, table.name, f"project={quote(os.fsencode(project), '')}", f"day={day}")
-        os.makedirs(partition, exist_ok=True)
+        partition = (table.name, f"project={quote(os.fsencode(project), '')}", f"day={day}")
         with (
-            replacing(os.path.join(partition, f"{store.recorder_id}.parquet")) as path,
+            folder.file(*partition, f"{store.recorder_id}.parquet") as path,
             open(path, "wb") as file,
             pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer,
         ):
@@ -51,9 +50,9 @@ def _portable(table: Table, column: Column) -> str:
     """A column's value, with an id made unique across machines."""
     value = tables.value_of(table, column)
     match column.type:
-        case "text":
+        case "text" | "word":
             return f"CAST({value} AS TEXT)"
-        case "integer":
+        case "integer" | "real":
             return value
         case "time":
             return f"CAST(round((julianday({value}) - 2440587.5) * 86400000) AS INTEGER)"

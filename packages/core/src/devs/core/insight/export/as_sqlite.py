@@ -12,7 +12,7 @@ from devs.core.insight.export import tables
 from devs.core.insight.export.tables import TABLES, Table
 from devs.core.store.store import Store
 
-_TEXT_TYPES = ("text", "time", "sessions")
+_TYPES = {"text": str, "word": str, "time": str, "sessions": str, "real": float}
 _TARGETS = {table.name for table in TABLES}
 
 
@@ -32,13 +32,14 @@ def write_sqlite(store: Store, path: str, since: tuple[str, int]) -> dict[str, i
 
 def _copy(store: Store, db: Database, table: Table, since: tuple[str, int]) -> int:
     made = db.table(table.name).create(
-        {column.name: str if column.type in _TEXT_TYPES else int for column in table.columns},
+        {column.name: _TYPES.get(column.type, int) for column in table.columns},
         pk=table.key[0] if len(table.key) == 1 else table.key or None,
         foreign_keys=[(name, kind, "id") for name, kind in table.columns if kind in _TARGETS and name != "id"],
     )
     with db.conn:
         marks = ", ".join("?" * len(table.columns))
-        db.conn.executemany(f"INSERT INTO {table.name} VALUES ({marks})", tables.read(store, table, since))
+        # Masking can make two paths of one event alike.
+        db.conn.executemany(f"INSERT OR IGNORE INTO {table.name} VALUES ({marks})", tables.read(store, table, since))
     if table.searched:
         made.enable_fts(table.searched, tokenize="porter")
     return made.count
