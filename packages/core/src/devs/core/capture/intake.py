@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 from contextlib import AbstractContextManager
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from devs.core.agents import own_tools
 from devs.core.agents.events import AgentEvent
@@ -11,12 +11,14 @@ from devs.core.agents.plan_tools import PLAN_TOOLS
 from devs.core.base import clock
 from devs.core.capture import background, calls, privacy, sessions, unreported
 from devs.core.capture.calls import OpenCall
-from devs.core.capture.observe import CallEdge, Observation, observing
 from devs.core.store import chain, log, queries
 from devs.core.store.events import NewEvent, conversation, present
 from devs.core.store.events import sessions as session_events
 from devs.core.store.rows import Change
 from devs.core.store.store import Store
+
+if TYPE_CHECKING:  # a read-only call needs no scan, and a hook that works alone pays for each import
+    from devs.core.capture.observe import CallEdge, Observation
 
 _MAX_LOST = 10
 _REPEAT_SECONDS = 5  # the same text with no id, again this soon and with nothing between, is one event sent twice
@@ -98,15 +100,19 @@ class _Intake:
             return event.effect != "read"
         return event.kind in ("prompt", "turn_end", "session_start", "session_end")
 
-    def _recording(self, named: Collection[bytes]) -> AbstractContextManager[Observation | None]:
+    def _recording(self, named: Collection[bytes]) -> AbstractContextManager["Observation | None"]:
         wants_scan = not self.imported and self.details.get("scan", True) and self._wants_scan()
         if wants_scan and not self.spooled:
+            from devs.core.capture.observe import observing
+
             # A watcher can miss a write through mmap or a hard link. The end of a turn can afford to look everywhere.
             return observing(self.store, named=named, full=self.event.kind == "turn_end", call=self._edge())
         self.gap = bool(wants_scan)
         return self.store.transaction()
 
-    def _edge(self) -> CallEdge:
+    def _edge(self) -> "CallEdge":
+        from devs.core.capture.observe import CallEdge
+
         event = self.event
         if event.kind != "call_end":
             return CallEdge(

@@ -13,11 +13,10 @@ from devs.core.agents.events import AgentEvent
 from devs.core.base.errors import BusyError
 from devs.core.base.locate import Location
 from devs.core.capture import intake, sessions, spool
-from devs.core.capture.observe import observe
 from devs.core.capture.spool import PendingEvent
 from devs.core.client.delivery import Delivery
 from devs.core.hook import alerts, followups
-from devs.core.protect import outside
+from devs.core.protect import pending
 from devs.core.store import chain
 from devs.core.store.store import Store
 
@@ -66,11 +65,15 @@ class Recording:
     def _commit(self, events: list[PendingEvent] | None) -> None:
         for event, _, _ in events or ():
             if event.kind == "call_end" and background.is_started(event):
+                from devs.core.protect import outside
+
                 outside.postpone(self._location, pairing(event))
         store = self._store = self._store or self._opener()
         with _within_deadlines(store, self._delivery):
             spool.drain(store)
             if events is None:  # whatever it was about, the files may have changed
+                from devs.core.capture.observe import observe
+
                 observe(store)
             for event, key, process in events or ():
                 self._steps[key] = intake.take(store, event, delivery=key, process=process)
@@ -78,6 +81,10 @@ class Recording:
     def settle(self, events: list[AgentEvent]) -> None:
         """Record what was stopped, and what became of the files that were saved ahead of a call."""
         try:
+            if not any(pending.of_workspace(self._location)):
+                return
+            from devs.core.protect import outside
+
             if self._store and not self._error:
                 with _within_deadlines(self._store, self._delivery):
                     is_pause = events[-1].kind in ("prompt", "turn_end", "session_end")
