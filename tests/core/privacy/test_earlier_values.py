@@ -46,3 +46,16 @@ def test_the_page_masks_text_that_was_recorded_before_it_became_a_secret(project
 
 def test_finding_the_versions_does_not_read_the_whole_history(project):
     assert "env_versions" in project.sh(f'sqlite3 .devs/state.sqlite "EXPLAIN QUERY PLAN {_VERSIONS}"')
+
+
+def test_what_goes_to_another_model_or_to_git_masks_it_too(bare):
+    bare.write({".gitignore": ".env\n"})
+    bare.commit()
+    agent = QuickAgent(bare.init())
+    agent.prompt(f"use {OLD} for the door")
+    agent.shell(f"touch a # {OLD}")
+    bare.write({".env": f"DOOR={OLD}\n"})
+    briefing = bare.devs("resume").out
+    bare.devs("git", "export")
+    for text in (briefing, bare.git("log", "--branches")):
+        assert "use [masked] for the door" in text and OLD not in text

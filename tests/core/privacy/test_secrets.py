@@ -80,6 +80,8 @@ gh auth login --with-token <<< §
 gh secret set DEPLOY --body "§"
 docker login -u me -p § example.com
 sshpass -p § ssh host
+kubectl create secret generic db --from-literal=url=§
+ssh-keygen -t ed25519 -N § -f id
 redis-cli -h cache -a § ping
 htpasswd -bc users me §
 openssl pkcs12 -export -passout pass:§
@@ -268,3 +270,8 @@ def test_an_unclosed_quote_does_not_hide_later_values():
 
 def test_the_password_of_a_url_is_a_value_of_its_own():
     assert env_values(b"URL=postgres://app:swordfish@db/app") == ["postgres://app:swordfish@db/app", "swordfish"]
+
+
+@pytest.mark.parametrize("command", ["cat <<EOF | gh secret set A", "docker login --password-stdin <<'EOF'"])
+def test_a_secret_in_a_here_document_is_masked(command):
+    assert Masker().text(f"{command}\nquiet-badger\nEOF") == f"{command}\n[masked]\nEOF"

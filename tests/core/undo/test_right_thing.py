@@ -109,7 +109,10 @@ def with_teammate(bare, files):
     return agent
 
 
-@pytest.mark.parametrize("command", ["rebase up", "merge up", "pull --ff-only . up", "switch up"])
+BRINGING = ["rebase up", "merge up", "pull --ff-only . up", "switch up", "reset --hard up", "cherry-pick up"]
+
+
+@pytest.mark.parametrize("command", BRINGING)
 def test_a_turn_that_brought_commits_leaves_their_files(bare, command):
     agent = with_teammate(bare, {"f": LINES})
     agent.shell(f"git {command} && echo x > also")
@@ -118,8 +121,39 @@ def test_a_turn_that_brought_commits_leaves_their_files(bare, command):
     assert bare.git("status", "--short") == ""
 
 
-def test_a_bare_undo_of_a_pull_refuses_rather_than_delete_a_teammates_files(bare):
-    with_teammate(bare, {"f": LINES}).shell("git pull --ff-only . up")
+def test_what_a_call_wrote_and_committed_beside_a_merge_is_taken_back(bare):
+    agent = with_teammate(bare, {"f": LINES})
+    agent.shell("git switch -c topic && git merge up && echo x > own && git add own && git commit -m own")
+    bare.devs("undo", "--turn", status=3)
+    assert bare.git("status", "--short").split() == ["D", "own"]
+
+
+def test_a_merge_that_stopped_at_a_conflict_leaves_its_files_too(bare):
+    agent = with_teammate(bare, {"f": LINES})
+    agent.shell("sed -i 's/^line 90$/ours/' f; git commit -am ours")
+    agent.prompt("Merge")
+    agent.shell("git merge up")
+    agent.shell("git checkout --theirs f; echo x > CHANGELOG")
+    agent.shell("git commit -am merged")
+    said = bare.devs("undo", "--turn", status=3).out
+    assert bare.git("status", "--short") == ""
+    paste(bare, said, after="to take those back: ")
+    assert (bare.git("status", "--short"), bare.git("log", "-1", "--format=%s").strip()) == ("", "ours")
+
+
+def test_what_a_reset_to_other_commits_took_away_comes_back(bare):
+    agent = with_teammate(bare, {"f": LINES, "g": "1"})
+    agent.shell("echo x > own; git add own; git commit -m own; echo uncommitted > g")
+    agent.shell("git reset --hard up")
+    said = bare.devs("undo", status=3).out
+    assert bare.git("status", "--short").split() == ["M", "g", "??", "own"]
+    paste(bare, said, after="to take those back: ")
+    assert bare.git("status", "--short").split() == ["M", "g"]
+
+
+@pytest.mark.parametrize("command", BRINGING)
+def test_a_bare_undo_of_a_pull_refuses_rather_than_delete_a_teammates_files(bare, command):
+    with_teammate(bare, {"f": LINES}).shell(f"git {command}")
     assert "hint: devs undo --git" in bare.devs("undo", status=1).err
     assert bare.git("status", "--short") == ""
 
@@ -251,3 +285,23 @@ def test_a_read_only_folder_stays_read_only(bare):
     assert (bare / "d").stat().st_mode & 0o777 == 0o555
     assert (outcome.status, bare.read("d/a")) == ((0, "1") if os.geteuid() == 0 else (3, "2\n"))
     assert "d/a" in outcome.out
+
+
+@pytest.mark.parametrize("first", ["mv data/x x && echo done", "mv data/x a"])
+def test_the_only_copy_outlasts_undoing_its_moves_one_by_one(bare, monkeypatch, first):
+    monkeypatch.setenv("DEVS_PROTECT", "false")
+    agent = begin(bare, {".gitignore": "data/\n", "data/x": "only copy", "a": "1"})
+    name = first.split()[2]
+    agent.shell(first)
+    agent.shell(f"mv {name} y")
+    bare.devs("undo")
+    assert "only copy" in bare.devs("undo", status=3).out
+    assert bare.read(name) == "only copy"
+
+
+def test_a_restore_keeps_a_file_that_was_moved_out_of_a_renamed_ignored_folder(bare):
+    agent = begin(bare, {".gitignore": "data/\n", "data/x": "only copy"})
+    first = agent.shell("mv data public")
+    agent.shell("mv public/x z")
+    bare.devs("restore", first, "--before")
+    assert bare.read("public/x") == "only copy"

@@ -1,6 +1,7 @@
 """What a shell command's text says about the files that it is likely to write. It only weighs whose a change is."""
 
 import os
+import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -17,8 +18,18 @@ def _names(text: str) -> frozenset[str]:
 
 _READERS = _names(
     "cat cd cut diff du echo egrep export false grep head jq less ls ps pwd rg set sleep source stat tail tee test"
-    " tr tree true wait watch wc which . [ [["
+    " tr tree true wait watch wc which . [ [[ date df file journalctl kill lsof nl pgrep ping pkill printf stty top"
 )
+# These only read, unless an argument matches.
+_WRITING_ARGUMENTS = {
+    "curl": r"-[a-zA-Z]*[oO]|--(output|remote-name)",
+    "find": r"-(delete|exec|ok|fprint|fls)",
+    "gh": r"checkout$|clone$|download$|merge$|sync$",
+    "sed": r"-[a-zA-Z]*i|--in-place|.*\bw ",
+    "sort": r"-[a-zA-Z]*o|--output",
+}
+_CHECKING_SCRIPT = r"(run[-_]?)?(tests?|checks?|e2e|ci|verify)(\.\w+)?|test_\w+\.py|.+[._](test|spec)\.\w+"
+_INTERPRETERS = r"(ba|z)?sh|python[\d.]*|node|ruby|perl"
 _GIT_READERS = _names("blame diff fetch grep log ls-files push show status")
 _CHECKERS = _names(
     "ava bats ctest cypress flake8 jest mocha mypy nox phpunit playwright py.test pylint pyright pytest rspec"
@@ -79,9 +90,12 @@ def _activity(words: list[str]) -> Activity:
     if not words or words[0] in _READERS or (words[0] == "git" and not _GIT_READERS.isdisjoint(words[1:2])):
         return "reads"
     program, arguments = words[0], words[1:]
+    if program in _WRITING_ARGUMENTS:
+        return "writes" if any(re.match(_WRITING_ARGUMENTS[program], word) for word in arguments) else "reads"
     if any(word.rpartition(":")[2] in _REWRITING or word.startswith(_REWRITING_OPTIONS) for word in arguments):
         return "writes"
-    if program in _CHECKERS:
+    script = os.path.basename(arguments[0]) if arguments and re.fullmatch(_INTERPRETERS, program) else program
+    if program in _CHECKERS or script == "--test" or re.fullmatch(_CHECKING_SCRIPT, script):
         return "checks"
     if program in _SERVERS:
         return _task(arguments) or "serves"

@@ -30,6 +30,8 @@ _ARGUMENTS = (
     ("-password ", _OPTIONS + "-w "),  # security add-generic-password
     ("secret set ", _OPTIONS + "(?:-b|--body|--value)[ =]"),  # gh, az
     ("secretsmanager ", _OPTIONS + "--secret-string[ =]"),
+    ("create secret ", _OPTIONS + r"""--from-literal[ =]["']?[\w.-]{1,64}+="""),  # kubectl
+    ("ssh-keygen ", _OPTIONS + "-[NP] "),
     ("add-authtoken ", ""),  # ngrok
     ("ConvertTo-SecureString ", "(?:-String )?"),
     ("IDENTIFIED ", r"(?:WITH \w{1,40}+ )?BY (?=\\?['\"])"),
@@ -49,6 +51,12 @@ _PIPED = (
     + _READS_A_SECRET
 )
 _HERE_STRING = _READS_A_SECRET + r"[^\n|;&<]{0,200}+<<< ?" + _VALUE
+_HERE_DOCUMENT = r"<<-? ?[\"']?\w{1,20}+[\"']?"
+_FIRST_LINE = r"[^\n]{0,200}+\n(\S{1,4096}+)\n"
+_HERE_DOCUMENTS = (
+    _READS_A_SECRET + r"[^\n|;&<]{0,200}+" + _HERE_DOCUMENT + _FIRST_LINE,
+    _HERE_DOCUMENT + r" ?\|[^\n|;&]{0,200}?(?<=[\s|])" + _READS_A_SECRET + _FIRST_LINE,
+)
 
 
 def command_secrets(text: str) -> list[Span]:
@@ -58,8 +66,8 @@ def command_secrets(text: str) -> list[Span]:
     sources = [literal + lead + _VALUE for literal, lead in rules if literal in text]
     if "|" in text and ("echo " in text or "printf " in text):
         sources.append(_PIPED)
-    if "<" in text and "<<<" in text:  # one character is found many times faster
-        sources.append(_HERE_STRING)
+    if "<" in text and "<<" in text:  # one character is found many times faster
+        sources += (_HERE_STRING, *_HERE_DOCUMENTS)
     if not sources:
         return []
     values = (match.span(match.lastindex or 0) for source in sources for match in pattern(source).finditer(text))

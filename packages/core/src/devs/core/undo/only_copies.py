@@ -18,6 +18,7 @@ from devs.core.undo import hints
 from devs.core.undo.write_plan import WritePlan
 
 _CLOCK_TICK = 0.02  # seconds by which the time on a file can lag behind the clock
+_MAKING_NO_FILE = ("mv", "cd", "mkdir", "rmdir", "rm", "ls", "echo", "cat", "head", "wc", "pwd", "chmod", "test", "[")
 
 
 def keep_moved_in(plan: WritePlan, taken_back: Iterable[Observed]) -> None:
@@ -25,13 +26,21 @@ def keep_moved_in(plan: WritePlan, taken_back: Iterable[Observed]) -> None:
     store = plan.store
     by_step: dict[int, list[Change]] = defaultdict(list)
     moved_on: dict[bytes, set[bytes]] = defaultdict(set)  # by content, the paths that came to hold it
-    replaced = set()
+    replaced, first_seen = set(), []
     for _, step_id, change in taken_back:
-        if change.alters_disk and change.new and change.new.is_file and change.new.size and change.new.sha256:
-            by_step[step_id].append(change)
-            moved_on[change.new.sha256].add(change.path)
+        if change.new and change.new.is_file and change.new.size and change.new.sha256:
+            if change.alters_disk:
+                by_step[step_id].append(change)
+                moved_on[change.new.sha256].add(change.path)
+            elif change.old is None:
+                first_seen.append(change)
         if change.old:
             replaced.add((change.path, change.old.sha256))
+    for change in first_seen:  # as in a folder that was ignored until it was renamed
+        assert change.new and change.new.sha256
+        was_moved = change.new.sha256 in moved_on and (change.path, change.new.sha256) in replaced
+        if was_moved and plan.paths.takes(change.path) and plan.current(change.path) is None:
+            plan.set(change.path, change.new)
     for step_id, changes in by_step.items():
         command = log.payload_of(store, step_id).get("command") or ""
         step = queries.step(store, step_id) if re.search(r"(?<![\w.-])mv\s", command) else None
@@ -64,8 +73,22 @@ def _moved_in(
         times = list(_modified_times(plan, moved_on[change.new.sha256], change.new.sha256))
         if any((change.new.size, time) in put_back for time in times):
             continue
-        if min(times) / 1e9 < began - _CLOCK_TICK if times else change.old is None and _only_moves(command):
+        if times and min(times) / 1e9 < began - _CLOCK_TICK:
             yield change
+        elif _was_rewritten(plan, change.path) if times else change.old is None:
+            if _only_moves(command) and all(size != change.new.size for size, _ in put_back):
+                yield change
+
+
+def _was_rewritten(plan: WritePlan, path: bytes) -> bool:
+    """Whether devs last wrote it, as when it took back a later `mv`. Its time then tells nothing."""
+    kind = plan.store.value(
+        "SELECT s.kind FROM change_log c JOIN step_rows s ON s.id = c.step_id WHERE c.workspace_id = ? AND c.path = ?"
+        " ORDER BY c.event_id DESC LIMIT 1",
+        plan.store.workspace_id,
+        path,
+    )
+    return kind in ("undo", "redo", "restore")
 
 
 def _put_back_by_the_vault(plan: WritePlan, step: StepRow) -> set[tuple[int, int]]:
@@ -90,4 +113,6 @@ def _only_moves(command: str) -> bool:
         simple = shell.commands(command)
     except ValueError:
         return False
-    return all(not one.output_is_redirected and one.words[:1] in (["mv"], ["cd"], ["mkdir"], ["ls"]) for one in simple)
+    programs = (one.words[1:] if one.words[:1] == ["sudo"] else one.words for one in simple)
+    is_redirected = any(one.output_is_redirected for one in simple)
+    return not is_redirected and all(words and words[0] in _MAKING_NO_FILE for words in programs)

@@ -35,7 +35,7 @@ def plan_reversal(
     store, chosen = plan.store, {step.id for step in steps}
     by_path: dict[bytes, list[Observed]] = defaultdict(list)
     keeps_commits = verb == "undo" and not (plan.git or force) and (cautious or plan.paths.is_whole)
-    brought = pulled.brought_by_git(store, chosen, with_switches=cautious) if keeps_commits else {}
+    brought = pulled.brought_by_git(store, steps) if keeps_commits else {}
     spares_manual = (cautious or not by_number) and not force
     left_to_git: dict[int, list[bytes]] = defaultdict(list)
     for step in steps:
@@ -59,7 +59,7 @@ def plan_reversal(
     for path in side_effects.plan_effects(plan, undone, steps, file_steps, verb=verb, force=force, cautious=cautious):
         by_path.pop(path, None)
     losses = unrecorded.describe_losses(store, steps)
-    pulled.name_what_is_left(plan, left_to_git)
+    pulled.name_what_is_left(plan, left_to_git, brought)
     if not (plan.reverses or plan.omitted):
         where = f" in {plan.paths}" if plan.paths.paths else ""
         raise DevsError(

@@ -8,6 +8,7 @@ from devs.core.agents.own_tools import IS_OWN_CALL
 from devs.core.base import paths
 from devs.core.history import order, states
 from devs.core.history.undone import Undone
+from devs.core.privacy.secrets import Masker
 from devs.core.store import log, queries, side_effects
 from devs.core.store.derive.plans import PlanRow
 from devs.core.store.queries import STEP_ROWS, StepRow
@@ -80,7 +81,7 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
     calls = [step for step in steps if step.kind == "tool"]
     since = next((step for step in work if not step.imported), work[0]).id if work else plan.event_id if plan else END
     files = {file.path: file for file in _files(store, calls, undone, until)}
-    return Recollection(
+    found = Recollection(
         heading=_heading(store, session, until),
         plan=plan,
         goal=next(filter(None, (_goal(store, one, until) for one in reversed(line))), None),
@@ -101,6 +102,32 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
         ],
         state=_state(store, until),
         side_effects=_side_effects(store, calls, undone, until),
+    )
+    return _masked(found, store.masker)
+
+
+def _masked(found: Recollection, masker: Masker) -> Recollection:
+    """Again, since an env file may have gained a value after it was recorded, and a briefing goes to another model."""
+    mask, plan = masker.text, found.plan
+
+    def call(row: CallRow) -> CallRow:
+        return row._replace(call=mask(row.call), output=mask(row.output))
+
+    if plan:
+        tasks = tuple(one._replace(title=mask(one.title), description=mask(one.description)) for one in plan.tasks)
+        plan = plan._replace(title=mask(plan.title), overview=mask(plan.overview), tasks=tasks)
+    return found._replace(
+        heading=mask(found.heading),
+        plan=plan,
+        goal=found.goal and mask(found.goal),
+        goal_before=found.goal_before and mask(found.goal_before),
+        requests=list(map(mask, found.requests)),
+        last_reply=found.last_reply and mask(found.last_reply),
+        notes=[note._replace(text=mask(note.text)) for note in found.notes],
+        last_failure=found.last_failure and call(found.last_failure),
+        in_flight=list(map(call, found.in_flight)),
+        recent=[step._replace(summary=mask(step.summary)) for step in found.recent],
+        state=masker.json(found.state),
     )
 
 

@@ -47,9 +47,11 @@ def groups_after(store: Store, workspace_id: int, event_id: int, by: str) -> lis
 
 
 def message(store: Store, steps: list[ExportedStep], by: str) -> str:
+    mask = store.masker.text  # again, since an env file may have gained a value since
+    steps = [step._replace(summary=mask(step.summary)) for step in steps]
     last = steps[-1]
     prompt = str(log.payload_of(store, last.prompt_id).get("text", "")) if by != "snapshot" else ""
-    prompt = _plain(prompt[:_MAX_PROMPT]).strip()
+    prompt = _plain(mask(prompt)[:_MAX_PROMPT]).strip()
     if log.facts_of(store, last.id).get("first"):
         title = "Files as they were when recording began"
     else:
