@@ -41,6 +41,21 @@ def test_droids_prompt_and_failed_call_come_from_its_transcript_in_time(project,
     assert project.sql(changes) == [("error", "half.o"), ("ok", "whole.o")]
 
 
+@pytest.mark.parametrize("has_stopped", [False, True])
+def test_a_bare_undo_takes_back_a_command_of_droids_that_failed(project, tmp_path, has_stopped):
+    (path := tmp_path / "s.jsonl").write_text('{"type": "session_start", "id": "s", "title": ""}\n')
+    project.write({"a.py": "1"})
+    hook = hooks_of(project, "droid", transcript_path=str(path), tool_name="Execute")
+    droid_says(path, "assistant", {"type": "tool_use", "id": "1", "name": "Execute", "input": {"command": "./codemod"}})
+    hook("PreToolUse", tool_input={"command": "./codemod"})
+    project.write({"a.py": "half"})
+    droid_says(path, "user", {"type": "tool_result", "tool_use_id": "1", "is_error": True, "content": "Error: 2"})
+    if has_stopped:
+        hook("Stop")
+    project.devs("undo")
+    assert project.read("a.py") == "1"
+
+
 def test_cline_gets_its_prompt_from_its_store_and_its_briefing_with_its_first_result(project, home):
     project.devs("note", "Carry on with the quince importer", "--kind", "handoff")
     (folder := home / ".cline/data/sessions/s").mkdir(parents=True)

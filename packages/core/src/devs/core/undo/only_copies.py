@@ -73,11 +73,10 @@ def _moved_in(
         times = list(_modified_times(plan, moved_on[change.new.sha256], change.new.sha256))
         if any((change.new.size, time) in put_back for time in times):
             continue
-        if times and min(times) / 1e9 < began - _CLOCK_TICK:
+        is_older = bool(times) and min(times) / 1e9 < began - _CLOCK_TICK
+        is_undated = _was_rewritten(plan, change.path) if times else change.old is None
+        if is_older or (is_undated and _only_moves(command) and all(size != change.new.size for size, _ in put_back)):
             yield change
-        elif _was_rewritten(plan, change.path) if times else change.old is None:
-            if _only_moves(command) and all(size != change.new.size for size, _ in put_back):
-                yield change
 
 
 def _was_rewritten(plan: WritePlan, path: bytes) -> bool:
