@@ -15,15 +15,11 @@ def project(folding_project):
     return folding_project.init()
 
 
-def contents(project):
-    """An ignored name keeps its new spelling, under which the old one still opens it."""
-    return {path.lower(): entry for path, entry in project.tree().items()}
-
-
 @pytest.mark.parametrize(
     "command",
     [
         "rm -r DATA",
+        "mv top.csv tmp && mv tmp Top.csv",
         "echo new > data/tmp && mv data/tmp data/ROWS",
         "rm top.csv && echo new > TOP.csv",
         "rm -r data/in && mkdir data/IN && echo new > data/IN/Deep",
@@ -32,13 +28,13 @@ def contents(project):
     ],
 )
 def test_ignored_data_comes_back_whatever_spelling_destroyed_it(project, command):
-    before = contents(project)
+    before = project.tree()
     step = QuickAgent(project).shell(command)
-    after = contents(project)
+    after = project.tree()
     project.devs("undo", step)
-    assert contents(project) == before
+    assert project.tree() == before
     project.devs("redo")
-    assert contents(project) == after
+    assert project.tree() == after
 
 
 def test_the_finders_file_in_ignored_data_never_blocks_an_undo(bare):

@@ -5,7 +5,8 @@ from contextlib import closing, suppress
 
 import apsw
 
-from devs.core.protect import copier, databases, ignored, saved_paths
+from devs.core.platform.folding import folds_names
+from devs.core.protect import copier, databases, ignored, saved_paths, spellings
 from devs.core.protect.copier import Copier
 from devs.core.protect.copying import spare_space
 from devs.core.protect.inventory import DISK_FULL, Inventory, Row, inventory_of
@@ -76,6 +77,9 @@ def _settle(edge: Edge, inventory: Inventory, differences: list[Difference]) -> 
             new = Copier(inventory, edge.store.settings.protect_size, until).copy(new, as_it_is=True)
             inventory.put([new])
         effects += filter(None, [databases.effect_of(edge, inventory, old, new)])
+    gone = [old.path for _, old, new in differences if new is None]
+    if gone and edge.has_owner and folds_names(inventory.root):
+        effects += spellings.effects(inventory.root, gone)
     # Undo goes backwards, and so makes the folders before the databases in them.
     if effects := effects + ignored.effects(
         edge, inventory, files, has_other_losses=any(one.change == "deleted" for one in effects)
@@ -122,10 +126,14 @@ def _is_little(rows: list[Row]) -> bool:
 
 
 def plan(request: Request, recorded: RecordedEffect) -> Action | None:
+    if recorded.effect.change == spellings.CHANGE:
+        return spellings.plan(recorded.effect)
     return (databases.plan if recorded.effect.kind == databases.KIND else saved_paths.plan)(request, recorded)
 
 
 def apply(store: Store, action: Action) -> Applied:
+    if spellings.CHANGE in action.data:
+        return spellings.apply(store.root, action)
     return (databases.apply if action.kind == databases.KIND else saved_paths.apply)(store, action)
 
 

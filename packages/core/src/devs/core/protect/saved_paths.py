@@ -10,6 +10,7 @@ from devs.core.agents.settings_files import HOOK_SETTINGS
 from devs.core.base import paths
 from devs.core.files import sqlite_files
 from devs.core.files.writeback import TEMPORARY_NAME
+from devs.core.platform.folding import as_on_disk
 from devs.core.platform.open_files import writers
 from devs.core.protect import copying, disk
 from devs.core.protect.copying import Budget, NotSavedError
@@ -203,7 +204,8 @@ def _write(entry: Entry, items: list[Item]) -> dict[str, str]:
 def put_back(entry: Entry, item: Item) -> None:
     """Write one saved file or symlink to its place, in one rename. The caller has saved what is there."""
     assert item.content is not None
-    path = entry.place(item)
+    # Inside the workspace, another spelling of the name is a side effect of its own.
+    path = as_on_disk(entry.place(item), os.path.dirname(entry.place(item))) if entry.is_inside else entry.place(item)
     temporary = os.path.dirname(path) + b"/" + TEMPORARY_NAME
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with suppress(FileNotFoundError):
