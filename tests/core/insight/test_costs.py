@@ -95,6 +95,13 @@ def test_an_unknown_model_is_not_priced_and_never_zero(project, session):
     assert found["cost_usd"] == 0.3 and "homemade" in found["cost_note"]
 
 
+def test_a_well_known_model_is_priced_though_an_env_file_names_it(project, session, act):
+    act({".env": f"MODEL={SONNET}\nOTHER=our-secret-model\n"})
+    for model in (SONNET, "our-secret-model"):
+        session.usage(model, 100_000, 0)
+    assert costs(project, "model") == {SONNET: 0.3, "[masked]": None}
+
+
 def test_rows_of_the_first_release_say_that_their_cache_writes_are_unknown(bare):
     plant(bare, 1)
     (row,) = bare.json("stats", "--by", "model")

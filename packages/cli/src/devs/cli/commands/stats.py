@@ -76,7 +76,7 @@ def _cost_notes(total: StatsRow) -> Iterator[str | None]:
         yield "Cost is an estimate at list prices, or at your own where you set them."
     yield total.cost_note
     if total.unpriced_models:
-        yield "To price a model: devs config set prices 'MODEL input=3 output=15'"
+        yield "To price a model, add `MODEL input=3 output=15` to the setting `prices`."
 
 
 def _lines(rows: list[StatsRow], total: StatsRow, by: str) -> Iterator[str]:

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from typing import Literal
 
 from devs.core.base.paths import escape
+from devs.core.privacy.patterns import pattern
 from devs.core.store.events import NewEvent, present
 from devs.core.store.rows import Json
 
 Role = Literal["user", "assistant", "system"]
 Mark = Literal["compaction", "turn_end"]
 CallStatus = Literal["ok", "error", "denied", "interrupted"]
+
+# An env file often names the model too. Masked, its responses could never be priced.
+_PUBLIC_MODEL = r"(?:[a-z-]{1,12}[/.]){0,2}(?:claude|gpt|gemini|qwen|deepseek)[a-z\d]{0,3}(?:[-.:@][a-z\d]{1,9}){0,8}"
 
 
 def text(
@@ -47,7 +51,8 @@ def usage(
 ) -> NewEvent:
     """`tokens` counts the input, the cached input and the output; `cache_writes` all, and those kept for an hour."""
     facts = {"response": response, "tokens": tokens} | present(cache_writes=cache_writes, total=is_total or None)
-    return NewEvent("usage", present(model=model), facts)
+    is_public = bool(model and pattern(_PUBLIC_MODEL).fullmatch(model))
+    return NewEvent("usage", present(model=model), facts, verbatim=is_public)
 
 
 def call_start(
