@@ -1,5 +1,7 @@
 """What recording costs, beside a commit to a hidden git repository and beside starting Python.
 
+These are single hooks of the Python client. `steps` has what a whole call costs an agent.
+
 scripts/bench recording [small] [large] [contents] [api] [locked] [history]
 With no names, all but the slow `history`. `history=N` writes N events instead of 1,000,000.
 """
@@ -127,8 +129,6 @@ def tree_of_files(folder: Path, *, large: bool) -> None:
     report(f"{label}: hook before a call, alone / commit", before, baseline, at_most=1.5 if large else 2)
     report(f"{label}: hook after an edit, alone / commit", after, baseline, at_most=1.5 if large else 2)
     with resident(tree) as pid:
-        step, baseline = side_by_side(agent.step, git.commit, rounds=11 if large else 21)
-        report(f"{label}: step, with the resident / commit", step, baseline, at_most=1 / 8 if large else 1)
         hooks_with_resident(label, agent)
         if sys.platform == "linux":
             peak = int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
