@@ -1,9 +1,11 @@
-"""`why` against `git blame`, and the page's first screen on a long record against a short one.
+"""`why` against `git blame`, and the page's first screen on a long record against a short one, and
+likewise a conversation's.
 
-Give `why` or `page` to run only that part.
+Give `why`, `page` or `conversation` to run only that part.
 """
 
 import random
+import shutil
 import sys
 import threading
 from collections.abc import Iterator
@@ -11,6 +13,8 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import add_history, report, run, scratch, side_by_side
 from devs.cli.ui.server import Server
@@ -87,12 +91,16 @@ def repeat_history(root: Path, events: int) -> None:
         store.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-@contextmanager
-def serving(root: Path, events: int) -> Iterator[str]:
+def long_record(root: Path, events: int) -> Path:
     root.mkdir()
     Recorder.init(root)
     add_history(root, 1000)
     repeat_history(root, events)
+    return root
+
+
+@contextmanager
+def serving(root: Path) -> Iterator[str]:
     server = Server(str(root))
     thread = threading.Thread(target=server.run)
     thread.start()
@@ -114,15 +122,50 @@ def first_screen(url: str) -> None:
 
 
 def page(folder: Path) -> None:
-    with serving(folder / "long", 1_000_000) as long, serving(folder / "short", 1000) as short:
+    roots = long_record(folder / "long", 1_000_000), long_record(folder / "short", 1000)
+    with serving(roots[0]) as long, serving(roots[1]) as short:
         times = side_by_side(lambda: first_screen(long), lambda: first_screen(short))
     report("the page's first screen, 1,000,000 events / 1,000", *times, at_most=2)
 
 
+def talk(root: Path, steps: int) -> str:
+    """Record a session of turns that each have a prompt, a reply in Markdown, two calls and another reply."""
+    root.mkdir()
+    Recorder.init(root)
+    with Recorder.open(root) as recorder, recorder.session("claude") as session:
+        for turn in range(steps // 5):
+            prompt = session.prompt(f"Explain part {turn}")
+            session.reply(f"I will read **part {turn}** and its `tests`.")
+            for name in ("Read", "Grep"):
+                with session.tool(name, {"pattern": f"part_{turn}"}, effect="read") as call:
+                    call.output = f"part_{turn} = 1\n" * 40
+            session.reply(
+                f"## Part {turn}\n\n- It is set once.\n- It is read twice.\n\n```python\npart_{turn} = 1\n```"
+            )
+        return recorder.timeline.step(prompt).session_id or ""
+
+
+def conversation(folder: Path) -> None:
+    """In Chromium, from asking for the address until the replies are drawn."""
+    sessions = {steps: talk(folder / f"talk-{steps}", steps) for steps in (5000, 50)}
+    with serving(folder / "talk-5000") as long, serving(folder / "talk-50") as short, sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+        def read(url: str, session: str) -> None:
+            tab.goto("about:blank")
+            tab.goto(f"{url}#/conversation?session={session}")
+            tab.wait_for_function("() => document.querySelector('.reply') !== null")
+
+        times = side_by_side(lambda: read(long, sessions[5000]), lambda: read(short, sessions[50]))
+    report("opening a conversation, 5,000 steps / 50", *times, at_most=2)
+
+
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["why", "page"]
+    parts = sys.argv[1:] or ["why", "page", "conversation"]
     with scratch() as folder:
         for places in (1, 4) if "why" in parts else ():
             why(folder / f"why-{places}", places)
         if "page" in parts:
             page(folder)
+        if "conversation" in parts:
+            conversation(folder)

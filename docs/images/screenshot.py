@@ -1,4 +1,4 @@
-"""Makes timeline.png and timeline-dark.png from a scripted session: `python -m docs.images.screenshot`."""
+"""Makes review.png and review-dark.png from a scripted session: `python -m docs.images.screenshot`."""
 
 import os
 import shutil
@@ -42,6 +42,8 @@ DISCOUNTED = (
         "            subtotal -= self.coupon.off(subtotal)\n"
         "        return round(subtotal *",
     )
+    .replace("def add(self, cents: int)", "def add(self, cents: int, count: int = 1)")
+    .replace("append(cents)", "extend([cents] * count)")
 )
 COUPONS = """\
 from dataclasses import dataclass
@@ -72,7 +74,7 @@ def write(root: Path, files: dict[str, str]) -> None:
 
 
 def play(recorder: Recorder, minutes_ago: list[float]) -> int:
-    """Record the story, and return the step to show."""
+    """Record the story, and return the prompt to review."""
     root = Path(recorder.root)
 
     def edit(session: LiveSession, tool: str, files: dict[str, str]) -> int:
@@ -98,24 +100,26 @@ def play(recorder: Recorder, minutes_ago: list[float]) -> int:
         shell(session, "pytest -q", "11 passed")
     minutes_ago[0] = 14
     session = recorder.session("claude")
-    session.prompt("Add percentage coupons to the cart. Take them off before tax.")
+    prompt = session.prompt("Add percentage coupons to the cart. Take them off before tax.")
     with session.tool("Grep", {"pattern": "TAX_RATE"}, effect="read"):
         pass
     with session.tool("Read", effect="read", paths=["shop/cart.py"]):
         pass
     edit(session, "Write", {"tests/test_coupons.py": TEST})
-    shell(session, "pytest -q tests/test_coupons.py", "No module named 'shop.coupons'", fails=True)
-    with session.tool("Edit", effect="edit", paths=["shop/cart.py", "shop/coupons.py"]) as shown:
+    shell(session, "pytest -q tests/test_coupons.py", "1 failed in 0.08s", fails=True)
+    with session.tool("Edit", effect="edit", paths=["shop/cart.py", "shop/coupons.py"]):
         write(root, {"shop/cart.py": DISCOUNTED, "shop/coupons.py": COUPONS})
-    shell(session, "pytest -q", "12 passed")
-    session.reply("Coupons now come off the subtotal before tax. All 12 tests pass.")
+    shell(session, "pytest -q", "12 passed in 0.31s")
+    edit(session, "Edit", {"shop/prices.py": "TAX_RATE = 0.20\nMAX_DISCOUNT = 50\n"})
+    session.usage("claude-sonnet-4-5", 212_000, 4100, cached_tokens=180_000)
+    session.reply("A `Coupon` now comes off the subtotal **before tax**. All 12 tests pass.")
     session.prompt("Clean up anything we no longer need")
     shell(session, "rm -r migrations")
     session.reply("I removed the migrations folder, as nothing imports it.")
     recorder.history.undo()
     session.prompt("The database needs those. Only remove unused imports.")
     shell(session, "ruff check --select F401 --fix .", "All checks passed!")
-    return shown.step
+    return prompt
 
 
 def main() -> None:
@@ -135,20 +139,20 @@ def main() -> None:
         with patch.object(clock, "now", now):
             Recorder.init(root)
             with Recorder.open(root) as recorder:
-                step = play(recorder, minutes_ago)
-        server = Server(str(root))
+                prompt = play(recorder, minutes_ago)
+        server = Server(str(root), allow_undo=True)
         thread = threading.Thread(target=server.run)
         thread.start()
         try:
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                for scheme, name in (("light", "timeline.png"), ("dark", "timeline-dark.png")):
+                for scheme, name in (("light", "review.png"), ("dark", "review-dark.png")):
                     size = {"width": 1440, "height": 860}
                     page = browser.new_page(viewport=size, color_scheme=scheme, device_scale_factor=1.5)
-                    page.goto(f"{server.url}#/timeline?step={step}")
-                    for selector in (".diff", ".session .title", ".row[aria-current]"):
+                    page.goto(f"{server.url}#/review?prompt={prompt}")
+                    page.locator(".margin input").nth(2).check()
+                    for selector in (".undo-bar :text('1 hunk')", ".session .title"):
                         page.wait_for_selector(selector)
-                    page.eval_on_selector(".timeline", "list => list.scrollTo(0, list.scrollHeight)")
                     page.screenshot(path=os.path.join(os.path.dirname(__file__), name), animations="disabled")
         finally:
             server.stop()

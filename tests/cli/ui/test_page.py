@@ -290,8 +290,8 @@ def test_an_imported_conversation_reads_in_full_and_a_hit_opens_there(project, s
         path.write_text("".join(json.dumps(record) + "\n" for record in records))
 
     def call(name, output, **given):
-        use = {"type": "tool_use", "id": name, "name": name, "input": given}
-        return ("assistant", [use]), ("user", [{"type": "tool_result", "tool_use_id": name, "content": output}])
+        use = {"type": "tool_use", "id": str(given), "name": name, "input": given}
+        return ("assistant", [use]), ("user", [{"type": "tool_result", "tool_use_id": str(given), "content": output}])
 
     def reply(text):
         return "assistant", [{"type": "text", "text": text}]

@@ -143,7 +143,8 @@ def test_the_page_neither_shows_nor_writes_what_is_outside_the_project(project, 
     assert done["omitted"] and outside.read_text() == "gone\n" and not (project.root / "inside").exists()
 
 
-def test_a_branch_is_reviewed_with_its_diffs(project, agent, server):
+def test_a_branch_is_reviewed_with_its_diffs_and_undone_by_hunk(project, agent, undoing_server):
+    server = undoing_server
     project.write({"start": "\n"})
     project.commit()
     agent.prompt("Greet")
@@ -151,3 +152,7 @@ def test_a_branch_is_reviewed_with_its_diffs(project, agent, server):
     project.commit()
     (file,) = json.loads(fetch(server.url, "/api/review?commits=HEAD~1..HEAD&TOKEN").text)["files"]
     assert file["diff"]["rows"][-1] == ["+", None, 1, ["hello"]]
+    chosen = {"commits": "HEAD~1..HEAD", "hunks": [file["hunks"][0]["id"]]}
+    post(server, "undo", **chosen, preview=post(server, "undo", **chosen)["preview"])
+    assert not (project.root / "greeting").exists()
+    assert "no step of that range" in post(server, "undo", commits="HEAD~1..HEAD")["error"]

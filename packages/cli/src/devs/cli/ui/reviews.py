@@ -18,6 +18,7 @@ _KEY = secrets.token_bytes(32)
 class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    commits: str | None = None
     prompt: str | None = None
     session: str | None = None
     paths: list[str] = []
@@ -66,19 +67,20 @@ def _file_diff(file: ReviewedFile, mask: diffs.Mask, is_whole: bool) -> dict[str
 def undo(recorder: Recorder, body: bytes) -> dict[str, Any]:
     """Preview an undo; or do it, if it is still what the preview showed."""
     request = _parse(body)
-    if request.prompt is None and request.session is None:
-        raise DevsError("choose a prompt or a session to undo")
-    hunks: list[Hunk] = []
-    if request.hunks:
-        files = recorder.review(prompt=request.prompt, session=request.session, hunks=True).files
-        hunks = [hunk for file in files for hunk in file.hunks or () if _hunk_id(hunk) in request.hunks]
-        if len(hunks) != len(set(request.hunks)):
-            raise ConflictError("a ticked hunk has changed since it was shown", "tick the hunks again")
+    if request.commits is None and request.prompt is None and request.session is None:
+        raise DevsError("choose a prompt, a session or a git range to undo")
+    found = recorder.review(request.commits, prompt=request.prompt, session=request.session, hunks=True)
+    hunks = [hunk for file in found.files for hunk in file.hunks or () if _hunk_id(hunk) in request.hunks]
+    if len(hunks) != len(set(request.hunks)):
+        raise ConflictError("a ticked hunk has changed since it was shown", "tick the hunks again")
+    if not found.choice:
+        raise DevsError("no step of that range is left to undo here")
+    steps = [] if request.commits is None else found.choice.split()
 
     def perform(*, dry_run: bool) -> WriteResult:
         # `for_agent` is what keeps it inside the project.
         return recorder.history.undo(
-            prompt=request.prompt, session=request.session, paths=request.paths, lines=hunks, dry_run=dry_run,
+            *steps, prompt=request.prompt, session=request.session, paths=request.paths, lines=hunks, dry_run=dry_run,
             for_agent=True,
         )  # fmt: skip
 

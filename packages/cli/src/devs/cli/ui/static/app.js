@@ -21,7 +21,7 @@ const VIEWS = {
 };
 const SESSION_VIEWS = ["timeline", "conversation", "review"];
 const POLL_MILLISECONDS = 1000;
-const POLLS_PER_LOOK_AT_DISK = 5;
+const POLLS_PER_RETRY = 5; // for what can change while the record does not
 const UNKNOWN = -1;
 
 const [main, detail, sidebar, search, live] = ["view", "detail", "sessions", "search", "live"].map((id) => document.getElementById(id));
@@ -43,6 +43,7 @@ async function navigate() {
   if (address !== viewAddress) search.value = route.q ?? "";
   viewAddress = address;
   drawSessions();
+  if (isNew) sidebar.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   const make = Object.hasOwn(VIEWS, route.view) ? VIEWS[route.view] : timelineView;
   await Promise.all([showStep(route), isNew && view.show(make, route, state)]);
   if (view.state !== state) return;
@@ -123,7 +124,7 @@ async function follow() {
       const isBehind = latest !== position;
       position = latest;
       if (isBehind) await Promise.all([loadSessions(), panel.refresh(), view.refresh()]);
-      else if (view.shown?.readsDisk && ++polls % POLLS_PER_LOOK_AT_DISK === 0) await view.refresh();
+      else if ((view.shown?.readsDisk || view.shown?.hasFailed) && ++polls % POLLS_PER_RETRY === 0) await view.refresh();
       setLive(true);
     }
   } catch {

@@ -149,8 +149,8 @@ async function call(step, reader, isOpen) {
     if (!state.calls.has(step.id)) state.calls.set(step.id, { isLong: step.id === sought && reader.words.length > 0 });
     const own = state.calls.get(step.id);
     const answer = await askForStep(step.id, own);
-    const inTimeline = el("a.link", { href: link({ session: step.session_id, step: step.id }) }, "Show in the timeline");
-    return el(".body", answer.prose && tree(answer.prose), stepBody(answer, own, pane), el("p.note", inTimeline));
+    const inTimeline = el("a.link", { href: link({ session: step.session_id, step: step.id }) }, "In the timeline");
+    return el(".body", answer.prose && tree(answer.prose), stepBody(answer, own, pane, inTimeline));
   }
   const heading = el(`.row${step.undone ? ".undone" : ""}`, rowParts(step));
   return asSought(await fold(".call", `call ${step.id}`, isOpen || step.id === sought, reader, heading, body), step, reader);

@@ -54,7 +54,7 @@ function commands(step, devs) {
 }
 
 /** What a step changed, and a call's input and output. */
-export function stepBody(answer, state, pane) {
+export function stepBody(answer, state, pane, ...links) {
   const { step, todos, edits, other_input: input } = answer;
   const section = (title, ...body) => body.flat(Infinity).some(Boolean) && el("section", title && el("h3", title), body);
   const diff = (one) => diffTable(one, showWhole(one.path, state, pane));
@@ -79,11 +79,12 @@ export function stepBody(answer, state, pane) {
     section("Side effects", step.side_effects.map((effect) => el(".effect", effectLine(effect)))),
     section("", todos.length > 0 && el("ul.todos", todos.map(todo))),
     section(
-      step.status === "ok" ? "Edit" : "Edit that was asked for",
+      step.status === "ok" ? "" : "Edit that was asked for",
       (!answer.diffs.length || state.isLong) && edits.map((edit) => el(".file", el(".file-name", pathName(edit.path)), diff(edit))),
     ),
     section("Input", value(withoutCommand(input, step.command), block)),
-    isRepeated ? output && moreButton("Show the output", showAll) : section("Output", output),
+    !isRepeated && section("Output", output),
+    el(".facts.links", isRepeated && el("button.link", { onclick: showAll }, "Whole call"), links),
   ];
 }
 

@@ -9,6 +9,7 @@ const NEAR_END = 40;
 
 export class Pane {
   #drawing = 0;
+  #latest = null;
 
   constructor(node, drawn) {
     Object.assign(this, { node, drawn });
@@ -25,7 +26,7 @@ export class Pane {
 
   clear() {
     this.#drawing++;
-    this.make = this.route = this.state = this.drawnState = this.shown = null;
+    this.#latest = this.make = this.route = this.state = this.drawnState = this.shown = null;
     fill(this.node);
   }
 
@@ -36,31 +37,32 @@ export class Pane {
   }
 
   /** After the record has changed. It throws if the server is gone, and leaves what is shown. */
-  refresh = () => this.#draw((error) => error.isRefusal || !this.shown);
+  refresh = () => (this.#latest = this.#draw((error) => error.isRefusal));
 
-  redraw = () => this.#draw(() => true);
+  redraw = () => (this.#latest = this.#draw(() => true));
 
   async #draw(isShown) {
     if (!this.make) return;
     const [number, state] = [++this.#drawing, this.state];
     const made = await this.make(this.route, state, this).catch((error) => {
       if (!isShown(error)) throw error;
-      return { nodes: [failure(error)] };
+      return { nodes: [failure(error)], hasFailed: true };
     });
-    if (number !== this.#drawing) return;
+    if (number !== this.#drawing) return this.#latest;
     const follows = made.followsEnd && this.isAtEnd();
     if (this.drawnState) this.drawnState.place = placeIn(this.#list);
     if (this.drawnState === state) update(this.node, made.nodes);
     else fill(this.node, made.nodes);
     this.node.removeAttribute("aria-busy");
+    Object.assign(this, { shown: made, drawnState: made.hasFailed ? null : state });
+    if (made.hasFailed) return;
     const list = this.#list;
     if (follows || (!state.isDrawn && made.opensAtEnd)) list.scrollTop = list.scrollHeight;
-    else if (state.isDrawn) returnTo(list, state.place);
+    else if (state.place) returnTo(list, state.place);
     const opensAt = state.scrollTo ?? (!state.isDrawn && made.opensAt);
     const [sought] = [opensAt || []].flat().flatMap((selector) => list.querySelector(selector) ?? []);
     sought?.scrollIntoView({ block: state.scrollTo ? "start" : "center" });
     Object.assign(state, { isDrawn: true, scrollTo: null });
-    Object.assign(this, { shown: made, drawnState: state });
     this.drawn?.();
   }
 }
@@ -70,7 +72,9 @@ const topOf = (node) => node.getBoundingClientRect().top;
 /** The first few things in sight, since any one of them may be gone afterwards. A prompt sticks, so it tells nothing. */
 function placeIn(list) {
   const [top, marks] = [topOf(list), []];
-  for (const node of list.scrollTop || list.querySelector(":scope > .more:first-child") ? list.querySelectorAll("[data-id]:not(.prompt)") : []) {
+  // A reader at the very top is to see what is added there, unless it is the earlier steps that they asked for.
+  const isAtTop = !list.scrollTop && !list.querySelector(":is(.scroll, .thread) > .more:first-child");
+  for (const node of isAtTop ? [] : list.querySelectorAll("[data-id]:not(.prompt)")) {
     const box = node.getBoundingClientRect();
     if (box.bottom > top && !node.querySelector("[data-id]") && marks.push([node.dataset.id, box.top - top]) === 5) break;
   }

@@ -19,7 +19,7 @@ export async function reviewView(route, state, pane) {
   const tabs = session && sessionTabs(session, route.session && "review");
   const bar = el(".bar", el("h1", review.title ? `Review of ${review.title}` : "Review"), rangeForm(route), tabs);
   if (review.error) return { nodes: [bar, el(".scroll", empty("Nothing to review", review.error.message))] };
-  if (review.choice) state.chosen = Object.fromEntries([review.choice.slice(2).split(" ")]);
+  state.chosen = route.commits ? chosen : Object.fromEntries([review.choice.slice(2).split(" ")]);
   const hunks = review.files.flatMap((file) => file.hunks ?? []);
   state.ticked = new Set(hunks.map((hunk) => hunk.id).filter((id) => state.ticked?.has(id)));
   const shown = review.files.filter((file) => file.diff);
