@@ -56,7 +56,15 @@ def review(
             observe(store)
     with store.reading():
         if commits is not None:
-            return _of_commits(store, commits, patches)
+            found = _of_commits(store, commits, patches)
+            if hunks:
+                here = "id IN (SELECT value FROM json_each(?)) AND +workspace_id = ? ORDER BY id"
+                behind = queries.steps_where(store, here, json.dumps(found.steps), store.workspace_id)
+                by_path = standing_by_path(store, turns.changing_calls(store, behind))
+                standing = sorted({one.step_id for observed in by_path.values() for one in observed})
+                found.choice = " ".join(map(str, standing)) or None
+                _add_hunks(store, found, by_path)
+            return found
         if not is_chosen:
             prompt, session = _last_that_changed(store)
         steps = turns.select(store, "review", turn=turn, prompt=prompt, session=session, since=since)
@@ -72,13 +80,17 @@ def review(
             found.next = [f"{devs} diff {choice}", f"{devs} undo {choice} -p"] if found.files else []
             found.next.append(f"{devs} undo {choice}{'' if found.files else ' --dry-run'}")
         if hunks:
-            by_file = defaultdict(list)
-            for hunk in hunks_of(store, by_path if is_here else {}):
-                hunk.command = f"devs undo {choice} {shlex.quote(f'--lines={hunk.lines}')}"
-                by_file[hunk.path].append(hunk)
-            for file in found.files:
-                file.hunks = by_file[file.path]
+            _add_hunks(store, found, by_path if is_here else {})
         return found
+
+
+def _add_hunks(store: Store, found: Review, by_path: dict[bytes, list[Observed]]) -> None:
+    by_file = defaultdict(list)
+    for hunk in hunks_of(store, by_path):
+        hunk.command = f"devs undo {found.choice} {shlex.quote(f'--lines={hunk.lines}')}"
+        by_file[hunk.path].append(hunk)
+    for file in found.files:
+        file.hunks = by_file[file.path]
 
 
 def _last_that_changed(store: Store) -> tuple[int | None, str | None]:

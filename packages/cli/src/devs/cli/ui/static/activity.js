@@ -89,7 +89,7 @@ function chart(days) {
   return el(
     "section.card",
     el(
-      ".about",
+      ".about.wraps",
       el("h2", `Tool calls per ${width === 1 ? "day" : width === 7 ? "week" : `${width / 7} weeks`}`),
       el("span.total", el("i.key.passed"), "went through", el("i.key.failed"), "failed or denied"),
     ),

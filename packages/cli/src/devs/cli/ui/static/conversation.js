@@ -4,7 +4,7 @@ import { askForStep, stepBody } from "./detail.js";
 import { agentTag, badge, clock, day, el, empty, markWords, moment, moreButton, plural, tree } from "./dom.js";
 import { Excerpt } from "./excerpt.js";
 import { ask, link } from "./route.js";
-import { rowParts, sessionTabs, tone } from "./rows.js";
+import { rowParts, sessionTabs } from "./rows.js";
 
 const PAGE_STEPS = 60;
 const MOST_UNFOLDED = 12;
@@ -130,12 +130,11 @@ async function calls(steps, reader) {
   const isNotable = (step) => step.is_edit_or_plan && steps.filter((one) => one.is_edit_or_plan).length <= MOST_UNFOLDED;
   if (steps.length === 1) return el(".calls", await call(steps[0], reader, false));
   const tools = Map.groupBy(steps, (step) => (step.kind === "tool" ? step.summary.split(" ")[0] : step.kind));
-  const count = (test, word) => steps.some(test) && el("span.badge", { "data-word": word }, `${steps.filter(test).length} ${word}`);
+  const statuses = Map.groupBy(steps.filter((step) => step.status && step.status !== "ok"), (step) => step.status);
   const heading = [
     el("b", plural(steps.length, steps.every((step) => step.kind === "tool") ? "call" : "step")),
     el("span.said", [...tools].map(([tool, own]) => (own.length > 1 ? `${tool} ×${own.length}` : tool)).join(", ")),
-    count((step) => step.status === "running", "running"),
-    count((step) => tone(step) === "problem", "failed"),
+    [...statuses].map(([status, own]) => el("span.badge", { "data-word": status }, `${own.length} ${status === "error" ? "failed" : status}`)),
   ];
   // A run that has grown from one call, which was being read, stays open.
   const isOpen = steps.some((step) => step.id === reader.sought || reader.state.folds.get(`call ${step.id}`));

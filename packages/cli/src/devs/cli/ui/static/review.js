@@ -26,7 +26,7 @@ export async function reviewView(route, state, pane) {
   const moreFiles = () => pane.redraw((state.files = shown.length + MORE_FILES));
   const body = el(
     ".review",
-    el(".summary", figures(review), asked(review), checks(review), fileList(review, state, pane), lists(review)),
+    el(".summary", figures(review), asked(review), checks(review), warnings(review), fileList(review, state, pane), background(review)),
     el(
       ".changes",
       shown.map((file, index) => fileCard(file, index, review, state, pane)),
@@ -75,24 +75,31 @@ function asked({ prompts, reply }) {
         prompts.length > 1 && el("a.link", { href: link({ view: "review", prompt: step }) }, "Review this turn"),
       ),
     );
-  return [card("Asked", prompts.map(prompt)), card("Replied", reply && el(".last-reply", { tabindex: 0 }, tree(reply)))];
+  return [card("Asked", prompts.length > 0 && el(".bounded", prompts.map(prompt))), card("Replied", reply && el(".last-reply", { tabindex: 0 }, tree(reply)))];
 }
+
+const checkLine = ({ step, command, evidence, status }) => item(step, el("span.subject", { title: evidence ?? command }, command), badge(status));
 
 const checks = (review) =>
   card(
     "Checks",
     el("p.verdict", review.verdict),
-    review.checks.map((check) => item(check.step, el("span.subject", { title: check.evidence ?? check.command }, check.command), badge(check.status))),
+    el(".bounded", review.checks.toReversed().map(checkLine)),
   );
 
-function lists(review) {
+function warnings(review) {
   const testChange = ({ path, change, name }) => el(".item", badge(change), pathName(path), el("span.subject", name));
-  const commit = (one) => el("a.item", { href: link({ view: "review", commits: one.commit }) }, el("code", one.commit.slice(0, 7)), one.subject);
-  const notes = [...review.omitted.map(({ path, reason }) => `${path}: ${reason}`), ...(review.files.length ? review.notes : [])];
   return [
     card("Side effects", review.side_effects.map((effect) => item(effect.step, effectLine(effect)))),
     card("Stopped calls", review.stopped.map((one) => item(one.step, el("span.subject", { title: one.reason }, one.call)))),
     card("Deleted or skipped tests", review.test_changes.map(testChange)),
+  ];
+}
+
+function background(review) {
+  const commit = (one) => el("a.item", { href: link({ view: "review", commits: one.commit }) }, el("code", one.commit.slice(0, 7)), one.subject);
+  const notes = [...review.omitted.map(({ path, reason }) => `${path}: ${reason}`), ...(review.files.length ? review.notes : [])];
+  return [
     card("Decisions", review.decisions.map((one) => item(one.step, el("span", one.text)))),
     card("Commits", review.commits.map(commit)),
     card("Notes", notes.map((note) => el("p.note", note))),
@@ -147,6 +154,6 @@ function fileCard(file, index, review, state, pane) {
     ),
     diffTable(file.diff, showAll, hasTicks && ((row) => hunkTick(atRow.get(row)))),
     !file.diff.row_count && file.added === null && !file.private && !file.is_folder && el("p.note", "No lines to show: it is binary, too large or no longer kept."),
-    !file.is_as_left && file.hunks.length > 0 && [el("p.note", "It was edited since. This is what can still be taken back:"), file.hunks.map(asNow)],
+    !file.is_as_left && file.hunks.length > 0 && [el("p.note", "The file has changed since. This is what an undo can take back:"), file.hunks.map(asNow)],
   );
 }
