@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from devs.core.maintenance.models import Backup, Collection, Erasure
     from devs.core.maintenance.verify import Verification
 
+MAX_OUTPUT_DAYS = 36_500
+
 
 class Upkeep:
     def __init__(self, store: Store) -> None:
@@ -30,11 +32,16 @@ class Upkeep:
 
         return back_up(self._store, os.path.abspath(path), force=force)
 
-    def gc(self, *, dry_run: bool = False) -> Collection:
-        """Drop the file versions that retention does not keep, and give the space back."""
+    def gc(self, *, dry_run: bool = False, output_days: int | None = None) -> Collection:
+        """Drop the file versions that retention does not keep, and give the space back.
+
+        With `output_days`, also cut the bulky output of calls older than that down to its two ends, for good.
+        """
         from devs.core.maintenance.gc import collect
 
-        return collect(self._store, dry_run=dry_run)
+        if output_days is not None and not 0 <= output_days <= MAX_OUTPUT_DAYS:
+            raise DevsError(f"the days must be from 0 to {MAX_OUTPUT_DAYS:,}", "devs gc --output-days 30 --dry-run")
+        return collect(self._store, dry_run=dry_run, output_days=output_days)
 
     def erase(
         self,

@@ -32,8 +32,8 @@ _OWN_SEARCH = re.compile(r"^(?:mcp\W*_*)?devs[\W_]+search$|(?:^|[\s;&|(/])devs (
 _LEADING_FOLDERS = re.compile(r"(?<![\w/:.@~-])[\w.@~-]*+/(?:[\w.@-]++/){3,}")
 # What devs puts in place of text that it does not keep. It says nothing about the step.
 _PLACEHOLDER = re.compile(
-    r"\[(?:[^\[\]\n]{1,120}, not kept|image|erased|masked|nested too deeply|\d+ (?:characters|more items) cut"
-    r"|\.\.\. cut to fit \.\.\.)\]"
+    r"\[(?:[^\[\]\n]{1,120}, not kept|image|erased|masked|nested too deeply"
+    r"|\d+ (?:characters|more items) (?:cut|aged out)|\.\.\. cut to fit \.\.\.)\]"
 )
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -63,7 +63,7 @@ def file_document(path: bytes, content: bytes, masker: Masker) -> Document:
 
 def step_document(source: StepText, lead_in: str = "") -> Document:
     """`lead_in` is what was said just before a call. Payloads were masked when they were recorded."""
-    step, opening, result, changed_paths = source
+    step, opening, result, changed_paths, stored, result_event_id = source
     touched = dict.fromkeys((*map(str, opening.get("paths") or ()), *map(escape, changed_paths)))
     if step.kind == "tool":
         tool = str(opening.get("tool") or "")
@@ -100,7 +100,7 @@ def step_document(source: StepText, lead_in: str = "") -> Document:
             name_words=searchable(_PLACEHOLDER.sub("", f"{step.summary} {str(purpose or '')[:200]}")),
             gist=gist,
         )
-    return Document.of(entries)
+    return Document.of(entries, content=stored)._replace(result_event_id=result_event_id)
 
 
 def text_to_embed(path: str | None, within: Sequence[str], text: str) -> str:

@@ -1,6 +1,5 @@
 """Removing something for good. One transaction changes the record; then every other place is scrubbed."""
 
-import json
 import os
 from contextlib import closing, suppress
 
@@ -18,7 +17,7 @@ from devs.core.maintenance.models import Erasure
 from devs.core.maintenance.replay import Replay, sibling
 from devs.core.plans import plan_log
 from devs.core.search import writer as search_index
-from devs.core.store import chain, contents, intents, log
+from devs.core.store import contents, intents, log, redactions
 from devs.core.store.derive import plans
 from devs.core.store.events import upkeep as upkeep_events
 from devs.core.store.rows import Event, Json
@@ -132,15 +131,18 @@ def _change_record(store: Store, target: Target, edits: _Edits, versions: set[by
             other.db.execute("DELETE FROM transcript_bookmarks")  # they name folders and branches
             if not (edits.payloads or versions):
                 return None
-            bodies = {event_id: _salted(left) for event_id, left in edits.payloads.items()}
-            digests = {event_id: chain.payload_digest(*body) if body else b"" for event_id, body in bodies.items()}
+            bodies = {
+                event_id: None if left is None else redactions.salted(log.encode_payload(left))
+                for event_id, left in edits.payloads.items()
+            }
+            digests = redactions.digests(bodies)
             author = store.author or ""
             is_itself_erased = target.out_of_bytes(os.fsencode(author)) != os.fsencode(author)
             tombstone = upkeep_events.erase(
                 target.word, None if is_itself_erased else author or None, digests, versions
             )
             step = log.append(other, tombstone, step=log.NEW_STEP)
-            _replace_payloads(other, bodies, step)
+            redactions.replace(other, bodies, step)
             _drop_versions(other, versions)
             replay.install()
     return step
@@ -153,21 +155,6 @@ def _refuse_if_needed(store: Store, versions: set[bytes], unusable: list[int]) -
         intent = intents.unfinished(store, workspace_id)
         if intent and any(new and new.sha256 in versions for _, _, new in intent.writes):
             raise DevsError(f"step {intent.step_id} is unfinished, and needs a version that would go", "devs recover")
-
-
-def _salted(payload: Json | None) -> tuple[bytes, str] | None:
-    if payload is None:
-        return None
-    return os.urandom(16), json.dumps(payload, separators=(",", ":"), ensure_ascii=False)
-
-
-def _replace_payloads(store: Store, bodies: dict[int, tuple[bytes, str] | None], tombstone: int) -> None:
-    for event_id, body in bodies.items():
-        if not store.value("SELECT 1 FROM erased_payloads WHERE event_id = ?", event_id):
-            store.db.execute("INSERT INTO erased_payloads VALUES (?,?)", (event_id, tombstone))
-        store.db.execute("DELETE FROM event_payloads WHERE event_id = ?", (event_id,))
-        if body:
-            store.db.execute("INSERT INTO event_payloads VALUES (?,?,?)", (event_id, *body))
 
 
 def _drop_versions(store: Store, versions: set[bytes]) -> None:

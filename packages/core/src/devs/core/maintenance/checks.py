@@ -13,12 +13,13 @@ from devs.core.base.errors import DamagedError
 from devs.core.maintenance import tables
 from devs.core.maintenance.replay import Replay
 from devs.core.store import chain, contents, log
+from devs.core.store.redactions import TOMBSTONE_KINDS
 from devs.core.store.rows import CHANGE_COLUMNS
 from devs.core.store.store import Store
 from devs.core.store.survivor import Head
 
 _MAX_FAULTS = 100
-_FACTS_OF_ERASURES = "FROM event_log e, json_each(e.facts, '$.{}') j WHERE e.kind IN ('erase', 'recover')"
+_FACTS_OF_ERASURES = f"FROM event_log e, json_each(e.facts, '$.{{}}') j WHERE e.kind IN ({TOMBSTONE_KINDS}, 'recover')"
 
 
 class Fault(NamedTuple):

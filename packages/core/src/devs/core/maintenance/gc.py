@@ -3,22 +3,23 @@
 import os
 from contextlib import suppress
 
-from devs.core.maintenance import copies, retention
+from devs.core.maintenance import ageing, copies, retention
 from devs.core.maintenance.locks import upkeep_lock
 from devs.core.maintenance.models import Collection
 from devs.core.protect import upkeep
 from devs.core.store.store import Store
 
 
-def collect(store: Store, *, dry_run: bool) -> Collection:
+def collect(store: Store, *, dry_run: bool, output_days: int | None = None) -> Collection:
     with upkeep_lock(store.location):
         before = _size(store)
         pruned = retention.prune(store, dry_run=dry_run)
         released = upkeep.prune(store, on_request=True, dry_run=dry_run)
+        aged = ageing.Aged() if output_days is None else ageing.age_output(store, output_days, dry_run=dry_run)
         if not dry_run:
             retention.give_space_back(store)
             # The survivor's backup still holds what was dropped.
-            if (pruned.versions and copies.backed_up_at(store)) or copies.is_backup_due(store):
+            if ((pruned.versions or aged.outputs) and copies.backed_up_at(store)) or copies.is_backup_due(store):
                 copies.try_to_renew_backup(store)
         return Collection(
             dry_run=dry_run,
@@ -30,6 +31,8 @@ def collect(store: Store, *, dry_run: bool) -> Collection:
             vault_entries=len(released),
             vault_bytes=sum(one.size for one in released),
             vault_steps=sorted({one.step for one in released if one.step}),
+            aged_outputs=aged.outputs,
+            aged_bytes=aged.saved_bytes,
         )
 
 

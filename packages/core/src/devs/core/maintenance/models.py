@@ -19,6 +19,8 @@ class Collection(Result):
     vault_entries: int = 0  # dropped from the vault
     vault_bytes: int = 0  # that those held
     vault_steps: list[int] = Field(default_factory=list)  # whose side effects can no longer be undone
+    aged_outputs: int = 0  # results of calls that were cut down to their two ends
+    aged_bytes: int = 0  # that this saved, apart from the search index
 
 
 class Backup(Result):

@@ -15,6 +15,7 @@ from devs.core.recovery.carving import carve
 from devs.core.recovery.layouts import layouts
 from devs.core.store import chain, contents
 from devs.core.store.migrations import FORMAT_VERSION
+from devs.core.store.redactions import TOMBSTONE_KINDS
 from devs.core.store.rows import CHANGE_COLUMNS
 from devs.core.store.store import MAIN_WORKSPACE, Store
 
@@ -135,7 +136,7 @@ def _take_events(store: Store, trusted: set[int]) -> Salvaged:
     db.execute(
         "CREATE TEMP TABLE found_redactions (id INTEGER PRIMARY KEY, digest); INSERT OR REPLACE INTO found_redactions"
         " SELECT CAST(j.key AS INTEGER), j.value FROM found_event_log e, json_each(iif(json_valid(facts), facts, '{}'),"
-        " '$.payloads') j WHERE kind = 'erase' ORDER BY e.id"
+        f" '$.payloads') j WHERE kind IN ({TOMBSTONE_KINDS}) ORDER BY e.id"
     )
     previous, event_id, at = chain.GENESIS, 1, None
     while True:
@@ -167,7 +168,7 @@ def _take_events(store: Store, trusted: set[int]) -> Salvaged:
     db.execute(
         "INSERT INTO erased_payloads (event_id, tombstone_id)"
         " SELECT x.id, min(e.id) FROM event_log e, json_each(e.facts, '$.payloads') j"
-        " JOIN event_log x ON x.id = CAST(j.key AS INTEGER) WHERE e.kind = 'erase' GROUP BY x.id"
+        f" JOIN event_log x ON x.id = CAST(j.key AS INTEGER) WHERE e.kind IN ({TOMBSTONE_KINDS}) GROUP BY x.id"
     )
     return salvaged
 

@@ -17,6 +17,7 @@ else:
 Scope = Literal["code", "history"]
 
 _MIN_PREFIX_SIZE = 8  # zstd takes no less
+_PACKING: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}  # so that a wrong prefix is noticed
 
 
 class IndexDamagedError(DamagedError):
@@ -48,10 +49,11 @@ class Document(NamedTuple):
     entries: Sequence[Entry]
     packed: bytes
     language: str | None
+    result_event_id: int | None = None  # of a step that is packed against `payload_text`
 
     @classmethod
     def of(cls, entries: Sequence[Entry], language: str | None = None, content: bytes = b"") -> "Document":
-        """A file's `content` is in the recorder already, so what the entries repeat of it takes almost no room."""
+        """`content` is in the recorder already, so what the entries repeat of it takes almost no room."""
         if not entries:
             return cls(entries, b"", language)
         # The texts follow the JSON as they are, since its escapes would break up every repeat.
@@ -60,13 +62,15 @@ class Document(NamedTuple):
         ]
         texts = "".join([entry.text + (entry.body_words or "") for entry in entries])
         plain = f"{json.dumps(heads, separators=(',', ':'))}\n{texts}".encode("utf-8", "surrogatepass")
-        return cls(entries, zstd.compress(plain, 3, zstd_dict=_as_prefix(content)), language)
+        return cls(entries, zstd.compress(plain, options=_PACKING, zstd_dict=_as_prefix(content)), language)
 
 
 def load_entries(store: Store, document_id: int) -> list[Entry]:
-    packed, sha256 = store.row("SELECT entries, sha256 FROM search_documents WHERE id = ?", document_id)
+    select = "SELECT entries, sha256, step_id, result_event_id FROM search_documents WHERE id = ?"
+    packed, sha256, step_id, result_event_id = store.row(select, document_id)
     try:
-        prefix = _as_prefix(contents.read(store, sha256) if sha256 else b"")
+        content = b"" if result_event_id is None else payload_text(store, step_id, result_event_id)
+        prefix = _as_prefix(contents.read(store, sha256) if sha256 else content)
         heads, _, texts = zstd.decompress(packed, prefix).decode("utf-8", "surrogatepass").partition("\n")
         entries, stop = [], 0
         for head in json.loads(heads):
@@ -79,6 +83,13 @@ def load_entries(store: Store, document_id: int) -> list[Entry]:
     except (DamagedError, zstd.ZstdError, ValueError, TypeError) as error:
         raise IndexDamagedError("the text index is damaged", "devs index --fresh") from error
     return entries
+
+
+def payload_text(store: Store, step_id: int, result_event_id: int) -> bytes:
+    """A step's payloads without JSON's commonest escapes, which would break up what its entries repeat of them."""
+    select = "SELECT CAST(body AS BLOB) FROM event_payloads WHERE event_id IN (?, ?) ORDER BY event_id"
+    text = b"".join(store.column(select, step_id, result_event_id))
+    return text.replace(b"\\n", b"\n").replace(b"\\t", b"\t").replace(b'\\"', b'"')
 
 
 def _as_prefix(content: bytes) -> "tuple[zstd.ZstdDict, int] | None":

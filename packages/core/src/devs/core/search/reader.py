@@ -91,13 +91,12 @@ class IndexReader:
 
     def keyed_chunk_ids(self, scope: Scope, after: int) -> list[int]:
         """The later chunks that get a vector. Those of history come newest first, by the time of their steps."""
-        sql = f"SELECT c.id FROM {_CHUNKS} {{}} WHERE c.id > ? AND +c.key IS NOT NULL {{}}"
-        if scope == "code":
-            return self._store.column(sql.format("", "AND +d.path IS NOT NULL ORDER BY c.id"), after)
-        by_time = sql.format(
-            "LEFT JOIN step_rows s ON s.id = d.step_id", "AND +d.path IS NULL ORDER BY s.at DESC, c.id"
+        sql = (
+            f"SELECT c.id FROM {_CHUNKS} LEFT JOIN step_rows s ON s.id = d.step_id"
+            " WHERE c.id > ? AND +c.key IS NOT NULL AND (d.path IS NOT NULL) = ?"
+            " ORDER BY s.at DESC, s.id DESC, c.id"
         )
-        return self._store.column(by_time, after)
+        return self._store.column(sql, after, scope == "code")
 
     def chunks(self, ids: Sequence[int]) -> list[Match]:
         """Those that still exist, in the order given."""

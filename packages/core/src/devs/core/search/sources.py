@@ -9,6 +9,7 @@ from devs.core.base import paths
 from devs.core.git.dirs import read_quietly
 from devs.core.git.status import changed_paths
 from devs.core.history.lookup import find_session, find_workspace
+from devs.core.search.entries import payload_text
 from devs.core.store import contents, log
 from devs.core.store.rows import Json
 from devs.core.store.store import Store
@@ -38,6 +39,8 @@ class StepText(NamedTuple):
     opening: Json
     result: Json
     changed_paths: list[bytes]
+    stored: bytes = b""  # what its document is packed against
+    result_event_id: int | None = None  # the last event of that
 
 
 class PastVersion(NamedTuple):
@@ -153,7 +156,9 @@ class Sources:
             " AND event_id NOT IN (SELECT first_event_id FROM workspace_rows WHERE first_event_id NOTNULL) LIMIT ?3",
             *(step.id, end_event_id, _MAX_PATHS_OF_A_STEP),
         )
-        return StepText(step, log.payload_of(self._store, step.id), log.payload_of(self._store, result_event_id), paths)
+        opening, result = (log.payload_of(self._store, event_id) for event_id in (step.id, result_event_id))
+        last = result_event_id or 0
+        return StepText(step, opening, result, paths, payload_text(self._store, step.id, last), last)
 
     def lead_ins(self, step_ids: Collection[int]) -> dict[int, int]:
         """For the calls among and around these steps, the prompt or message that came shortly before each.

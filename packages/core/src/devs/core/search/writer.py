@@ -10,6 +10,8 @@ from devs.core.search.sources import readable_sha256
 from devs.core.store import log, write_lock
 from devs.core.store.store import Store
 
+_PAGES_MERGED_AT_ONCE = 200
+
 
 class IndexEmptiedError(Exception):
     """The index was emptied after this text was read, perhaps to erase that very text. Start over."""
@@ -39,6 +41,32 @@ def forget_content(store: Store, content_id: int) -> None:
             _delete(store, "code", document_id)
     except IndexDamagedError:
         clear(store)
+
+
+def forget_steps(store: Store, step_ids: Sequence[int]) -> None:
+    """Take steps out, in the transaction that is about to change their payloads. The next search takes them in anew."""
+    try:
+        for step_id in step_ids:
+            if document_id := store.value("SELECT id FROM search_documents WHERE step_id = ?", step_id):
+                _delete(store, "history", document_id)
+    except IndexDamagedError:
+        clear(store)
+    rewind = "UPDATE search_progress SET value = min(value, ?) WHERE name = 'history'"
+    store.db.execute(rewind, (min(step_ids) - 1,))
+
+
+def compact_history(store: Store) -> None:
+    """FTS5 frees the words of deleted chunks only when it merges its segments."""
+    merge = "INSERT INTO search_history (search_history, rank) VALUES ('merge', ?)"
+    pages = -_PAGES_MERGED_AT_ONCE  # a negative number starts a merge of all segments, and a positive one continues it
+    while True:
+        write_lock.give_way(store.location.recorder_dir)
+        with store.transaction():
+            before = store.db.total_changes()
+            store.db.execute(merge, (pages,))
+            if store.db.total_changes() - before < 2:
+                return
+        pages = _PAGES_MERGED_AT_ONCE
 
 
 class IndexWriter:
@@ -165,8 +193,8 @@ class IndexWriter:
     ) -> int:
         db = self._store.db
         db.execute(
-            "INSERT INTO search_documents VALUES (NULL,?,?,?,?,?)",
-            (path, sha256, document.language, step_id, document.packed),
+            "INSERT INTO search_documents VALUES (NULL,?,?,?,?,?,?)",
+            (path, sha256, document.language, step_id, document.packed, document.result_event_id),
         )
         document_id = db.last_insert_rowid()
         db.executemany(

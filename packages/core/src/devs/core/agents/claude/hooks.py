@@ -25,6 +25,14 @@ _READ_TOOLS = frozenset(
     | {"TodoRead", "TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "EnterPlanMode", "ExitPlanMode"}
     | {"Agent", "Task"}  # a subagent's own calls are hooked
 )
+# The fields in which a result only repeats a call's input.
+_ECHOED_INPUT = {
+    "Edit": ("oldString", "newString"),
+    "MultiEdit": ("edits",),
+    "Agent": ("prompt",),
+    "Task": ("prompt",),
+    "TodoWrite": ("oldTodos", "newTodos"),
+}
 _DENIAL_PHRASES = (
     "pretooluse:",
     "doesn't want to proceed",
@@ -84,6 +92,8 @@ def describe_call(tool: str, input: Any) -> Description:
 
 
 def trim_output(tool: str, output: Any) -> Any:
+    if member(output, "userModified") is not True:
+        output = without(output, *_ECHOED_INPUT.get(tool, ()))
     if tool in _EDIT_TOOLS:
         return without(output, "originalFile", "originalFileContents", "content", "original_file", "updated_file")
     if tool == "Read" and isinstance(member(output, "file"), dict):

@@ -34,6 +34,11 @@ def erase(what: str, author: str | None, payloads: Mapping[int, bytes], contents
     return NewEvent("erase", {"summary": f"erase a {what}", "author": author}, facts)
 
 
+def age(payloads: Mapping[int, bytes]) -> NewEvent:
+    """Tool output was cut down by `gc`. `payloads` gives the digest of what is left of each result."""
+    return NewEvent("age", facts={"payloads": {event: digest.hex() for event, digest in payloads.items()}})
+
+
 def recover(
     action: str, summary: str, author: str | None, damage: Damage, *, lost: int, altered: int, lost_versions: int
 ) -> NewEvent:
