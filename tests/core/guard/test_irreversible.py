@@ -80,6 +80,31 @@ git push origin +topic:release/2 → release/2
 git push origin :master → deletes master
 git switch topic && git switch develop && git push -f → develop
 git push --mirror backup → every branch
+git push -f origin "$(git branch --show-current)" → the history of main
+[ "$(git branch --show-current)" = main ] && git push -f → the history of main
+git switch topic; git branch -M main; git push -f → the history of main
+git switch topic; git switch -; git push -f → the history of main
+/bin/RM --rec ~ → the home folder
+su - postgres -c 'dropdb shop' → shop
+flock /tmp/lock -c 'dropdb shop' → shop
+sudo -s <<EOF¶rm -rf /¶EOF → everything
+aws-vault exec prod -- terraform destroy → infrastructure
+yarn workspace api prisma --schema a.prisma migrate reset → wipes
+alembic -c a.ini downgrade base → wipes
+heroku run rails db:reset → wipes
+fly ssh console -C 'rails db:reset' → wipes
+make reset-db → drops the database shop
+docker run --rm --net host -v pgdata:/d alpine sh -c 'rm -rf /d/*' → the container volume pgdata
+docker run --rm -v ~:/h alpine rm -rf /h → the home folder
+docker exec pg rm -rf /var/lib/postgresql/data → in a container
+psql -c 'delete from only users u returning id' → every row of users
+psql -c 'alter table users drop email' → the column email
+psql -c 'do $$ begin drop table users; end $$' → the table users
+psql -c 'drop table users; create table users (a int)' → the table users
+psql -c '\i drop.sql' → the schema public
+wrangler d1 execute shop --remote --command 'drop table users' → the table users
+gh api -X DELETE repos/me/shop → repo me/shop
+aws s3 sync --exclude '*.map' . s3://shop --delete → s3://shop
 """
 
 RUN = r"""
@@ -127,6 +152,20 @@ git push --force-with-lease origin main
 git push -f origin topic; git push origin --delete topic
 git checkout -b topic && git push -f
 git push --force --dry-run
+git push -f origin release-notes
+git switch topic; git checkout main drop.sql; git push -f
+docker compose exec web rm -rfv tmp/cache
+docker compose run -e RAILS_ENV=test web rails db:reset
+docker run -v ~:/h:ro -v cache:/c alpine rm -rf /h /c/old
+kubectl delete pods --all
+npm run test:db; make clean; make -n reset-db
+psql -c 'create function f() returns void as $$ begin null; truncate a; end $$ language plpgsql'
+psql -c 'alter table a drop constraint b; create table t (a int); drop table t'
+mysql -e 'select "a; drop table b" # c; drop table d'
+wrangler d1 execute shop --local --command 'drop table users'
+goose create reset sql; supabase migration new delete; alembic downgrade base --sql
+gh api -X DELETE repos/me/shop/labels/old
+sudo -l dropdb shop
 """
 
 
@@ -136,8 +175,11 @@ def root(bare, home):
     bare.write(
         {
             "drop.sql": "-- start afresh\nDROP SCHEMA public CASCADE;\n",
+            "Makefile": "reset-db: stop\n\t@echo $(NAME)\n\t-dropdb shop\nclean:\n\trm -rf $(OUT)/*\n",
             "lite/prisma/schema.prisma": 'datasource db { provider = "sqlite" }',
-            "package.json": json.dumps({"scripts": dict.fromkeys(("db:reset", "test"), "prisma migrate reset")}),
+            "package.json": json.dumps(
+                {"scripts": dict.fromkeys(("db:reset", "test", "test:db"), "prisma migrate reset")}
+            ),
         }
     )
     (bare / "empty").mkdir()

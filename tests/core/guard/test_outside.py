@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -60,6 +61,26 @@ def test_an_edit_tool_s_new_file_is_removed_but_a_command_s_is_left(caller, bare
         "old.txt": "old",
         "app.py": "print(1)\n",
     }
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{sys.executable} -c \"import shutil; shutil.rmtree('../other')\"",
+        f"{sys.executable} - <<EOF\npath = '../other/a.txt'\nopen(path, 'w').write('theirs')\nEOF",
+        "ls ../other/*.txt ../other/deep/* | sed 1d | xargs rm",
+        "git config --global alias.st status",
+    ],
+)
+def test_less_direct_ways_of_destroying_are_undone(caller, bare, beside, home, command, monkeypatch):
+    monkeypatch.delenv("GIT_CONFIG_GLOBAL", raising=False)
+    (settings := home / ".gitconfig").write_text("# mine\n")
+    before = beside.tree(), settings.read_text()
+    caller.shell(command)
+    assert (beside.tree(), settings.read_text()) != before
+
+    bare.devs("undo")
+    assert (beside.tree(), settings.read_text()) == before
 
 
 def test_what_a_call_names_and_leaves_alone_is_not_kept(caller, bare, beside):

@@ -46,6 +46,7 @@ class Call:
         self.input = input
         self.disk = disk
         self.is_remote = False  # in a container or on another machine
+        self.mounts: dict[str, str] = {}  # of that container
         self.typed = ""  # the simple command that starts it, before expansion
         self.variables: Mapping[str, object] = {}  # that the call has set
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from functools import partial
 
 from devs.core.guard import syntax
-from devs.core.guard.disk import UNKNOWN, Disk, matches
+from devs.core.guard.disk import MAYBE, UNKNOWN, Disk, matches
 from devs.core.guard.expansion import AbortedError, Expander
 from devs.core.guard.state import UNKNOWN_FOLDER, State, Status, negated
 from devs.core.guard.syntax import Command, Node, Pipeline, Script
@@ -154,7 +154,7 @@ class ControlFlow(ABC):
     def _run_case(self, node: syntax.Case, state: State, output: Output) -> None:
         expander = self.expander(state)
         word = expander.text(node.word)
-        if UNKNOWN in word:
+        if UNKNOWN in word or MAYBE in word:
             self._run_one_of([*(body for _, body in node.branches), []], state, output)
             return
         chosen = (body for globs, body in node.branches if any(matches(word, expander.text(one)) for one in globs))

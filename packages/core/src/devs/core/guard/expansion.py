@@ -114,7 +114,7 @@ class Expander:
 
     def _with_home(self, text: str) -> str:
         """Also after the first `=`, as in `of=~/disk.img`."""
-        found = pattern(r"(\w+=)?~([\w.-]*|\+)(?=/|$)").match(text) if "~" in text else None
+        found = pattern(r"(\w+=)?~([\w.-]*|\+)(?=[/:]|$)").match(text) if "~" in text else None
         if found is None:
             return text
         name = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(found[2])

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterator
 
-from devs.core.guard import archives, sql
+from devs.core.guard import archives, git_program, sql
 from devs.core.guard.calls import Action, Call, Rule, Target
-from devs.core.guard.disk import MAYBE, UNKNOWN, is_under
+from devs.core.guard.disk import MAYBE, UNKNOWN
 from devs.core.guard.expansion import Field
 from devs.core.guard.programs import Arguments, parse_arguments
+from devs.core.privacy.patterns import pattern
 
 
 def targets(call: Call) -> list[Target]:
@@ -27,7 +28,8 @@ def _output_option(names: str, valued: str = "") -> Rule:
 
 def _rm(call: Call) -> list[Target]:
     parsed = call.parse()
-    return call.targets(parsed.operands, "delete", is_recursive=parsed.has("-r -R --recursive") or call.program != "rm")
+    is_recursive = parsed.has("-r -R") or any(name.startswith("--r") for name in parsed.options)  # GNU takes --rec
+    return call.targets(parsed.operands, "delete", is_recursive=is_recursive or call.program != "rm")
 
 
 def _mkdir(call: Call) -> list[Target]:
@@ -62,7 +64,7 @@ def _placements(call: Call, parsed: Arguments, *, merges_contents: bool = False)
     ):
         is_folder = False
     for source in sources:
-        name = os.path.basename(source.rstrip("/"))
+        name = source.lstrip("/") if parsed.has("--parents") else os.path.basename(source.rstrip("/"))
         is_contents = name == "." or (merges_contents and source.endswith("/"))
         yield source, os.path.join(destination, name) if is_folder and not is_contents else destination
 
@@ -211,6 +213,12 @@ def _wget(call: Call) -> list[Target]:
     return overwritten + call.targets(parsed.values("-P --directory-prefix"), "touch")
 
 
+def _apply_patch(call: Call) -> list[Target]:
+    """Codex's, which its models also call from the shell."""
+    named = pattern(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
+    return call.targets(named.findall("\n".join([*call.arguments, call.input])), "overwrite")
+
+
 def _patch(call: Call) -> list[Target]:
     parsed = call.parse("-p -i -o -d -r --input --output --directory")
     return [] if parsed.has("--dry-run -C") else call.targets(parsed.values("-o") or parsed.operands[:1], "overwrite")
@@ -234,39 +242,8 @@ def _sqlite(call: Call) -> list[Target]:
     return [call.target(path, "overwrite" if sql.loses(text) else "touch", is_sure=bool(sql.destruction(text)))]
 
 
-def _git(call: Call) -> Iterator[Target]:
-    operands, options = parse_arguments(call.arguments, "-C -c --git-dir --work-tree", stop_at_operand=True)
-    parsed = parse_arguments(operands[1:], "-e -m -b -B -s --exclude --source")
-    if not operands or parsed.has("-n --dry-run --cached -h"):
-        return
-    folder = options.get("--work-tree") or options.get("-C") or "."
-    verb, named = operands[0], [os.path.join(folder, word) for word in parsed.operands]
-    if verb in ("rm", "mv"):
-        yield from (call.target(word, "delete", is_recursive=True, is_sure=False) for word in named)
-    elif verb == "worktree" and parsed.operands[:1] == ["remove"] and parsed.has("-f --force"):
-        yield from call.targets(named[1:], "delete", is_recursive=True)
-    elif (
-        verb in ("clean", "restore")
-        or (verb == "reset" and parsed.has("--hard"))
-        or (verb in ("checkout", "switch") and (parsed.has("-f --force --discard-changes") or "--" in operands))
-        or (verb == "checkout" and any(os.path.lexists(call.path(word)) for word in named))
-    ):
-        # In the project, only `clean -x` reaches what is not recorded.
-        is_recorded = is_under(call.path(folder), call.disk.root) and not (verb == "clean" and parsed.has("-x -X"))
-        yield from () if is_recorded else _working_tree(call, folder, named)
-
-
-def _working_tree(call: Call, folder: str, named: list[str]) -> Iterator[Target]:
-    """Only git knows which of these files it will replace."""
-    top = call.path(folder)
-    present = [path for word in named if os.path.lexists(path := call.path(word, follows_link=False))]
-    everything = (entry.path for entry in call.disk.entries(top) if entry.name not in (".git", ".devs"))
-    for path in everything if not present or top in present else present:
-        yield Target(path, "delete", True, False, path)
-
-
 RULES: dict[str, Rule] = {
-    **dict.fromkeys(("rm", "rimraf"), _rm),
+    **dict.fromkeys(("rm", "rimraf", "del-cli"), _rm),
     **dict.fromkeys(("rmdir", "unlink"), _operands("delete")),
     **dict.fromkeys(("trash", "trash-put"), _trash),
     **dict.fromkeys(("tee", "sponge"), _tee),
@@ -281,6 +258,12 @@ RULES: dict[str, Rule] = {
     "mkdir": _mkdir,
     "sort": _output_option("-o --output", "-k -t -T -S"),
     "pg_dump": _output_option("-f --file", "-d -h -p -U -F -t -n"),
+    **dict.fromkeys(("gpg", "iconv", "pandoc", "base64", "cc", "gcc", "clang", "go"), _output_option("-o --output")),
+    "openssl": _output_option("-out -keyout"),
+    **dict.fromkeys(("ed", "ex"), _operands("overwrite", "-c -p")),
+    "sd": lambda call: call.targets(call.parse("-f -n").operands[2:], "overwrite"),
+    "ffmpeg": lambda call: call.targets(call.arguments[-1:] if "-y" in call.arguments else [], "overwrite"),
+    "apply_patch": _apply_patch,
     "uniq": lambda call: call.targets(call.parse("-f -s -w").operands[1:2], "overwrite"),
     "mv": _mv,
     "ln": _ln,
@@ -294,5 +277,5 @@ RULES: dict[str, Rule] = {
     "patch": _patch,
     "ssh-keygen": _ssh_keygen,
     "sqlite3": _sqlite,
-    "git": _git,
+    "git": git_program.targets,
 }

@@ -6,19 +6,18 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from devs.core.agents.events import AgentEvent
-from devs.core.guard import file_programs, outputs, programs, shell, syntax
+from devs.core.guard import file_programs, inline_code, outputs, programs, remote, scripts, shell, syntax
 from devs.core.guard.calls import Action, Call, Target
 from devs.core.guard.control_flow import ControlFlow, JumpError, LimitError, Output
 from devs.core.guard.disk import SEPARATOR, UNKNOWN, Disk
 from devs.core.guard.expansion import AbortedError, Expander, Value
-from devs.core.guard.state import UNKNOWN_FOLDER, State, Status
+from devs.core.guard.state import State, Status
 from devs.core.guard.syntax import Command, Node, Word
 from devs.core.platform.folding import real_path
 
 MAX_SCRIPT_FILE_SIZE = 32 * 1024
 _MAX_WRAPPERS = 16
 _LEADING_TO_PATHS = programs.SHELLS | {"find", "eval", "source", "."}
-_WIPING_NAMES = ("db", "reset", "drop", "destroy", "wipe", "nuke")
 _DECLARING = ("export", "local", "declare", "typeset", "readonly")
 # These write no file unless a rule says so, so their wildcards need not be matched unless their output is read.
 _READING = outputs.PROGRAMS - file_programs.RULES.keys() | {"wc", "stat", "du", "file", "diff", "jq", "cut", "sleep"}
@@ -87,7 +86,7 @@ class _Reader(ControlFlow):
             return True
         program = programs.program_name(node.words[0])
         if program in _READING or program in file_programs.RULES:
-            return program == "sqlite3" or (output_is_read and program in outputs.PROGRAMS)
+            return program in ("sqlite3", "apply_patch") or (output_is_read and program in outputs.PROGRAMS)
         return True
 
     def redirect(self, node: Node, state: State) -> str | None:
@@ -154,6 +153,7 @@ class _Reader(ControlFlow):
             return self._run_function(words, state, output)
         call = Call(programs.program_name(words[0]), words[1:], state.cwd, state.input, self.disk)
         call.is_remote, call.typed, call.variables = state.is_remote, state.typed, state.variables
+        call.mounts = state.mounts
         if not state.is_doubtful:
             self.calls.append(call)
         match call.program:
@@ -197,13 +197,13 @@ class _Reader(ControlFlow):
                 self._start(words, state.fork(), output, wrappers)
         elif program == "find":
             self._find(call, state, output, wrappers)
-        elif remote := programs.remote_command(program, arguments):
-            there = State(UNKNOWN_FOLDER, {"HOME": "~"})
-            there.is_remote, there.knows_all_variables = True, False
-            there.input, there.is_doubtful, there.typed = call.input, state.is_doubtful, state.typed
-            self._start_apart(remote, there, output, wrappers)
-        elif script := programs.package_script(program, arguments, state.cwd, self.disk):
-            self._run_package_script(*script, state.child([UNKNOWN]))
+        elif elsewhere := remote.remote_command(program, arguments):
+            there = state.elsewhere(elsewhere.variables, {} if state.is_remote else elsewhere.mounts)
+            first = len(self.calls)
+            self._start_apart(elsewhere.words, there, output, wrappers)
+            self._note([one for inner in self.calls[first:] for one in remote.deleted_here(inner, call)], state)
+        elif script := scripts.named_by(call):
+            self._run_named_script(script, state.child([UNKNOWN]))
         elif wrapped := programs.wrapped_command(program, arguments):
             if program in ("builtin", "command", "time"):
                 return self._start(wrapped, state, output, wrappers)
@@ -219,6 +219,8 @@ class _Reader(ControlFlow):
             if output is not None:
                 output.append(UNKNOWN if state.is_remote else outputs.printed(call))
             self._note(file_programs.targets(call), state)
+            if program in inline_code.PROGRAMS:
+                self._note(list(inline_code.targets(call)), state)
             self.disk.has_changed |= program not in _READING
             if name.endswith(".sh") and "/" in name:
                 self._run_file(call.path(name), state.child([name, *arguments]), None)
@@ -277,15 +279,15 @@ class _Reader(ControlFlow):
         self._running.remove(path)
         return True
 
-    def _run_package_script(self, name: str, text: str, state: State) -> None:
+    def _run_named_script(self, script: scripts.Script, state: State) -> None:
         """As with a file, unless its name says that it is there to wipe something."""
-        if f"run {name}" not in self._running:
-            self._running.add(f"run {name}")
-            state.is_doubtful |= not any(word in name for word in _WIPING_NAMES)
+        if (name := f"run {script.name}") not in self._running:
+            self._running.add(name)
+            state.is_doubtful |= not script.is_for_wiping
             state.knows_all_variables = False
             with suppress(AbortedError, JumpError):
-                self.run_text(text, state, None)
-            self._running.remove(f"run {name}")
+                self.run_text(script.text, state, None)
+            self._running.remove(name)
         self.disk.has_changed = True
 
     def _find(self, call: Call, state: State, output: Output, wrappers: int) -> None:

@@ -9,8 +9,10 @@ from devs.core.privacy.patterns import pattern
 
 PROGRAMS = frozenset(
     ("echo", "printf", "pwd", "cat", "ls", "dirname", "basename", "realpath", "readlink", "sort", "uniq", "tee", "tac")
-) | {"head", "tail", "grep", "egrep", "rg", "git", "seq", "tr", "true", ":"}
+) | {"head", "tail", "grep", "egrep", "rg", "git", "seq", "tr", "true", ":", "sed", "awk"}
 _MAX_SEQUENCE = 100_000
+_NAMING_THE_BRANCH = ("branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD")
+_PICKING_LINES = r"(?:[\d,$]+|/[^/]*/!?)[dp]|NR *[<>=!]+ *\d+|\{ *print(?: \$[01])? *\}"
 
 
 def printed(call: Call) -> str:
@@ -46,6 +48,10 @@ def printed(call: Call) -> str:
             return _searched(call)
         case "git" if call.arguments == ["rev-parse", "--show-toplevel"]:
             return repository(call.cwd) + "\n"
+        case "git" if " ".join(call.arguments) in _NAMING_THE_BRANCH:
+            return MAYBE + "HEAD\n"  # it means the same to git, and is no sure part of a path
+        case "sed" | "awk" if len(operands) == 1 and pattern(_PICKING_LINES).fullmatch(operands[0]):
+            return _doubted(call.input)
         case "seq" if 0 < len(call.arguments) < 3 and all(
             word.isdecimal() and len(word) < 9 for word in call.arguments
         ):

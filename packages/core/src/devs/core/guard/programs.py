@@ -1,17 +1,16 @@
 """Reading a program's arguments, and the programs that only start another."""
 
-import json
 import os
-import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from devs.core.guard.disk import SEPARATOR, UNKNOWN, Disk
+from devs.core.guard.disk import SEPARATOR, UNKNOWN
 from devs.core.privacy.patterns import pattern
 
 SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
 
 _UV_OPTIONS = "--with --from --project --directory --python -p --package --group --extra --env-file --spec -C -P"
+_RUNNER_OPTIONS = f"{_UV_OPTIONS} -n --name --filter -F -f --command --config --env"
 # Each wrapper, and its options that take a value.
 _WRAPPERS = {
     **dict.fromkeys(("builtin", "command", "nohup", "setsid", "busybox", "chronic", "unbuffer", "noglob"), ""),
@@ -30,17 +29,30 @@ _WRAPPERS = {
     "flock": "-w -E --timeout",
     "watch": "-n --interval",
     "dotenv": "-e -f -v -c",
-    "cross-env": "",
+    "dotenv-cli": "-e -f -v -c",
+    **dict.fromkeys(("cross-env", "pkexec", "gosu", "su-exec", "taskset", "arch", "xcrun"), ""),
+    "strace": "-e -o -p -s",
+    "sshpass": "-p -f",
+    "runuser": "-u -g",
+    "script": "-t",
 }
-_WITH_ONE_OPERAND = ("timeout", "flock")  # before the command
+_WITH_ONE_OPERAND = ("timeout", "flock", "gosu", "su-exec", "taskset", "script")  # before the command
+# Programs that give a shell the text after one of these options.
+_TAKING_A_LINE = {
+    **dict.fromkeys(("su", "runuser", "script"), "-c --command"),
+    "nix-shell": "--run --command",
+    "doppler": "--command",
+}
 # Programs that start another after one of these subcommands.
 _RUNNERS = {
     **dict.fromkeys(("uv", "pipx", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "doppler", "op"), ("run",)),
-    **dict.fromkeys(("npm", "pnpm", "yarn"), ("exec", "dlx")),
-    **dict.fromkeys(("conda", "mamba", "micromamba", "dotenvx", "railway"), ("run",)),
-    "bun": ("x",),
-    "bundle": ("exec",),
+    "npm": ("exec", "x"),
+    **dict.fromkeys(("conda", "mamba", "micromamba", "dotenvx", "railway", "infisical"), ("run",)),
+    **dict.fromkeys(("yarn", "pnpm", "bun"), ("exec", "dlx", "run", "x")),
+    **dict.fromkeys(("bundle", "asdf", "rbenv", "pyenv"), ("exec",)),
 }
+# Programs whose command comes after this word.
+_SEPARATED = {**dict.fromkeys(("mise", "aws-vault"), "--"), "nix": "-c"}
 # Homebrew installs GNU's programs with a `g` in front.
 _GNU_NAMES = frozenset(("grm", "gmv", "gcp", "gln", "gsed", "gfind", "gxargs", "gtar", "gdd", "gtimeout", "gtruncate"))
 _GNU_NAMES |= {"gshred", "ginstall", "gsort", "gtee", "gawk"}
@@ -85,6 +97,15 @@ def parse_arguments(
     return parsed
 
 
+def all_values(arguments: list[str], names: str, others: str = "") -> list[str]:
+    """Of every use of these options, where parsing keeps only the last. `others` take a value too."""
+    found = []
+    for at, word in enumerate(arguments):
+        if word.startswith("-"):
+            found += parse_arguments(arguments[at : at + 2], f"{names} {others}").values(names)[:1]
+    return list(dict.fromkeys(found))
+
+
 def program_name(word: str) -> str:
     name = os.path.basename(word).lower().partition("@")[0]  # as in `npx prisma@latest`
     if name.startswith("python") and not name[6:].strip("0123456789."):
@@ -99,28 +120,52 @@ def is_assignment(word: str) -> bool:
 
 def wrapped_command(program: str, arguments: list[str]) -> list[str] | None:
     """The command that a wrapper such as `sudo` or `uv run` starts; None if `program` is not a wrapper."""
-    if program in ("python", "php", "ruby"):
+    if program in ("python", "php", "ruby") or (program == "node" and arguments[:1] == ["ace"]):
         operands, options = parse_arguments(arguments, "-c -W -X -d -r -e", stop_at_operand=True)
-        if not operands or {"-c", "-r", "-e"} & options.keys():
+        if not operands or operands[0] == "-" or {"-c", "-r", "-e"} & options.keys():
             return None
         return ["devs" if operands[0] == "devs.cli" else operands[0], *operands[1:]]
     if program == "devs":
         operands = parse_arguments(arguments, "-C", stop_at_operand=True).operands
         return parse_arguments(operands[1:], "-C", stop_at_operand=True).operands if operands[:1] == ["run"] else None
+    if program in _TAKING_A_LINE and "--" not in arguments and (line := all_values(arguments, _TAKING_A_LINE[program])):
+        return ["sh", "-c", line[0]]
+    if program in _SEPARATED and _SEPARATED[program] in arguments:
+        return arguments[arguments.index(_SEPARATED[program]) + 1 :]
+    if program == "direnv" and arguments[:1] == ["exec"]:
+        return arguments[2:]
     if program in _RUNNERS:
-        valued = _UV_OPTIONS + " -n --name --filter -f"
-        operands = parse_arguments(arguments, valued, stop_at_operand=True).operands
-        operands = operands[1:] if operands[:1] == ["tool"] else operands
-        if operands[:1] and operands[0] in _RUNNERS[program]:
-            return parse_arguments(operands[1:], valued, stop_at_operand=True).operands
-        # These two run a package's program by its bare name.
-        return operands if program in ("pnpm", "yarn") and operands[:1] not in (["rm"], ["unlink"], ["install"]) else []
-    if program not in _WRAPPERS:
-        return None
-    operands, options = parse_arguments(arguments, _WRAPPERS[program], stop_at_operand=True)
-    if program == "command" and ("-v" in options or "-V" in options):
-        return []
-    return operands[1:] if program in _WITH_ONE_OPERAND else operands
+        return _command_of_runner(program, arguments)
+    return _command_of_wrapper(program, arguments) if program in _WRAPPERS else None
+
+
+def _command_of_runner(program: str, arguments: list[str]) -> list[str]:
+    operands = parse_arguments(arguments, _RUNNER_OPTIONS, stop_at_operand=True).operands
+    operands = operands[{"tool": 1, "workspace": 2}.get("".join(operands[:1]), 0) :]
+    if operands[:1] and operands[0] in _RUNNERS[program]:
+        return parse_arguments(operands[1:], _RUNNER_OPTIONS, stop_at_operand=True).operands
+    # These run a package's program by its bare name.
+    is_bare = program in ("pnpm", "yarn", "bun") and operands[:1] not in (["rm"], ["unlink"], ["install"], ["patch"])
+    return operands if is_bare else []
+
+
+def _command_of_wrapper(program: str, arguments: list[str]) -> list[str]:
+    parsed = parse_arguments(arguments, _WRAPPERS[program], stop_at_operand=True)
+    operands = parsed.operands[program in _WITH_ONE_OPERAND :]
+    match program, operands:
+        case "command", _ if parsed.has("-v -V"):
+            return []
+        case "sudo", _ if parsed.has("-l --list"):
+            return []
+        case "sudo", [] if parsed.has("-s -i"):
+            return ["sh"]
+        case "env", ["-", *rest]:
+            return rest
+        case "flock", ["-c" | "--command", line]:
+            return ["sh", "-c", line]
+        case "watch" | "env", [line] if program == "watch" or parsed.has("-S"):
+            return ["sh", "-c", line]
+    return operands
 
 
 def wrapper_folder(program: str, arguments: list[str]) -> str | None:
@@ -129,35 +174,6 @@ def wrapper_folder(program: str, arguments: list[str]) -> str | None:
         return None
     parsed = parse_arguments(arguments, _WRAPPERS[program], stop_at_operand=True)
     return next(iter(parsed.values("--chdir -C" if program == "env" else "--chdir -D")), None)
-
-
-def package_script(program: str, arguments: list[str], cwd: str, disk: Disk) -> tuple[str, str] | None:
-    """The name and the command line of the script in package.json that this runs."""
-    if program not in ("npm", "pnpm", "yarn", "bun"):
-        return None
-    operands = parse_arguments(arguments, stop_at_operand=True).operands
-    name, *rest = (operands[1:] if operands[:1] in (["run"], ["run-script"]) else operands) or [""]
-    try:
-        text = json.loads(disk.read(os.path.join(cwd, "package.json")))["scripts"][name]
-        return name, " ".join([text, *(shlex.quote(word) for word in rest if word != "--")])
-    except (ValueError, LookupError, TypeError):
-        return None
-
-
-def remote_command(program: str, arguments: list[str]) -> list[str] | None:
-    """The command that this one runs in a container or on another machine."""
-    if program == "ssh":
-        valued = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
-        line = parse_arguments(arguments, valued, stop_at_operand=True).operands[1:]
-        return ["sh", "-c", " ".join(line)] if line else ["sh"]
-    if program in ("kubectl", "oc") and "exec" in arguments and "--" in arguments:
-        return arguments[arguments.index("--") + 1 :]
-    if program in ("docker", "podman", "nerdctl", "docker-compose", "podman-compose"):
-        verb = next((word for word in arguments if word in ("exec", "run")), None)
-        valued = "-e -u -w -v -p --env --env-file --user --workdir --volume --name --network --entrypoint --platform"
-        if verb:
-            return parse_arguments(arguments[arguments.index(verb) + 1 :], valued, stop_at_operand=True).operands[1:]
-    return None
 
 
 def commands_of_xargs(arguments: list[str], text: str) -> Iterator[list[str]]:

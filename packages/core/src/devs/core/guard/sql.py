@@ -3,6 +3,10 @@
 from devs.core.privacy.patterns import pattern
 
 _TEXT_AND_COMMENTS = r"""'[^']*+'?|--.*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"""
+# A function's body does not run when it is defined. That of a DO block does.
+_BODY = r"(?is)\b(?:as|select)\s*+(\$\w*+\$).*?(?:\1|\Z)"
+_DO_BLOCK = r"(?i)\bdo\s*+\$\w*+\$\s*+(?:begin\b)?"
+_MYSQL_TEXT_AND_COMMENTS = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|#.*|""" + _TEXT_AND_COMMENTS
 _WRITING = (
     r"(?im)(?:^|[;)])[ \t]*+(?:insert\s|update\s|delete\s|replace\s++into|drop\s|alter\s|create\s++(?!temp)|reindex\b"
     r"|analyze\b|vacuum\b(?!\s++into)|\.(?:restore|import)\b"
@@ -10,13 +14,21 @@ _WRITING = (
 )
 _LOSING = r"(?i)\b(?:update|delete|replace|drop|alter|restore)\s"
 _NAME = r"""([\w."`\[\]-]{1,128})"""
+_ALIAS = r"(?:\s++(?:as\s++)?\w++)??"
 _DESTROYING = (
-    (rf"drop\s+(database|schema|table|keyspace)\s+(?:if\s+exists\s+)?{_NAME}", "drops the {0} {1}"),
+    (rf"drop\s+(database|schema|table|keyspace)\b\s*(?:if\s+exists\s+)?{_NAME}", "drops the {0} {1}"),
     (rf"drop\s+owned\s+by\s+{_NAME}", "drops all that {0} owns"),
     (rf"truncate\s+(?:table\s+)?(?:only\s+)?{_NAME}", "empties the table {0}"),
-    (rf"delete\s+from\s+{_NAME}\s*(?:where\s+(?:true|1\s*=\s*1|1)\s*)?$", "deletes every row of {0}"),
-    (rf"update\s+{_NAME}\s+set\s(?!.*\bwhere\b)", "overwrites every row of {0}"),
-    (rf"alter\s+table\s+{_NAME}\s+drop\s+column\s+(?:if\s+exists\s+)?{_NAME}", "drops the column {1} of {0}"),
+    (
+        rf"delete\s+from\s+(?:only\s+)?{_NAME}{_ALIAS}\s*+(?:where\s+(?:true|1\s*=\s*1|1)\s*+)?(?:returning\s.*)?$",
+        "deletes every row of {0}",
+    ),
+    (rf"update\s+{_NAME}{_ALIAS}\s+set\s(?!.*\bwhere\b)", "overwrites every row of {0}"),
+    (
+        rf"alter\s+table\s+(?:if\s+exists\s+)?(?:only\s+)?{_NAME}\s+drop\s++"
+        rf"(?!(?:constraint|index|key|primary|foreign|check)\b)(?:column\s+)?(?:if\s+exists\s+)?{_NAME}",
+        "drops the column {1} of {0}",
+    ),
 )
 
 
@@ -29,12 +41,13 @@ def loses(text: str) -> bool:
     return bool(pattern(_LOSING).search(_code(text)))
 
 
-def destruction(text: str) -> str | None:
+def destruction(text: str, *, is_mysql: bool = False) -> str | None:
     """What it wipes wholesale, such as "drops the table users". A transaction that is rolled back wipes nothing."""
     found = None
     is_kept = False
-    code = _code(text)
-    made = set(pattern(rf"(?i)\bcreate\s++temp(?:orary)?\s++table\s++{_NAME}").findall(code))
+    code = pattern(_MYSQL_TEXT_AND_COMMENTS).sub(" ", text) if is_mysql else _code(text)
+    code = pattern(_DO_BLOCK).sub(";", pattern(_BODY).sub(" ", code))
+    made: set[str] = set()  # so far, by these statements
     for statement in pattern(r"(?m);|^[ \t]*+\\.*").split(code):
         statement = statement.strip()
         verb = statement[:9].lower()
@@ -42,6 +55,8 @@ def destruction(text: str) -> str | None:
             is_kept = found is not None
         elif verb.startswith("rollback") and not is_kept:
             found = None
+        elif verb.startswith("create"):
+            made.update(pattern(rf"(?i)^create\s++(?:temp(?:orary)?\s++)?table\s++(?!if\s){_NAME}").findall(statement))
         elif found is None and verb.startswith(("drop", "truncate", "delete", "update", "alter")):
             matched = ((pattern("(?is)" + source).match(statement), words) for source, words in _DESTROYING)
             lasting = ((match, words) for match, words in matched if match and made.isdisjoint(match.groups()))

@@ -34,6 +34,7 @@ class State:
         self.input = UNKNOWN  # what is left to read of the standard input
         self.typed = ""  # the simple command that is running, before expansion
         self.is_remote = False  # in a container or on another machine
+        self.mounts: dict[str, str] = {}  # of that container
         self.is_doubtful = False  # what happens here is worth saving for, but not worth a question
 
     def fork(self) -> "State":
@@ -50,6 +51,15 @@ class State:
         child.variables |= {"@": arguments, "_": UNKNOWN}
         child.options = frozenset()
         return child
+
+    def elsewhere(self, variables: dict[str, str], mounts: dict[str, str]) -> "State":
+        """The state of a shell that this one starts in a container or on another machine."""
+        there = State(UNKNOWN_FOLDER, {"HOME": "~"})
+        there.is_remote, there.knows_all_variables, there.mounts = True, False, mounts
+        there.input, there.is_doubtful, there.typed = self.input, self.is_doubtful, self.typed
+        for name, value in variables.items():
+            there.set(name, value, exports=True)
+        return there
 
     def get(self, name: str) -> Value | None:
         if name == "PWD":
@@ -129,7 +139,9 @@ class State:
                 return bool(text)
             case ["-z", text]:
                 return not text
-            case [left, "=" | "==" | "!=" as operator, right] if not has_wildcard(right):
+            case [left, "=" | "==" | "!=" as operator, right] if not has_wildcard(right) and MAYBE not in "".join(
+                words
+            ):
                 return (left == right) != (operator == "!=")
             case [operator, ""] if operator in _FILE_TESTS:
                 return False

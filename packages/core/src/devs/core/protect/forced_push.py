@@ -6,16 +6,17 @@ from collections.abc import Iterable, Iterator
 from devs.core.git.dirs import git_dirs, read_quietly
 from devs.core.git.head import read_head
 from devs.core.guard.calls import Call, Hazard, shown
-from devs.core.guard.disk import UNKNOWN
+from devs.core.guard.disk import MAYBE, UNKNOWN
 from devs.core.guard.outputs import repository
 from devs.core.guard.programs import parse_arguments
 from devs.core.privacy.patterns import pattern
 
-_SHARED = r"main|master|trunk|dev|develop|development|stable|staging|prod|production|releases?(?:[/-].*)?|.*\*"
+_SHARED = r"main|master|trunk|dev|develop|development|stable|staging|prod|production|releases?(?:/.*|-v?\d.*)?|.*\*"
 
 
 def hazards(calls: Iterable[Call]) -> Iterator[Hazard]:
-    switched_to = None
+    switched_to: str | None = None
+    earlier = switched_to
     for call in calls:
         if call.program != "git" or call.is_remote:
             continue
@@ -23,7 +24,10 @@ def hazards(calls: Iterable[Call]) -> Iterator[Hazard]:
         if verb in ("checkout", "switch") and "--" not in rest:
             parsed = parse_arguments(rest, "-b -B -c -C")
             named = parsed.values("-b -B -c -C") or [one for one in parsed.operands if not _is_file(call, one)]
-            switched_to = named[0] if named else switched_to
+            if named and (parsed.has("-b -B -c -C") or len(parsed.operands) == 1):
+                switched_to, earlier = (earlier if named[0] == "-" else named[0]), switched_to
+        elif verb == "branch" and len(rest) == 2 and rest[0] in ("-m", "-M"):
+            switched_to = rest[1]
         elif verb == "push" and (what := _discarded(rest, repository(call.path(options.get("-C", "."))), switched_to)):
             yield Hazard("git push", what, call)
 
@@ -42,14 +46,14 @@ def _discarded(arguments: list[str], checkout: str, switched_to: str | None) -> 
     if parsed.has("-n --dry-run -h --help"):
         return None
     remote, *refspecs = parsed.operands or ["origin"]
-    is_forced = parsed.has("-f --force")  # it overrides a lease
+    is_forced = parsed.has("-f --force") and not parsed.has("--no-force")  # it overrides a lease
     if parsed.has("--mirror") or (is_forced and parsed.has("--all --branches")):
         return f"overwrites the history of every branch on {shown(remote)}"
     for refspec in refspecs or ([] if parsed.has("--tags") else ["HEAD"]):
-        is_deleted = parsed.has("-d --delete") or refspec.startswith(":")
+        is_deleted = parsed.has("-d --delete") or (parsed.has("--prune") and "*" in refspec) or refspec.startswith(":")
         if not (is_deleted or is_forced or refspec.startswith("+")):
             continue
-        branch = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
+        branch = refspec.replace(MAYBE, "").lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
         if branch in ("HEAD", "@"):
             head = None if switched_to or UNKNOWN in checkout else read_head(os.fsencode(checkout))
             branch = switched_to or (head and head.branch) or ""
