@@ -28,18 +28,20 @@ def test_a_client_is_stopped_and_its_outside_edit_is_undone(start, bare, kind):
     (bare / "bin/dropdb").chmod(0o755)
     (notes := Path(client.environment["TMPDIR"]) / "notes.txt").write_text("mine\n")  # where sandboxes allow a write
     drop = client.shell("bin/dropdb shop")
+    created = notes.with_name("new.txt")
 
-    client.run(
-        "Drop the database.", [client.shell(f"echo theirs > {notes}"), drop], is_aborted=kind.denial_ends_the_run
-    )
+    calls = [client.write(created, "new\n"), client.shell(f"echo theirs > {notes}"), drop]
+    client.run("Drop the database.", calls, is_aborted=kind.denial_ends_the_run)
 
-    assert not (bare / "ran").exists() and notes.read_text() == "theirs\n"
-    effects = json.loads(client.devs_command("sql", "SELECT step_id, kind, change FROM side_effects", "--json"))
-    assert [(one["kind"], one["change"]) for one in effects] == [("outside", "modified"), ("irreversible", "stopped")]
+    assert not (bare / "ran").exists() and notes.read_text() == "theirs\n" and created.exists()
+    effects = json.loads(client.devs_command("sql", "SELECT step_id, change FROM side_effects ORDER BY 1", "--json"))
+    assert [one["change"] for one in effects] == ["created", "modified", "stopped"]
     client.devs_command("undo")
     assert notes.read_text() == "mine\n"
+    client.devs_command("undo")
+    assert not created.exists()
 
-    client.devs_command("allow", effects[1]["step_id"])
+    client.devs_command("allow", effects[-1]["step_id"])
     client.run("Try it again.", [drop])
     assert (bare / "ran").exists()
 
