@@ -46,6 +46,19 @@ def test_a_client_is_stopped_and_its_outside_edit_is_undone(start, bare, kind):
     assert (bare / "ran").exists()
 
 
+def test_one_allowance_serves_each_hook_that_copilot_sends_the_call_to(start, bare):
+    client = start(Copilot, {"bin/dropdb": "#!/bin/sh\necho once >> ran\n"})
+    (bare / "bin/dropdb").chmod(0o755)
+    client.devs_command("connect", "claude", "vscode")
+    drop = client.shell("bin/dropdb shop")
+
+    client.run("Drop the database.", [drop])
+    client.devs_command("allow")
+    client.run("Try it twice.", [drop, drop])
+
+    assert bare.read("ran") == "once\n"
+
+
 def test_an_edit_tool_s_work_in_the_home_folder_is_undone(start, home):
     client = start(ClaudeUnchecked)
 

@@ -44,7 +44,8 @@ class Opencode(ChatClient):
         self.environment["npm_config_offline"] = "true"  # or it waits a minute for its plugins' types
         options = {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"}
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"mock": {}}}
-        self.save(f"{self.folder}/{self.name}.json", {"model": "mock/mock", "provider": {"mock": provider}})
+        settings = {"model": "mock/mock", "provider": {"mock": provider}, "permission": {"external_directory": "allow"}}
+        self.save(f"{self.folder}/{self.name}.json", settings)
 
     def arguments(self, prompt):
         return ["run", prompt]

@@ -139,6 +139,7 @@ class Gemini(Client):
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False},
+            "context": {"includeDirectories": [self.environment["TMPDIR"]]},  # its edit tools write nowhere else
         }
         (self.home / ".gemini" / "settings.json").write_text(json.dumps(settings))
 
