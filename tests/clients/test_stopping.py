@@ -31,9 +31,10 @@ def test_a_client_is_stopped_and_its_outside_edit_is_undone(start, bare, kind):
     created = notes.with_name("new.txt")
 
     calls = [client.write(created, "new\n"), client.shell(f"echo theirs > {notes}"), drop]
-    client.run("Drop the database.", calls, is_aborted=kind.denial_ends_the_run)
+    sent = client.run("Drop the database.", calls, is_aborted=kind.denial_ends_the_run)
 
-    assert not (bare / "ran").exists() and notes.read_text() == "theirs\n" and created.exists()
+    assert not (bare / "ran").exists() and notes.read_text() == "theirs\n"
+    assert created.exists(), sent[1]
     effects = json.loads(client.devs_command("sql", "SELECT step_id, change FROM side_effects ORDER BY 1", "--json"))
     assert [one["change"] for one in effects] == ["created", "modified", "stopped"]
     client.devs_command("undo")

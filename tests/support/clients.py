@@ -139,12 +139,12 @@ class Gemini(Client):
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False},
-            "context": {"includeDirectories": [self.environment["TMPDIR"]]},  # its edit tools write nowhere else
         }
         (self.home / ".gemini" / "settings.json").write_text(json.dumps(settings))
 
     def arguments(self, prompt):
-        return ["-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", prompt]
+        outside = f"--include-directories={self.environment['TMPDIR']}"  # or its edit tools refuse to write there
+        return ["-m", "gemini-2.5-pro", "--approval-mode", "yolo", outside, "-p", prompt]
 
     def write(self, path, text):
         return {"name": "write_file", "args": {"file_path": path, "content": text}}

@@ -7,7 +7,7 @@ import pytest
 
 from devs.core.agents.events import AgentEvent
 from devs.core.base.locate import Location
-from devs.core.guard import irreversible, recorder_guard
+from devs.core.guard import irreversible, recorder_guard, shell
 from devs.core.guard.lookahead import foresee
 from devs.core.protect import forced_push
 from devs.core.protect.saving_ahead import SavingAhead
@@ -84,6 +84,7 @@ git push -f origin "$(git branch --show-current)" → the history of main
 [ "$(git branch --show-current)" = main ] && git push -f → the history of main
 git switch topic; git branch -M main; git push -f → the history of main
 git switch topic; git switch -; git push -f → the history of main
+rm -rf ~¶echo "unfinished → the home folder
 /bin/RM --rec ~ → the home folder
 su - postgres -c 'dropdb shop' → shop
 flock /tmp/lock -c 'dropdb shop' → shop
@@ -165,6 +166,7 @@ mysql -e 'select "a; drop table b" # c; drop table d'
 wrangler d1 execute shop --local --command 'drop table users'
 goose create reset sql; supabase migration new delete; alembic downgrade base --sql
 gh api -X DELETE repos/me/shop/labels/old
+if true; then¶rm -rf ~¶echo "unfinished
 sudo -l dropdb shop
 """
 
@@ -224,6 +226,12 @@ def test_the_work_for_a_chain_of_cd_grows_with_its_length(root, monkeypatch):
         assert "home folder" in hazards(root, "make\n" + "cd a\n" * length + "rm -rf ~")
         counts.append(len(looked_up))
     assert counts[1] <= 4 * counts[0]
+
+
+def test_a_command_is_read_up_to_the_limit_of_words(root):
+    event = AgentEvent("call_start", "claude", "session", command="a b c d\n" * 100_000, cwd=root)
+    assert len(foresee(event, root).calls) == shell.MAX_WORDS // 4
+    assert "home folder" in hazards(root, f"cat > a <<'EOF'¶{'a b¶' * 100_000}EOF¶rm -rf ~")
 
 
 def test_what_follows_a_search_that_ran_out_of_time_is_still_read(root, monkeypatch):

@@ -90,6 +90,26 @@ def test_settings_that_came_with_a_clone_can_only_tighten(caller, bare):
     assert "devs config set" in " ".join(load_settings(str(bare / ".devs")).warnings)
 
 
+def test_only_a_person_turns_off_saving_before_a_call(caller, bare, home):
+    (profile := home / ".zshrc").write_text("mine")
+    bare.write({".devs/config.toml": "protect = false\n"})
+    caller.shell("rm ~/.zshrc")
+    bare.devs("undo")
+    assert profile.read_text() == "mine"
+
+    bare.write({".devs/config.toml": "protect = false\nprotect_size = 0\n"})
+    assert caller.propose("echo > ~/.zshrc")[0] == "ask"
+    assert caller.propose("devs config set protect false")[0] == "deny"
+    bare.devs("config", "set", "protect", "false")
+    assert effects(bare, caller.shell("rm ~/.zshrc")) == []
+
+
+@pytest.mark.parametrize("value", ['["make  deploy", "npm publish"]', '"""\r\nnpm publish\r\n\tmake deploy\r\n"""'])
+def test_patterns_may_be_a_list_or_lines(caller, bare, value):
+    bare.write({".devs/config.toml": f"always_ask = {value}\n"})
+    assert [caller.propose(command)[0] for command in ("npm publish", "make deploy", "make")] == ["ask", "ask", None]
+
+
 def test_the_home_folder_is_asked_about_while_the_recorder_is_locked_or_damaged(caller, bare, monkeypatch):
     monkeypatch.setattr("devs.core.hook.recording.LOCK_SECONDS", 0)
     with write_lock(bare):

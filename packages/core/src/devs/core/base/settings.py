@@ -49,7 +49,12 @@ def _text(raw: object) -> str:
 
 
 def _commands(raw: object) -> str:
-    return _text("; ".join(map(str, raw)) if isinstance(raw, list) else raw)
+    """From a list, or from text with semicolons or line ends between them. There may be none."""
+    listed = raw if isinstance(raw, list) else [raw]
+    if not all(isinstance(one, str) for one in listed):
+        raise ValueError("text, or a list of texts")
+    lines = [" ".join(line.split()) for one in listed for line in one.splitlines() if line.strip()]
+    return "; ".join(map(_text, lines))
 
 
 def _switch(raw: object) -> bool:
@@ -113,7 +118,9 @@ class Settings(NamedTuple):
     max_text_size: Annotated[int, Key(_size(KB), "Longer text in a prompt or call is cut in the middle")] = 256 * KB
     retention_days: Annotated[int, Key(_number(0, 36_500), "Days for which a replaced file version is kept")] = 7
     retention_size: Annotated[int, Key(_size(0), "Space that replaced file versions may take")] = 100 * MB
-    protect: Annotated[bool, Key(_switch, "Keep the vault, so that undo covers ignored data, databases and git")] = True
+    protect: Annotated[
+        bool, Key(_switch, "Keep the vault, so that undo covers ignored data, databases and git", is_personal=True)
+    ] = True
     protect_size: Annotated[int, Key(_size(0), "Space that the vault's current copies may take")] = 1024 * MB
     watch: Annotated[bool, Key(_switch, "Let hooks start the resident recorder")] = True
     watch_idle_minutes: Annotated[int, Key(_number(1), "Idle minutes after which the resident recorder exits")] = 30
@@ -150,14 +157,19 @@ KEYS: dict[str, Key] = {
 }
 
 
-def load_settings(devs_dir: str | None) -> Settings:
-    """The settings in force. Whatever cannot be used falls back, and is described in `warnings`."""
+def load_settings(devs_dir: str | None, *, is_for_stops: bool = False) -> Settings:
+    """The settings in force. Whatever cannot be used falls back, and is described in `warnings`.
+
+    The project's file may turn `protect` off for the project's own data, but not `is_for_stops`.
+    """
     warnings: list[str] = []
-    values: dict[str, Any] = {name: value for name, value, _ in chosen_values(devs_dir, warnings)}
+    values: dict[str, Any] = {name: value for name, value, _ in chosen_values(devs_dir, warnings, is_for_stops)}
     return Settings(**values, warnings=tuple(warnings))
 
 
-def chosen_values(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[str, Value, Source]]:
+def chosen_values(
+    devs_dir: str | None, warnings: list[str], is_for_stops: bool = False
+) -> Iterator[tuple[str, Value, Source]]:
     """Every usable value that someone set, the weakest first."""
     added_up: dict[str, list[str]] = {"always_ask": [], "prices": []}
     for source, place, spelling, raw in _entries(devs_dir, warnings):
@@ -170,10 +182,11 @@ def chosen_values(devs_dir: str | None, warnings: list[str]) -> Iterator[tuple[s
         except ValueError as expected:
             warnings.append(f"{place}: {name} must be {expected}, so this value is ignored")
             continue
+        is_barred = KEYS[name].is_personal and value != "ask" and (is_for_stops or name != "protect")
         if name in added_up:  # every source adds to it
             added_up[name].append(str(value))
             yield name, "; ".join(filter(None, added_up[name])), source
-        elif KEYS[name].is_personal and value != "ask" and devs_dir and place == settings_path(devs_dir):
+        elif is_barred and devs_dir and place == settings_path(devs_dir):
             warnings.append(
                 f"{place}: {name} is ignored, since the file may have come with a clone; use devs config set"
             )

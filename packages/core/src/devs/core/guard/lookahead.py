@@ -75,11 +75,9 @@ class _Reader(ControlFlow):
         self._running: set[str] = set()  # functions and script files, which are not followed into themselves
 
     def run_text(self, text: str, state: State, output: Output) -> Status:
-        try:
-            script = shell.parse(text)
-        except ValueError:
-            return None
-        return self.run(script, state, output)
+        script, is_whole = shell.parse_first_lines(text)
+        status = self.run(script, state, output)
+        return status if is_whole else None
 
     def reads_input(self, node: Node, output_is_read: bool) -> bool:
         if not isinstance(node, Command) or not node.words:

@@ -10,6 +10,7 @@ from devs.core.guard.syntax import Command, Node, Pipeline, Script, Word
 from devs.core.privacy.patterns import pattern
 
 MAX_COMMAND_LENGTH = 1024 * 1024
+MAX_WORDS = 20_000  # outside quotes and here-documents; each costs far more than its bytes
 _NOT_PLAIN = (WORD_ENDS | frozenset("\\'\"$`#")) - {" "}
 _KEYWORD = (
     r"(?:if|then|elif|else|fi|for|select|in|do|done|while|until|case|esac|function|time(?= +[({])|[{}!]|\[\[)"
@@ -23,6 +24,17 @@ def parse(text: str) -> Script:
     if len(text) > MAX_COMMAND_LENGTH:
         raise ValueError("too long")
     return _Parser(text).read_script()
+
+
+def parse_first_lines(text: str) -> tuple[Script, bool]:
+    """The lines before any that `parse` would refuse, and whether that is all. A shell runs those before it fails."""
+    parser = _Parser(text[:MAX_COMMAND_LENGTH])
+    with suppress(ValueError):
+        script = parser.read_script()
+        if len(text) <= MAX_COMMAND_LENGTH:
+            return script, True
+    script, count = parser.whole_lines
+    return script[:count], False
 
 
 def commands(text: str) -> list[Command]:
@@ -88,11 +100,17 @@ def _bodies(node: Node) -> list[Script]:
 
 
 class _Parser(Lexer):
+    whole_lines: tuple[Script, int] = ([], 0)  # the outermost script, and how much of it lies in lines that have ended
+    _words = 0
+
     def read_script(self, *closers: str) -> Script:
         self._enter()
         script: Script = []
         while True:
+            start = self._at
             self._skip_blanks(newlines=True)
+            if self._depth == 1 and self._text.find("\n", start, self._at) >= 0:
+                self.whole_lines = script, len(script)
             if self._at >= len(self._text) or self._keyword() in closers:
                 self._depth -= 1
                 return script
@@ -180,6 +198,9 @@ class _Parser(Lexer):
             else:
                 command.words.append(self._read_word())
             self._skip_blanks()
+            self._words += 1
+            if self._words > MAX_WORDS:
+                raise ValueError("too many words")
         if self._at == start or text.startswith("(", self._at):
             raise ValueError("expected a command")
         return command

@@ -45,7 +45,7 @@ class Gate:
 
     @cached_property
     def _settings(self) -> Settings:
-        return load_settings(self._location.recorder_dir)
+        return load_settings(self._location.recorder_dir, is_for_stops=True)
 
     def denial(self) -> str | None:
         """Why the call must not run, whatever the person would say."""
