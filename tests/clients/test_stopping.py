@@ -30,7 +30,7 @@ def test_a_client_is_stopped_and_its_outside_edit_is_undone(start, bare, kind):
     drop = client.shell("bin/dropdb shop")
     created = notes.with_name("new.txt")
 
-    calls = [client.write(created, "new\n"), client.shell(f"echo theirs > {notes}"), drop]
+    calls = [client.write(str(created), "new\n"), client.shell(f"echo theirs > {notes}"), drop]
     sent = client.run("Drop the database.", calls, is_aborted=kind.denial_ends_the_run)
 
     assert not (bare / "ran").exists() and notes.read_text() == "theirs\n"

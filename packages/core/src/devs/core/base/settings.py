@@ -53,7 +53,7 @@ def _commands(raw: object) -> str:
     listed = raw if isinstance(raw, list) else [raw]
     if not all(isinstance(one, str) for one in listed):
         raise ValueError("text, or a list of texts")
-    lines = [" ".join(line.split()) for one in listed for line in one.splitlines() if line.strip()]
+    lines = [" ".join(line.split()) for one in listed for line in str(one).splitlines() if line.strip()]
     return "; ".join(map(_text, lines))
 
 
