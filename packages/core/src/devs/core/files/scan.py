@@ -13,6 +13,7 @@ from devs.core.store.rows import PENDING, Change, Version
 from devs.core.store.store import Dirty, Store
 
 _NEVER_MISSED = (b"__pycache__", b".pyc", b"_cache", b".DS_Store", b".devs-writing", *SIDECARS)
+_SECONDS_PER_CHANGE = 30e-6  # that recording it takes after the scan
 
 
 class Written(NamedTuple):
@@ -74,7 +75,9 @@ def scan(
             file.path: file for file in wanted if file.path not in named and _can_wait(walk.findings[file.path])
         }
         outcomes.update(reader.read_all(store, [file for file in wanted if file.path not in can_wait]))
-        outcomes.update(reader.read_until(store, list(can_wait.values()), read_until))
+        outcomes.update(
+            reader.read_until(store, list(can_wait.values()), read_until - len(wanted) * _SECONDS_PER_CHANGE)
+        )
         unread = {path: walk.findings[path].stat or b"" for path in can_wait if path not in outcomes}
         walk.cache.trust(unread, clock_ns)
         outcomes.update(dict.fromkeys(unread, PENDING))
