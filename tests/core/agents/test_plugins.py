@@ -47,3 +47,12 @@ def test_pi_asks_the_person_and_blocks_the_call_if_nobody_is_there(bare, tmp_pat
 )
 def test_opencode_is_stopped_by_a_denial_and_by_nothing_else(bare, tmp_path, reply, outcome):
     assert run(bare, tmp_path, "opencode", reply, OPENCODE) == outcome
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_plugin_runs_the_c_client_while_it_is_there(bare, tmp_path, is_deleted):
+    (client := tmp_path / "devs-hook").write_text("""#!/bin/sh\necho '{"decision":"deny","reason":"C for '$1'"}'\n""")
+    client.chmod(0o755)
+    script = f"(await import('node:fs')).unlinkSync({json.dumps(str(client))});" * is_deleted + OPENCODE
+    outcome = run(bare, tmp_path, "opencode", '{"decision":"deny","reason":"Python"}', script)
+    assert outcome == ("Python" if is_deleted else "C for opencode")
