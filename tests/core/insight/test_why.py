@@ -1,4 +1,7 @@
+import os
 import random
+import shlex
+import sys
 import time
 from itertools import count
 
@@ -235,3 +238,11 @@ def test_it_agrees_with_git_blame(project, recorder, act, seed):
         project.commit(str(call.step))
     blamed = project.git("blame", "--line-porcelain", name).splitlines()
     assert steps(recorder, name) == [int(line.split()[1]) for line in blamed if line.startswith("summary ")]
+
+
+@pytest.mark.parametrize("asked", ["my notes.txt:9", "my notes.txt:2-1", "my image", "my folder"])
+def test_a_hint_works_when_pasted_in_a_subfolder(bare, asked):
+    bare.init({"sub/my notes.txt": "1\n2\n", "sub/my image": b"\0", "sub/my folder/a": "1"})
+    devs = f"cd sub && PATH={shlex.quote(os.path.dirname(sys.executable))}:$PATH && "
+    hint = bare.sh(f"{devs}devs why '{asked}' 2>&1 | sed -n 's/^hint: //p'")
+    assert hint.startswith("devs ") and "error" not in bare.sh(f"{devs}{hint.strip()} 2>&1")

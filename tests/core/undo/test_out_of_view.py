@@ -24,7 +24,8 @@ def payloads(project):
 
 @pytest.mark.parametrize("how", [["undo"], ["restore", "2"]])
 @pytest.mark.parametrize("source", ["data/raw/only.csv", "../only.csv"])
-def test_a_file_moved_in_from_an_unrecorded_place_is_deleted_only_by_force(bare, how, source):
+def test_a_file_moved_in_from_an_unrecorded_place_is_deleted_only_by_force(bare, monkeypatch, how, source):
+    monkeypatch.setenv("DEVS_PROTECT", "false")  # or the vault puts it back where it came from
     bare.write({".gitignore": "data/\n", source: "precious", "old": "recorded"})
     for name in (source, "old"):
         os.utime(bare / name, (1e9, 1e9))

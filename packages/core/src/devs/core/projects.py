@@ -1,6 +1,7 @@
 """Every project on this machine, and taking devs out of one."""
 
 import os
+import shlex
 import shutil
 from contextlib import closing, suppress
 
@@ -63,7 +64,8 @@ def uninstall(start: str | os.PathLike[str] | None = None, *, purge: bool = Fals
     here = Location(bereft) if bereft else locate.find_project(start) or locate.require_recorder(start)
     if purge and here.root != here.project:
         raise DevsError(
-            f"this is one workspace of the recorder in {here.project}", f"devs -C {here.project} uninstall --purge"
+            f"this is one workspace of the recorder in {here.project}",
+            f"devs -C {shlex.quote(here.project)} uninstall --purge",
         )
     folders = survivors.folders_of(here.project)
     own = [one for one in folders if is_same_file(os.path.join(one, survivors.DATABASE), here.state_path)]

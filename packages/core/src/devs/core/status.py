@@ -154,7 +154,7 @@ def _newest_sessions(store: Store, connected: Iterable[str]) -> dict[str, str]:
     """Of each agent that is connected or has reported lately."""
     select = (
         "SELECT agent, id FROM session_rows INDEXED BY live_sessions_by_start WHERE workspace_id = ?1"
-        " AND origin != 'import' AND NOT is_subagent AND agent != 'run' AND agent != 'cli'"
+        " AND origin != 'import' AND NOT is_subagent AND agent != 'run' AND agent != 'cli' AND agent != 'recover'"
         " AND agent = coalesce(?2, agent) ORDER BY event_id DESC LIMIT ?3"
     )
     newest = dict(reversed(store.rows(select, store.workspace_id, None, _RECENT_SESSIONS)))

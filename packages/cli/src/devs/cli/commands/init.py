@@ -1,3 +1,4 @@
+import shlex
 import sys
 from collections.abc import Iterator
 
@@ -51,7 +52,8 @@ def _lines(setup: Setup) -> Iterator[str]:
         yield click.style(safe(setup.exposure), fg="red")
     yield safe(setup.coverage or "")
     for survivor in setup.earlier:
-        yield f"An earlier recorder here has a survivor. To go back to it: devs recover --from {safe(survivor)}"
+        hint = f"devs recover --from {safe(shlex.quote(survivor))}"
+        yield f"An earlier recorder here has a survivor. To go back to it: {hint}"
     yield from connection_lines(setup.connections, "Connected")
     if setup.connections:
         yield "Start a new agent session here, then see `devs log`. `devs undo` takes a step back."

@@ -14,7 +14,9 @@ def write_link(root: str, uid: str, project: str) -> None:
     if read_link(root) == lines and os.path.exists(link):
         return
     if any(os.path.islink(os.path.join(root, path)) for path in (DEVS_DIR, LINK_FILE_PATH)):
-        raise DevsError(f"{link} is reached through a symbolic link", f"rm -r {os.path.join(root, DEVS_DIR)}")
+        from shlex import quote
+
+        raise DevsError(f"{link} is reached through a symbolic link", f"rm -r {quote(os.path.join(root, DEVS_DIR))}")
     ignore = os.path.join(root, DEVS_DIR, ".gitignore")
     if not os.path.lexists(ignore):
         write_atomically(ignore, b"*\n")

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
@@ -114,6 +115,14 @@ def find_path(store: Store, ref: PathRef) -> bytes:
             if paths.is_under(path, store.root) or paths.is_under(path := folding.as_on_disk(path), store.root):
                 return _as_recorded(store, path[len(store.root) + 1 :])
     raise DevsError(f"{paths.escape(given)} is outside the workspace", f"name a path under {store.location.root}")
+
+
+def path_argument(store: Store, path: bytes) -> str:
+    """A path of the workspace, as a command that is pasted in the current directory must give it."""
+    with suppress(OSError):
+        if os.getcwdb() == store.root:
+            return shlex.quote(paths.escape(b"./" + path if path.startswith(b"-") else path))
+    return shlex.quote(paths.escape(store.root + b"/" + path))
 
 
 def _as_recorded(store: Store, path: bytes) -> bytes:

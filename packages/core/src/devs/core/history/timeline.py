@@ -138,7 +138,8 @@ class Timeline:
             raise DevsError(f"{shown} was not captured at step {row.id}: {change.reason}", "devs status")
         latest = states.last_change(store, row.workspace_id, named)
         if not private and (change.private or (latest and latest.private)):
-            raise DevsError(f"{shown} is private", f"a person can run: devs show {row.id}:{shown}")
+            argument = lookup.path_argument(store, named)
+            raise DevsError(f"{shown} is private", f"a person can run: devs show {row.id}:{argument}")
         return contents.read(store, change.new.sha256)
 
     def path(self, path: PathRef) -> str:

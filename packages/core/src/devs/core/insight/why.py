@@ -25,21 +25,23 @@ _SOURCES: dict[str, Source] = {"outside": "user", "gap": "unknown", "tool": "age
 
 def explain_lines(store: Store, path: PathRef, line: LineRef | None, *, at: StepRef | None, private: bool) -> Why:
     named = lookup.find_path(store, path)
-    shown = paths.escape(named)
+    shown, argument = paths.escape(named), lookup.path_argument(store, named)
     with store.reading():
         versions = Versions(store)
         lineage = Lineage(store, versions)
         node, deleted = _starting_point(store, lineage, named, at, private)
         data = versions.read(node.sha256)
         if data is None:
-            raise DamagedError(f"{shown} as of step {node.step_id} is no longer kept", "devs log " + shown)
+            raise DamagedError(f"{shown} as of step {node.step_id} is no longer kept", f"devs log {argument}")
         recorded = split_lines(data)
         # What has been made anew at a deleted path may be ignored by now, and so not ours to show.
         on_disk = _read_disk(store, named) if at is None and not deleted else None
         if is_binary(data if on_disk is None else on_disk):
-            raise DevsError(f"{shown} is binary, so it has no lines; step {node.step_id} wrote it", f"devs log {shown}")
+            raise DevsError(
+                f"{shown} is binary, so it has no lines; step {node.step_id} wrote it", f"devs log {argument}"
+            )
         lines = recorded if on_disk is None else split_lines(on_disk)
-        wanted = _numbers(line, len(lines), shown)
+        wanted = _numbers(line, len(lines), shown, argument)
         claims = [number if number in wanted else 0 for number in range(1, len(lines) + 1)]
         found = Blame(lineage, versions).trace(node, move_claims(claims, lines, recorded))
         written: dict[Node, dict[int, bytes]] = defaultdict(dict)
@@ -71,18 +73,19 @@ def _starting_point(
 ) -> tuple[Node, bool]:
     """The last version of the file, and whether it has been deleted since."""
     shown, workspace_id, until = paths.escape(path) or ".", store.workspace_id, END
+    argument = lookup.path_argument(store, path or b".")
     if at is not None:
         step = lookup.find_step(store, at)
         workspace_id, until = step.workspace_id, lookup.point_of(store, step)
     last = lineage.at(workspace_id, path, until)
     if not path or (last and last.sha256 == b""):
-        raise DevsError(f"{shown} is a folder", f"devs log {shown}")
+        raise DevsError(f"{shown} is a folder", f"devs log {argument}")
     node = next((node for node in lineage.history(workspace_id, path, until) if node.is_there), None)
     if node is None:
         raise NotFoundError(f"{shown} is not among the recorded files", "devs files, or devs snapshot if it is new")
     latest = lineage.at(workspace_id, path, END)
     if not private and (node.private or (latest and latest.private)):
-        raise DevsError(f"{shown} is private", f"a person can run: devs why --private {shown}")
+        raise DevsError(f"{shown} is private", f"a person can run: devs why --private {argument}")
     if node.sha256 is None:
         raise DevsError(f"{shown} is not captured: it is ignored, too large or unreadable", "devs status")
     return node, node != last
@@ -100,14 +103,14 @@ def _read_disk(store: Store, path: bytes) -> bytes | None:
     return None
 
 
-def _numbers(line: LineRef | None, count: int, shown: str) -> range:
+def _numbers(line: LineRef | None, count: int, shown: str, argument: str) -> range:
     if line is None:
         return range(1, count + 1)
     first, last = (line, line) if isinstance(line, int) else line
     if last < first:
-        raise DevsError(f"lines {first}-{last} run backwards", f"devs why {shown}:{last}-{first}")
+        raise DevsError(f"lines {first}-{last} run backwards", f"devs why {argument}:{last}-{first}")
     if not 1 <= first <= count:
-        raise NotFoundError(f"{shown} has no line {first}: its last is {count}", f"devs why {shown}")
+        raise NotFoundError(f"{shown} has no line {first}: its last is {count}", f"devs why {argument}")
     return range(first, min(last, count) + 1)
 
 

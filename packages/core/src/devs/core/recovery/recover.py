@@ -1,6 +1,7 @@
 """`recover`: whatever state the recorder is in, leave it sound and say what that cost."""
 
 import os
+import shlex
 from contextlib import closing, suppress
 
 import apsw
@@ -151,7 +152,7 @@ def _carry_on(store: Store, result: Recovery, was_deleted: bool) -> None:
         result.notes.append(f"No backup was taken: {explain(error) or error}")
     for folder in survivors.folders_of(store.location.project):
         if folder != store.survivor_folder:
-            result.notes.append(f"An earlier recorder here has a survivor: devs recover --from {folder}")
+            result.notes.append(f"An earlier recorder here has a survivor: devs recover --from {shlex.quote(folder)}")
 
 
 def _earlier_deletions(store: Store) -> list[str]:

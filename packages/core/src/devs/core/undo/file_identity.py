@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from devs.core.files import identities
 from devs.core.files.writeback import Write
+from devs.core.history.lookup import path_argument
 from devs.core.platform import open_files
 from devs.core.store.store import Store
 from devs.core.undo import hints
@@ -31,7 +32,7 @@ def leave_open_files(plan: WritePlan, kind: str) -> None:
         steps = [step for step, paths in plan.reverses.items() if path in paths]
         if kind == "undo" and steps and not plan.lines:
             # It counts as undone, so that a server's log does not hold up every later undo.
-            again = f"devs restore {min(steps)} --before {hints.path_argument(plan.store, path)}"
+            again = f"devs restore {min(steps)} --before {path_argument(plan.store, path)}"
             plan.omitted[path] = f"{reason}; once that has ended, to drop all written since: {again}"
         else:
             plan.reverses_lines = defaultdict(set, {s: p - {path} for s, p in plan.reverses_lines.items()})

@@ -9,12 +9,12 @@ from datetime import datetime
 
 from devs.core.guard import shell
 from devs.core.history import states
+from devs.core.history.lookup import path_argument
 from devs.core.history.states import Observed
 from devs.core.protect.vault import Vault
 from devs.core.store import log, queries, side_effects
 from devs.core.store.queries import StepRow
 from devs.core.store.rows import Change
-from devs.core.undo import hints
 from devs.core.undo.write_plan import WritePlan
 
 _CLOCK_TICK = 0.02  # seconds by which the time on a file can lag behind the clock
@@ -53,7 +53,7 @@ def keep_moved_in(plan: WritePlan, taken_back: Iterable[Observed]) -> None:
                 plan.set(path, change.new)
                 plan.omitted[path] = (
                     f"step {step_id} moved it here from a place that is not recorded, so it may be the only copy; "
-                    f"to delete it: devs undo {step_id} --force -- {hints.path_argument(store, path)}"
+                    f"to delete it: devs undo {step_id} --force -- {path_argument(store, path)}"
                 )
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from devs.core.base.errors import DamagedError, DevsError
 from devs.core.base.paths import escape, unescape
 from devs.core.history import states
+from devs.core.history.lookup import path_argument
 from devs.core.history.states import Observed
 from devs.core.history.undone import Undone
 from devs.core.store import log, queries
@@ -48,7 +49,7 @@ def plan_reversal(
                 elif spares_manual and plan.paths.takes(path) and stops.may_be_manual(store, one):
                     plan.omitted[path] = (
                         f"it is uncertain whether step {step.id} or you changed it; "
-                        f"to take it back: devs undo {step.id} -- {hints.path_argument(store, path)}"
+                        f"to take it back: devs undo {step.id} -- {path_argument(store, path)}"
                     )
                 else:
                     standing.append(one)

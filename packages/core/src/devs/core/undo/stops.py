@@ -1,7 +1,7 @@
 """The later calls that a bare undo does not reach past, since one of them is most likely what the user wants back."""
 
 from devs.core.base.errors import DevsError
-from devs.core.history.lookup import PathFilter
+from devs.core.history.lookup import PathFilter, path_argument
 from devs.core.history.states import Observed
 from devs.core.history.undone import Undone
 from devs.core.protect.resource import PATH_KINDS, path_of
@@ -66,7 +66,7 @@ def check(
         prompt = queries.prompt_of(store, found.id)
         earlier = f"The work before that is step {found.id} ({found.summary})"
         earlier += f", for the prompt “{prompt.summary}”" if prompt else ""
-        named = "".join(f" {hints.path_argument(store, path)}" for path in wanted.paths if not wanted.is_whole)
+        named = "".join(f" {path_argument(store, path)}" for path in wanted.paths if not wanted.is_whole)
         raise DevsError(
             ". ".join(["nothing was undone", *(reasons[step] for step in stops[-5:]), earlier]),
             f"devs undo {found.id}" + (f" --{named}" if named else ""),

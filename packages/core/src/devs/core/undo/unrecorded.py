@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from devs.core.base import paths
 from devs.core.history import states
+from devs.core.history.lookup import path_argument
 from devs.core.store import log
 from devs.core.store.queries import STEP_ROWS, StepRow
 from devs.core.store.store import Store
-from devs.core.undo import hints
 from devs.core.undo.write_plan import WritePlan
 
 _MAX_NAMED = 5
@@ -41,7 +41,7 @@ def name_changes_of_view(plan: WritePlan, steps: Iterable[StepRow]) -> None:
                     plan.omitted.setdefault(
                         path,
                         f"it has changed since step {step.id} made it ignored; once it is in view again, "
-                        f"run devs restore {step.id} --before {hints.path_argument(plan.store, path)}",
+                        f"run devs restore {step.id} --before {path_argument(plan.store, path)}",
                     )
         if step.kind == "tool" and not any(change.path.endswith((b".gitignore", b".devsignore")) for change in changes):
             seen = {c.path for c in changes if c.change == "revealed" and c.old is None and c.reason is None}
