@@ -305,3 +305,29 @@ def test_a_turn_that_deleted_the_repository_and_started_another_is_undone_whole(
         repository.sh(f"sleep 0.02; {commit}")
     repository.devs("undo", "--turn", status=3 if has_person_committed else 0)
     assert (git_state(repository, ".") == before) is not has_person_committed
+
+
+@pytest.mark.parametrize("folder", ["../side", "trees/side"])
+@pytest.mark.parametrize("command", ["git worktree remove --force {0}; git branch -D feature", "rm -rf {0}"])
+def test_a_worktree_that_a_command_names_comes_back_with_its_unstaged_work(repository, folder, command):
+    repository.git("worktree", "add", "-q", folder, "feature")
+    repository.write({f"{folder}/b": "unstaged\n", f"{folder}/new": "untracked\n"})
+    check_undo_and_redo(repository, command.format(folder))
+    assert repository.sh(f"cd {folder}; git status -sb; cat b") == "## feature\n M b\n?? new\nunstaged\n"
+
+
+def test_a_worktree_that_a_script_removed_with_the_data_around_it_comes_back(repository):
+    repository.git("worktree", "add", "-q", "trees/side", "feature")
+    repository.write({".gitignore": "trees/\n", "trees/notes": "mine"})
+    with QuickAgent(repository).call():
+        repository.sh("rm -r trees; git worktree prune")
+    repository.devs("undo")
+    assert repository.sh("cat trees/notes trees/side/b") == "minework\n"
+
+
+def test_a_bare_undo_names_the_step_that_needs_the_git_option(repository):
+    before = git_state(repository, ".")
+    step = shell(repository, "git branch -f feature main")
+    assert f"hint: devs undo {step} --git" in repository.devs("undo", status=1).err
+    repository.devs("undo", step, "--git")
+    assert git_state(repository, ".") == before

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from devs.core.base import paths
 from devs.core.base.locate import Location
 from devs.core.files import sqlite_files
+from devs.core.git.dirs import git_dirs, linked_worktrees
 from devs.core.guard.calls import Hazard, Target
 from devs.core.guard.disk import is_under
 from devs.core.guard.lookahead import Forecast
@@ -119,7 +120,7 @@ class SavingAhead:
         return groups
 
     def _without_copy(self, inside: list[Target]) -> list[Target]:
-        """In the project, that is only the ignored data that has no current copy."""
+        """In the project, that is only the ignored data that has no current copy, and whole worktrees."""
         losing = {
             one.path: one for one in inside if one.action == "delete" or (one.action == "overwrite" and one.is_sure)
         }
@@ -130,6 +131,9 @@ class SavingAhead:
         bare = {f"{root}/{os.fsdecode(path)}" for path in inventory.uncopied(self._location, common)}
         found = [one for one in losing.values() if _lies_in(one.path, bare)]
         trees = {path for path, one in losing.items() if one.is_recursive}
+        if trees and (directories := git_dirs(os.fsencode(root))):
+            bare.update(map(os.fsdecode, linked_worktrees(directories[1]).values()))
+            bare.discard(root)
         return found + [losing[top]._replace(path=path) for path in bare if (top := _lies_in(path, trees))]
 
     def _save_batch(self, batch: list[Target], kind: _Kind, listing: Listing, budget: Budget) -> None:

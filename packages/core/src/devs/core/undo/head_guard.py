@@ -64,6 +64,8 @@ def _refuse_after(plan: WritePlan, foreign: list[_Move]) -> None:
             raise DevsError(
                 f"{cause}. To undo it here all the same, add --force", f"git switch {shlex.quote(old_branch)}"
             )
+        if _effects_of(plan, foreign[-1]):
+            cause += f", in step {foreign[-1].step_id}. To take that back first: devs undo {foreign[-1].step_id} --git"
         raise DevsError(cause, "repeat this with --force")
 
 

@@ -83,12 +83,21 @@ def last_agent_step(
             else:
                 found = step
                 break
+    if found is None and not skipped and not git:
+        _refuse_if_only_git(store, undone, paths, family)
     if found is None or not force:
         stops.check(store, found, skipped, paths, family)
     assert found
     if family is None and not force and found.kind == "tool":
         _refuse_if_shared(store, undone, found)
     return found
+
+
+def _refuse_if_only_git(store: Store, undone: Undone, paths: PathFilter, family: list[str] | None) -> None:
+    for step in _newest_first(store, ("tool",)):
+        if (family is None or step.session_id in family) and side_effects.stands(undone, step, paths, git=True):
+            cause = f"no agent step is left to undo without --git: step {step.id} ({step.summary}) changed git's state"
+            raise DevsError(cause, f"devs undo {step.id} --git")
 
 
 def last_reversal(store: Store, undone: Undone) -> StepRow:

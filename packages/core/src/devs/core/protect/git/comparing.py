@@ -34,10 +34,16 @@ def record_lost_pointers(edge: Edge, lost: dict[str, str]) -> dict[str, str]:
             continue
         now = read_quietly(git_dir + b"/gitdir").rstrip() if is_worktree else b""
         is_moved = now and os.path.exists(os.path.join(git_dir, now))
-        if edge.has_owner and not (is_moved or edge.covers(os.fsencode(name)) or os.path.lexists(checkout + b"/.git")):
+        if edge.has_owner and not (is_moved or _is_saved(edge, checkout) or os.path.lexists(checkout + b"/.git")):
             effects.append(folders.deleted_checkout(edge, git_dir, checkout, text, is_worktree=is_worktree))
     edge.record(effects)
     return dropped
+
+
+def _is_saved(edge: Edge, checkout: bytes) -> bool:
+    """Whether it was saved whole before the call. Checking it out anew would then stand in the way of its files."""
+    saved = (edge.vault.entry(one.entry) for one in edge.recorded if one.kind != entries.KIND)
+    return any(entry.place(item) == checkout + b"/.git" for entry in saved if entry for item in entry.items)
 
 
 class Comparison:
@@ -121,8 +127,11 @@ class Comparison:
         edge, old, repository = self._edge, self._old, self._repository
         effects = []
         if edge.has_owner:
+            # Undo goes backwards, and a branch must be there for as long as its worktree is.
+            worktrees = self._worktrees(mirror)
+            effects += [one for one in worktrees if one.destructive]
             effects += Describer(edge, repository, self._checkout, mirror.path, old).describe(new)
-            effects += self._worktrees(mirror)
+            effects += [one for one in worktrees if not one.destructive]
         lost, is_grave = lost_objects.keep(edge, repository, mirror, new["refs"] or old["refs"] or {})
         if self._unread & {"refs", "stashes"} and not any(one.destructive for one in (*effects, *lost)):
             why = new["failure"] or old["failure"]
@@ -140,8 +149,8 @@ class Comparison:
                 os.path.normpath(os.path.join(git_dir, read_quietly(held + b"/gitdir").rstrip()))
             )
             text = self._lost_pointers.get(entries.shown(edge.store.root, checkout))
-            if edge.covers(os.path.relpath(checkout, edge.store.root)):
-                text = None  # it comes back as ignored data
+            if _is_saved(edge, checkout):
+                text = None
             effects.append(folders.deleted_checkout(edge, git_dir, checkout, text, is_worktree=True, held=held))
         for name in sorted(now.keys() - before.keys()):
             effects.append(folders.created_worktree(edge, path + b"/worktrees/" + name, now[name]))

@@ -126,7 +126,8 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
         request.omitted[effect.target] = f"it is outside the project; a person can run devs undo {recorded.step_id}"
     elif swaps:
         request.memo.update((f"git folder {place!r}", held) for place, held in swaps.items())
-        request.memo.setdefault("git checkouts dropped", set()).update(p for p, held in swaps.items() if not held)
+        if (name := entries.facts_of(entry).get("worktree")) and not any(swaps.values()):
+            request.memo.setdefault("git checkouts dropped", set()).add(entries.located(store.root, name))
         if _needs_checkout(store, entry, swaps) and request.disk.stamp(max(swaps, key=_is_pointer)) == disk.ABSENT:
             request.notes.append(f"The {effect.target} is checked out anew, without the changes that were not staged.")
         is_there = any(map(os.path.lexists, swaps))
