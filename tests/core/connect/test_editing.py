@@ -111,6 +111,16 @@ def test_toml_settings_come_back_byte_for_byte(connections, write, program, orig
     assert path.read_bytes() == original
 
 
+def test_a_server_that_was_made_text_only_is_still_ours(connections, write):
+    path = write(".codex/config.toml", "# mine\n")
+    connections.connect(["codex"])
+    path.write_text(path.read_text().replace('"mcp"', '"mcp", "--text-only"'))
+    connections.connect(["codex"])
+    assert "--text-only" in path.read_text()
+    connections.disconnect()
+    assert "devs" not in path.read_text()
+
+
 def test_an_inline_toml_table_keeps_its_meaning(connections, write):
     path = write(".codex/config.toml", 'mcp_servers = { x = { command = "x" } } # mine\n')
     connections.connect(["codex"])

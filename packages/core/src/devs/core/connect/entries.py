@@ -148,8 +148,8 @@ class Server(Entry):
     def program(self, draft: StagedEdit) -> str | None:
         server = self._server(draft)
         command = lookup(server, ("command",))
-        ours = isinstance(command, str) and _is_devs(command) and lookup(server, ("args",)) == ["mcp"]
-        return command if ours else None
+        serves = lookup(server, ("args",)) in (["mcp"], ["mcp", "--text-only"])
+        return command if serves and isinstance(command, str) and _is_devs(command) else None
 
     def name_is_taken(self, draft: StagedEdit) -> bool:
         return self._server(draft) is not None and self.program(draft) is None
@@ -175,7 +175,7 @@ class ListServer(Server):
 
     def program(self, draft: StagedEdit) -> str | None:
         match lookup(self._server(draft), ("command",)):
-            case [str(command), "mcp"] if _is_devs(command):
+            case [str(command), "mcp"] | [str(command), "mcp", "--text-only"] if _is_devs(command):
                 return command
         return None
 
