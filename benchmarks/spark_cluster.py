@@ -9,6 +9,8 @@ from pathlib import Path
 import pyspark
 from pyspark.sql import DataFrame, SparkSession
 
+_JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"  # three JVMs share a few cores for a short run
+
 
 def start(folder: str) -> SparkSession:
     home = Path(pyspark.__file__).parent
@@ -20,11 +22,14 @@ def start(folder: str) -> SparkSession:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": "2g",
         "spark.executor.memory": "2g",
+        "spark.driver.extraJavaOptions": _JAVA_OPTIONS,
+        "spark.executor.extraJavaOptions": _JAVA_OPTIONS,
         "spark.master.rest.enabled": "false",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.scheduler.minRegisteredResourcesRatio": "1",
         "spark.sql.adaptive.enabled": "false",  # so that the plan's leaves are the scans
+        "spark.sql.sources.parallelPartitionDiscovery.threshold": "100000",  # the driver lists a local disk faster
         "spark.sql.shuffle.partitions": "4",
     }
     return SparkSession.builder.master("local-cluster[2,1,2048]").config(map=settings).getOrCreate()
