@@ -48,7 +48,7 @@ class Prices:
     """It reads only the library's bundled data, and never asks it to update."""
 
     def __init__(self, store: Store) -> None:
-        if problem := problem_with("prices", store.location.devs_dir):
+        if problem := problem_with("prices", store.location.recorder_dir):
             raise DevsError(problem, "correct the price there, or remove it")
         self._own = parse_prices(store.settings.prices or "")
         self._models: dict[str, Callable[[Usage], Rates | None]] = {}
