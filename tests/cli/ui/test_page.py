@@ -307,7 +307,7 @@ def test_an_imported_conversation_reads_in_full_and_a_hit_opens_there(project, s
     ]
     write(tmp_path / "logs/s.jsonl", turns, range(0, 999, 2))
     subagent = [("user", "Look around"), *call("Bash", "noise\n" * 100 + "a quagga", command="look")]
-    write(tmp_path / "logs/s/subagents/agent-a1.jsonl", subagent, range(191, 999), isSidechain=True, agentId="a1")
+    write(tmp_path / "logs/s/subagents/agent-a1.jsonl", subagent, range(191, 999, 2), isSidechain=True, agentId="a1")
     project.devs("import", tmp_path / "logs")
 
     page.goto(server.url)
