@@ -129,20 +129,15 @@ def page(folder: Path) -> None:
 
 
 def talk(root: Path, steps: int) -> str:
-    """Record a session of turns that each have a prompt, a reply in Markdown, two calls and another reply."""
+    """Record one session of replies and calls, and return its id."""
     root.mkdir()
     Recorder.init(root)
-    with Recorder.open(root) as recorder, recorder.session("claude") as session:
-        for turn in range(steps // 5):
-            prompt = session.prompt(f"Explain part {turn}")
-            session.reply(f"I will read **part {turn}** and its `tests`.")
-            for name in ("Read", "Grep"):
-                with session.tool(name, {"pattern": f"part_{turn}"}, effect="read") as call:
-                    call.output = f"part_{turn} = 1\n" * 40
-            session.reply(
-                f"## Part {turn}\n\n- It is set once.\n- It is read twice.\n\n```python\npart_{turn} = 1\n```"
-            )
-        return recorder.timeline.step(prompt).session_id or ""
+    events = steps * 3 // 2  # a call has two
+    add_history(root, events, session_size=events)
+    with Recorder.open(root) as recorder:
+        (session,) = recorder.insight.browsing.sessions(2)
+    assert abs(session.steps - steps) <= 1
+    return session.id
 
 
 def conversation(folder: Path) -> None:
@@ -156,7 +151,7 @@ def conversation(folder: Path) -> None:
             tab.goto(f"{url}#/conversation?session={session}")
             tab.wait_for_function("() => document.querySelector('.reply') !== null")
 
-        times = side_by_side(lambda: read(long, sessions[5000]), lambda: read(short, sessions[50]))
+        times = side_by_side(lambda: read(long, sessions[5000]), lambda: read(short, sessions[50]), rounds=9)
     report("opening a conversation, 5,000 steps / 50", *times, at_most=2)
 
 
