@@ -10,7 +10,7 @@ from benchmarks.harness import measured, report, scratch
 from benchmarks.team_folder import record_history
 
 
-def main(events: int = 20_000) -> None:
+def main(events: int = 10_000) -> None:
     with scratch() as folder:
         roots = {folder / "long": events * 10, folder / "short": events}
         for root, size in roots.items():

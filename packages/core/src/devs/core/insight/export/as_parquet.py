@@ -14,8 +14,8 @@ from devs.core.insight.export.files import StagedFolder
 from devs.core.insight.export.tables import TABLES, Column, Row, Table
 from devs.core.store.store import Store
 
-_GROUP_ROWS = 50_000
-_GROUP_BYTES = 32 << 20
+_GROUP_ROWS = 4000  # a group is held in memory, as Python objects
+_GROUP_BYTES = 4 << 20
 _TYPES = {"integer": pyarrow.int64(), "real": pyarrow.float64(), "time": pyarrow.timestamp("ms", "UTC")}
 
 
