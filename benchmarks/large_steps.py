@@ -5,13 +5,13 @@ scripts/bench large_steps [SHAPE]... [alone | resident]
 
 import json
 import os
-import shutil
 import sys
 import time
 from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.harness import DEVS, report, run, scratch, timed
+from benchmarks.protecting import wait_for_copies
 from benchmarks.recording import resident
 from devs.core import Recorder
 
@@ -73,7 +73,7 @@ def measure(root: Path, shape: str, way: str) -> None:
     assert not count(root, "steps WHERE gap OR kind IN ('gap', 'outside')")
     first_call = "step_id = (SELECT min(step_id) FROM tool_calls)"
     assert count(root, f"change_log WHERE {first_call} AND length(sha256)") == (0 if is_ignored else files)
-    shutil.rmtree(root)
+    wait_for_copies(root)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,8 @@ def test_only_old_bulky_output_is_cut_and_only_on_request(project, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: now() + 40 * 86400)
     new = call(project, {"stdout": log_of("narwhal")})
     assert found(project, "walrus") == [old]
+    untouched = f"SELECT c.id FROM search_chunks c JOIN search_documents d ON d.id = document_id WHERE step_id = {new}"
+    chunks = project.sql(untouched)
     assert project.json("gc")["aged_outputs"] == 0
     planned = project.json("gc", "--output-days", 30, "--dry-run")
     assert output_of(project, old)["stdout"] == log_of("walrus")
@@ -54,6 +56,7 @@ def test_only_old_bulky_output_is_cut_and_only_on_request(project, monkeypatch):
     assert (output_of(project, short), output_of(project, new)["stdout"]) == ("short", log_of("narwhal"))
     assert (found(project, "walrus"), found(project, "narwhal")) == ([], [new])
     assert sorted(found(project, "lastword")) == [old, new]
+    assert project.sql(untouched) == chunks
     assert project.json("gc", "--output-days", 30)["aged_outputs"] == 0
 
 

@@ -147,8 +147,11 @@ class IndexWriter:
             if self.history_through != after:
                 return
             for step_id, document in documents.items():
-                if old := self._store.value("SELECT id FROM search_documents WHERE step_id = ?", step_id):
-                    _delete(self._store, "history", old)
+                select = "SELECT id, entries, result_event_id FROM search_documents WHERE step_id = ?"
+                if old := self._store.row(select, step_id):
+                    if old[1:] == (document.packed, document.result_event_id):
+                        continue  # FTS5 would keep both copies of its words, and a note of the deletion
+                    _delete(self._store, "history", old[0])
                 if document.entries:
                     self._insert("history", document, None, None, step_id)
             self._advance("history", through)
