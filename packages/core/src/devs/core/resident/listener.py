@@ -45,7 +45,8 @@ class Listener:
 
     def wait(self, others: list[int], seconds: float) -> None:
         """Until there is a caller, `wake` is called, or one of the other descriptors can be read."""
-        if self._wakeup in select.select([self._listener, self._wakeup, *others], [], [], seconds)[0]:
+        wakeup = self._wakeup.fileno()
+        if wakeup in select.select([self._listener.fileno(), wakeup, *others], [], [], seconds)[0]:
             self._wakeup.recv(4096)
 
     def has_caller(self) -> bool:
