@@ -65,7 +65,7 @@ def test_the_agent_carries_on_beside_a_recorder_that_cannot_be_used(project, age
     }
     subprocess.run(["sh", "-c", scripts[harm], project.state], check=True)
     before = project.sh("cksum .devs/state.sqlite")
-    assert agent.prompt("hello") == ""
+    assert "recording has stopped" in json.loads(agent.prompt("hello"))["hookSpecificOutput"]["additionalContext"]
     assert project.sh("cksum .devs/state.sqlite") == before
     assert len(os.listdir(project / ".devs/spool")) == 1
     assert ("upgrade" if harm == "newer" else "devs recover") in project.devs("log", status=1).err

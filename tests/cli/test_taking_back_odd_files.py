@@ -39,7 +39,8 @@ def test_an_ignored_file_that_was_moved_into_view_is_never_deleted(bare):
     project = bare.init({".gitignore": "/data/\n/notes\n", "data/x": "1", "notes": "2"})
     project.agent().shell("mv data archive; mv notes notes.txt; touch new")
     project.devs("undo")
-    assert sorted(project.tree()) == [".gitignore", "archive", "archive/x", "notes.txt"]
+    assert [project.read(name) for name in ("archive/x", "notes.txt", "data/x", "notes")] == ["1", "2", "1", "2"]
+    assert not (project / "new").exists()
 
 
 @pytest.mark.parametrize("name", ["new", "small"])
@@ -193,7 +194,8 @@ def test_a_rewrite_with_the_same_size_and_mtime_is_seen(bare):
     assert project.read("a") == "one"
 
 
-def test_an_edit_outside_the_workspace_is_named_as_not_restored(project, agent, tmp_path):
+def test_without_the_vault_an_edit_outside_the_workspace_is_named_as_not_restored(project, agent, tmp_path):
+    project.devs("config", "set", "protect", "false")
     agent.write("a", "1")
     agent.write(str(tmp_path / "elsewhere"), "2")
     assert str(tmp_path / "elsewhere") in project.devs("undo", status=3).out

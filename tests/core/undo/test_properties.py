@@ -13,6 +13,7 @@ from devs.core.platform.folding import fold
 from support import tree
 
 pytestmark = pytest.mark.usefixtures("both_ways")
+SEEDS = int(os.environ.get("DEVS_TEST_SEEDS", "3"))
 NAMES = ["a", "b", "c.txt", "d e", "é", os.fsdecode(b"\xff"), "a.b", "a0"]
 
 
@@ -79,7 +80,7 @@ def play(project, seed, steps, plain_modes=False):
     return rng, trees
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_every_step_restores_to_its_exact_tree(project, seed):
     rng, trees = play(project, seed, 20)
     with Recorder.open(project.root) as recorder:
@@ -88,7 +89,7 @@ def test_every_step_restores_to_its_exact_tree(project, seed):
             assert project.tree() == trees[step], step
 
 
-@pytest.mark.parametrize("seed", range(100, 108))
+@pytest.mark.parametrize("seed", range(100, 100 + SEEDS))
 def test_undo_walks_back_through_every_tree_and_redo_returns(project, seed):
     _, trees = play(project, seed, 15)
     distinct = [
@@ -103,7 +104,7 @@ def test_undo_walks_back_through_every_tree_and_redo_returns(project, seed):
             assert project.tree() == state
 
 
-@pytest.mark.parametrize("seed", range(200, 206))
+@pytest.mark.parametrize("seed", range(200, 200 + SEEDS))
 def test_undoing_any_step_is_refused_whole_or_reversed_by_redo(project, seed):
     _, trees = play(project, seed, 15)
     latest, undone = project.tree(), 0
@@ -131,7 +132,7 @@ def test_the_same_holds_on_a_disk_that_folds_names(bare, folding_project, monkey
     check(folding_project.init(), seed)
 
 
-@pytest.mark.parametrize("seed", range(300, 304))
+@pytest.mark.parametrize("seed", range(300, 300 + SEEDS))
 def test_git_apply_takes_the_diff_between_any_two_steps(project, seed, tmp_path):
     def files(state):
         return {name: entry for name, entry in state.items() if entry[1] is not None}

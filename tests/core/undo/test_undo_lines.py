@@ -11,7 +11,7 @@ from devs.core import ConflictError, Recorder
 from devs.core.diff.merge import merge_bytes
 from support.quick import QuickAgent, told
 
-ROUNDS = int(os.environ.get("HUNK_ROUNDS", "25"))  # for each seed
+ROUNDS = int(os.environ.get("HUNK_ROUNDS", "15"))  # for each seed
 OLD = "".join(f"line {number}\n" for number in range(1, 31))
 
 

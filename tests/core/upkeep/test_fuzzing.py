@@ -44,6 +44,13 @@ HOOK_EVENTS = {
     "codex": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop",
     "gemini": "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd",
     "cursor": "sessionStart beforeSubmitPrompt preToolUse postToolUse afterFileEdit stop",
+    "copilot": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure Stop SessionEnd",
+    "pi": "session_start before_agent_start tool_call tool_result tool_execution_end agent_end session_shutdown",
+    "cline": "agent_start tool_call tool_result agent_end agent_abort agent_error",
+    **dict.fromkeys(
+        ("opencode", "kilo"), "resume chat.message tool.execute.before tool.execute.after event:session.idle"
+    ),
+    **dict.fromkeys(("qwen", "droid", "vscode"), "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop"),
     "generic": "session_start prompt call_start call_end tool_start tool_end turn_end",
 }
 
@@ -72,12 +79,12 @@ def with_odd_bytes(random, data):
 def test_the_hook_records_a_payload_or_says_that_it_cannot_read_it(project, random):
     with Recorder.open(project.root, origin="hook") as recorder:
         store = recorder._store
-        for number in range(300):
+        for number in range(400):
             agent = random.choice(NAMES)
             event, tool = random.choice(HOOK_EVENTS[agent].split()), random.choice(("Bash", "Write", "apply_patch"))
             sample = {
-                **dict.fromkeys(("hook_event_name", "event"), event),
-                **dict.fromkeys(("session_id", "conversation_id", "turn_id", "model", "source"), "one"),
+                **dict.fromkeys(("hook_event_name", "event", "hookName"), event),
+                **dict.fromkeys(("session_id", "sessionId", "conversation_id", "turn_id", "model", "source"), "one"),
                 **dict.fromkeys(("prompt", "text", "last_assistant_message", "error", "reason"), "words"),
                 **dict.fromkeys(("tool_input", "input"), {"command": "ls", "file_path": "a"}),  # noqa: RUF024
                 **dict.fromkeys(("tool_name", "tool"), tool),

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from devs.core.capture.privacy import DROPPED
 from devs.core.guard import programs, shell, syntax
 
 # From least to most: reads or waits; serves or watches; tests, lints or builds; may write anything.
@@ -57,7 +58,9 @@ class Reading(NamedTuple):
 
 @lru_cache(maxsize=64)
 def read(command: str) -> Reading:
-    """A call that has no command, or one that cannot be parsed, may write anything."""
+    """A call that has no command, or one that cannot be parsed or was not kept whole, may write anything."""
+    if DROPPED in command:
+        return Reading("writes")
     try:
         nodes = list(shell.nodes(shell.parse(command)))
     except (ValueError, RecursionError):

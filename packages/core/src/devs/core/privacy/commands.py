@@ -62,7 +62,8 @@ _HERE_DOCUMENTS = (
 def command_secrets(text: str) -> list[Span]:
     if " " not in text:
         return []
-    rules = _ARGUMENTS if "-" in text and pattern(_ANY_OPTION).search(text) else _WITHOUT_OPTIONS
+    may_have_option = " -" in text or "\t-" in text or "\n-" in text
+    rules = _ARGUMENTS if may_have_option and pattern(_ANY_OPTION).search(text) else _WITHOUT_OPTIONS
     sources = [literal + lead + _VALUE for literal, lead in rules if literal in text]
     if "|" in text and ("echo " in text or "printf " in text):
         sources.append(_PIPED)
