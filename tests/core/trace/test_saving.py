@@ -65,6 +65,60 @@ def test_a_runaway_deletion_stops_at_the_budget_with_nothing_lost(project, trace
     assert wrecking.contents(outside) == before
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "mv tree old; rm -r old",
+        "mv tree old; mkdir tree; echo new >tree/big; rm -r old",
+        "mkdir bin; mv tree bin; mv bin bin2; rm -r bin2",
+        "echo first >tree/small; mv tree old; echo second >old/small; rm -r old",
+        "mv tree/big big; : >big; rm big",
+        'mv tree "$TMPDIR/trash"; rm -r "$TMPDIR/trash"',
+        "mv tree node_modules; rm -r node_modules",
+    ],
+)
+def test_what_is_too_large_to_save_at_its_move_is_saved_at_its_deletion(traced, project, outside, script, monkeypatch):
+    (temporary := outside.with_name("temporary")).mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    (outside / "tree").mkdir()
+    (outside / "tree/small").write_text("small")
+    with (outside / "tree/big").open("wb") as big:
+        big.write(b"big")
+        big.truncate(65 << 20)
+    before = wrecking.contents(outside)
+    traced(f'cd "$OUT"; {script}')
+    project.devs("undo")
+    assert wrecking.contents(outside) == before
+
+
+@pytest.mark.parametrize("script", ["rm -r data", "mv data old; rm -r old", "mv data/big big; rm big"])
+def test_ignored_data_that_is_too_large_for_a_copy_comes_back(project, traced, script):
+    project.devs("config", "set", "protect_size", "5KB")
+    project.write({".gitignore": "data/\nold/\nbig\n", "data/big": "big\n" * 5000, "tidy.sh": script})
+    traced("sh tidy.sh")
+    project.devs("undo")
+    assert project.read("data/big") == "big\n" * 5000
+
+
+def test_a_link_to_what_cannot_be_saved_is_no_way_to_overwrite_it(project, traced, outside):
+    project.devs("config", "set", "protect_size", "1KB")
+    assert "devs stopped this" in traced('cd "$OUT"; ln a other; (: >other) || true').err
+    assert (outside / "a").read_text() == "a\n" * 1000
+
+
+def test_a_database_outside_comes_back_with_what_its_log_held(project, traced, outside):
+    def python(sql, ending=""):
+        code = (
+            f"import os, sqlite3; db = sqlite3.connect({str(outside / 'x.db')!r}); db.executescript({sql!r}); {ending}"
+        )
+        return [sys.executable, "-c", code]
+
+    subprocess.run(python("PRAGMA journal_mode = WAL; CREATE TABLE t AS SELECT 7", "os._exit(0)"), check=True)
+    traced(shlex.join(python("DROP TABLE t", "db.close()")))
+    project.devs("undo")
+    subprocess.run(python("", "assert db.execute('SELECT * FROM t').fetchall() == [(7,)]"), check=True)
+
+
 def test_with_irreversible_at_warn_it_goes_on_and_undo_says_what_is_lost(project, traced, outside):
     project.devs("config", "set", "protect_size", "5KB")
     project.devs("config", "set", "irreversible", "warn")

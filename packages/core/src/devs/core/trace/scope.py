@@ -22,11 +22,13 @@ class Scope:
         self._guarded = {_real(one) for one in (location.devs_dir, location.recorder_dir, userdirs.state_dir())}
         self._guarded_prefixes = tuple(one + b"/" for one in self._guarded)
         self._temporary = {_real(one) for one in (tempfile.gettempdir(), "/tmp", "/var/tmp")}
-        self._passed_folders = dict.fromkeys((*_SYSTEM, _real(os.path.dirname(userdirs.cache_dir()))), True)
-        self._passed_folders[b""] = False
+        self._always_passed = dict.fromkeys((*_SYSTEM, _real(os.path.dirname(userdirs.cache_dir()))), True)
+        self._always_passed[b""] = False
+        self._passed_folders = dict(self._always_passed)
+        self._scratch: set[bytes] = set()
         own = [spec.layout(location.root, "user").folder for spec in LAUNCHABLE.values()]
         own += [os.path.expanduser(path) for spec in LAUNCHABLE.values() for path in spec.other_state]
-        self._own = {_real(path) for path in own}  # the agents' state, and the run's scratch
+        self._own = {_real(path) for path in own}  # the agents' state
         self._own_prefixes = tuple(path[:-1] for path in self._own if path.endswith(b"*"))
 
     def is_guarded(self, path: bytes, *, moves: bool) -> bool:
@@ -42,7 +44,14 @@ class Scope:
     def note_new(self, path: bytes) -> None:
         """What the run itself puts straight into a temporary folder is scratch, with all that comes to be in it."""
         if os.path.dirname(path) in self._temporary:
-            self._own.add(path)
+            self._scratch.add(path)
+
+    def note_filled(self, path: bytes) -> None:
+        """Scratch into which something was moved unsaved is scratch no more."""
+        for tree in (path, *(b"/" + folder for folder in paths.ancestors(path[1:]))):
+            if os.path.dirname(tree) in self._temporary:
+                self._scratch.discard(tree)
+        self._passed_folders = dict(self._always_passed)
 
     def is_passed_over(self, path: bytes, is_dir: bool) -> bool:
         if is_dir:
@@ -55,7 +64,7 @@ class Scope:
         return self._passed_folders[folder]
 
     def _is_own(self, path: bytes) -> bool:
-        return path in self._own or path.startswith(self._own_prefixes)
+        return path in self._own or path in self._scratch or path.startswith(self._own_prefixes)
 
 
 def is_devs(thread: int) -> bool:
