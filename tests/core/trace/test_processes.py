@@ -6,10 +6,12 @@ import re
 import select
 import signal
 import subprocess
+import threading
 import time
 
 import pytest
 
+from devs.core.trace import journal
 from support.project import DEVS
 
 GAPS = "SELECT count(*) FROM steps WHERE kind = 'gap'"
@@ -70,6 +72,15 @@ def test_a_child_that_outlives_the_command_can_still_write(project, traced, outs
     (outside / "go").touch()
     wait_for(outside / "done")
     assert project.sql(GAPS) == [(0,)]
+
+
+def test_a_supervisor_that_hangs_up_is_not_taken_for_dead(tmp_path):
+    """Or the scan would remove the folder in which it is still saving."""
+    trace = journal.Trace(bytes(tmp_path))
+    with trace.listen() as server:
+        threading.Thread(target=lambda: server.accept()[0].close()).start()
+        assert trace.ask(b"cut", 5) is None
+    assert trace.ask(b"cut", 5) is False
 
 
 def test_where_it_cannot_trace_it_says_so_and_runs_nothing(project, traced):

@@ -65,8 +65,8 @@ class Trace:
             try:
                 client.connect(address)
                 client.sendall(request)
-                return bool(client.recv(1))
-            except (ConnectionError, FileNotFoundError):
+                return bool(client.recv(1)) or None  # it hangs up on a slow asker, and when it cannot do it
+            except (ConnectionRefusedError, FileNotFoundError):
                 return False
             except OSError:  # late, or a sandbox forbids sockets
                 return None
