@@ -86,7 +86,7 @@ def test_its_constants_are_the_protocols():
     defined = {name: eval(value) for name, value in re.findall(r"#define (\w+) (.+)", source)}
     assert {
         "VERSION": protocol.VERSION.decode(),
-        "PULSE": protocol.PULSE.decode(),
+        "HEARTBEAT": protocol.HEARTBEAT.decode(),
         "ANSWER": protocol.ANSWER.decode(),
         "SILENCE_MS": protocol.SILENCE_SECONDS * 1000,
         "MAX_MS": protocol.MAX_SECONDS * 1000,
@@ -195,7 +195,7 @@ def test_the_resident_survives_malformed_requests_and_steps_aside_for_another_ve
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
             connection.connect(protocol.socket_path(Location(str(project.root))))
             connection.sendall(frame)
-            return answer.read().lstrip(protocol.PULSE)
+            return answer.read().lstrip(protocol.HEARTBEAT)
 
     with watching(project.root) as resident:
         assert set(map(ask, bad)) == {protocol.ANSWER + protocol.framed()}

@@ -22,7 +22,7 @@
 #include <unistd.h>
 
 #define VERSION "1"
-#define PULSE '.'
+#define HEARTBEAT '.'
 #define ANSWER '='
 #define SILENCE_MS 1500
 #define MAX_MS 24000
@@ -194,9 +194,9 @@ static Outcome exchange(int connection, const Buffer *request, Buffer *answer) {
             continue;
         }
         if (!read_some(connection, answer)) return DECLINED;
-        size_t pulses = 0;
-        while (pulses < answer->size && answer->data[pulses] == PULSE) pulses++;
-        memmove(answer->data, answer->data + pulses, answer->size -= pulses);
+        size_t heartbeats = 0;
+        while (heartbeats < answer->size && answer->data[heartbeats] == HEARTBEAT) heartbeats++;
+        memmove(answer->data, answer->data + heartbeats, answer->size -= heartbeats);
         if (answer->size < 5) continue;
         size_t length = get_length(answer->data + 1);
         if (answer->data[0] != ANSWER || length < 4 || length > MAX_ANSWER) return DECLINED;

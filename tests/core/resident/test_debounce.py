@@ -10,7 +10,7 @@ import pytest
 
 from devs.core import Recorder
 from devs.core.base.locate import Location
-from devs.core.capture.debounce import Pace, settle
+from devs.core.capture.debounce import Throttle, settle
 from devs.core.capture.opening import open_store
 from support import DEVS
 
@@ -25,10 +25,10 @@ def store(project):
 
 def recordings(period, seconds):
     """When a file that is rewritten every `period` seconds gets recorded."""
-    pace, first, last, times = Pace(), None, None, []
+    throttle, first, last, times = Throttle(), None, None, []
     for now in range(1000, 1000 + seconds):
-        if first is not None and now >= pace.due(first, last):
-            pace.spend(now)
+        if first is not None and now >= throttle.due(first, last):
+            throttle.spend(now)
             times.append(now)
             first = None
         if now % period == 0:
@@ -52,10 +52,10 @@ def test_nothing_is_scanned_while_a_call_may_be_writing(project, store, effect):
     with Recorder.open(project.root) as recorder, recorder.session("test") as session:
         with session.tool("work", effect=effect, paths=["a"]):
             project.write({"a": "1"})
-            assert not settle(store, Pace())
+            assert not settle(store, Throttle())
         with session.tool("look", effect="read"):
             project.write({"b": "1"})
-            assert settle(store, Pace())
+            assert settle(store, Throttle())
     assert project.sql(CHANGES) == [("tool", "a", 1), ("outside", "b", 1)]
 
 
@@ -64,12 +64,12 @@ def test_a_call_whose_agent_is_gone_does_not_hold_recording_up(project, store):
     agent = f"import subprocess; subprocess.run([{DEVS!r}, 'hook', 'claude'], input={call!r}, text=True)"
     subprocess.run([sys.executable, "-c", agent], cwd=project.root, check=True)
     project.write({"a": "1"})
-    assert settle(store, Pace())
+    assert settle(store, Throttle())
     assert project.sql(CHANGES) == [("tool", "a", 0)]
 
 
 def test_a_scan_that_finds_nothing_costs_no_turn(store):
-    pace = Pace()
+    throttle = Throttle()
     for _ in range(20):
-        assert settle(store, pace)
-    assert pace.earliest() <= time.monotonic()
+        assert settle(store, throttle)
+    assert throttle.earliest() <= time.monotonic()

@@ -60,8 +60,8 @@ def forget_project(ref: str) -> KnownProject:
 def uninstall(start: str | os.PathLike[str] | None = None, *, purge: bool = False, dry_run: bool = False) -> Removal:
     """Disconnect the agents and stop the resident, in every workspace. `purge` also deletes the whole history."""
     start = os.fspath(start or os.getcwd())
-    bereft = None if locate.find_recorder(start) else survivors.nearest_without_recorder(start)
-    here = Location(bereft) if bereft else locate.find_project(start) or locate.require_recorder(start)
+    emptied = None if locate.find_recorder(start) else survivors.nearest_without_recorder(start)
+    here = Location(emptied) if emptied else locate.find_project(start) or locate.require_recorder(start)
     if purge and here.root != here.project:
         raise DevsError(
             f"this is one workspace of the recorder in {here.project}",

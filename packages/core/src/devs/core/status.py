@@ -164,7 +164,7 @@ def _newest_sessions(store: Store, connected: Iterable[str]) -> dict[str, str]:
 
 
 def _sessions(store: Store) -> list[LiveSession]:
-    gone = set(sessions.departed(store))
+    gone = set(sessions.dead(store))
     rows = store.rows(
         "SELECT id, agent, name, (SELECT coalesce(max(seq), 0) FROM step_rows WHERE session_id = s.id)"
         " FROM session_rows s WHERE workspace_id = ? AND status = 'active' AND NOT is_subagent ORDER BY event_id",
@@ -187,7 +187,7 @@ def _sessions(store: Store) -> list[LiveSession]:
 
 
 def _add_work(store: Store, status: Status) -> None:
-    live, gone = [session.id for session in status.sessions], sessions.departed(store)
+    live, gone = [session.id for session in status.sessions], sessions.dead(store)
     if plan := plan_log.unfinished(store):
         from devs.core.work.plans.api import describe
 

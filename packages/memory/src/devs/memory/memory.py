@@ -83,8 +83,8 @@ class Memory:
                 notices = _update_index(index, places, self._processes)
                 meanings = None
                 if mode != "keyword":
-                    asker = readiness.Asker(index, self._vectors, notices, self._catch_up_later)
-                    meanings = asker.meanings(parsed.text, places, 2 * candidates_for(limit), is_demanded=bool(mode))
+                    lookup = readiness.VectorLookup(index, self._vectors, notices, self._catch_up_later)
+                    meanings = lookup.meanings(parsed.text, places, 2 * candidates_for(limit), is_demanded=bool(mode))
                 used: Mode = "keyword" if meanings is None else mode or "hybrid"
                 hits: list[Hit] = []
                 for place, meaning in zip(places, meanings or [Meaning({})] * len(places), strict=True):

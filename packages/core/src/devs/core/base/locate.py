@@ -110,8 +110,8 @@ def require_recorder(start: str) -> Location:
         return found
     from devs.core.base.survivors import nearest_without_recorder
 
-    if bereft := nearest_without_recorder(start):
-        raise NoRecorderError(f"no recorder in {bereft}: it was deleted, but it has a survivor", "devs recover")
+    if emptied := nearest_without_recorder(start):
+        raise NoRecorderError(f"no recorder in {emptied}: it was deleted, but it has a survivor", "devs recover")
     raise NoRecorderError(f"no recorder in {os.path.abspath(start)} or above it", "devs init")
 
 

@@ -14,7 +14,7 @@ _SUSTAINED_SECONDS = 60.0  # after which there is one in this time, so that a re
 _SCAN_SHARE = 50  # without a watcher, scans take one part in this many of the time
 
 
-class Pace:
+class Throttle:
     """A rate limit for background scans. Times are by time.monotonic."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ def polling_pause(scan_seconds: float) -> float:
     return max(QUIET_SECONDS, scan_seconds * _SCAN_SHARE)
 
 
-def settle(store: Store, pace: Pace, *, full: bool = False) -> bool:
+def settle(store: Store, throttle: Throttle, *, full: bool = False) -> bool:
     """Record what has changed. Returns False, having done nothing, while a tool call may be writing."""
     with store.impatient(), store.lock():
         spool.drain(store)  # a call's start may be waiting there
@@ -48,7 +48,7 @@ def settle(store: Store, pace: Pace, *, full: bool = False) -> bool:
             # Only `devs run` can be open, and its process is known to be alive.
             observation.attribute(doubted=())
     if observation.changes:
-        pace.spend(time.monotonic())
+        throttle.spend(time.monotonic())
     return True
 
 
@@ -56,4 +56,4 @@ def _is_a_call_writing(store: Store) -> bool:
     writers = {call.session_id for call in calls.open_calls(store) if call.effect in ("edit", "any")}
     if not writers:
         return False
-    return bool(writers - {member for one in sessions.departed(store) for member in queries.with_subagents(store, one)})
+    return bool(writers - {member for one in sessions.dead(store) for member in queries.with_subagents(store, one)})

@@ -71,7 +71,7 @@ class Observation:
             return []
         self._attributed = True
         store, changes = self.store, self.changes
-        departed = sessions.departed(store, sparing=session)
+        departed = sessions.dead(store, sparing=session)
         gone = {member for one in departed for member in queries.with_subagents(store, one)}
         orphans = [call for call in self.calls if call.session_id in gone]
         if doubted is None:

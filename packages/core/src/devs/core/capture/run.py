@@ -81,17 +81,17 @@ def _wait(store: Store, child: _Child, start_resident: Callable[[Store], bool]) 
     # A thread, because `wait` with a timeout polls, and would add up to 50 ms to every command.
     waiter = threading.Thread(target=child.wait, daemon=True)
     waiter.start()
-    pace, pause = debounce.Pace(), debounce.QUIET_SECONDS
+    throttle, pause = debounce.Throttle(), debounce.QUIET_SECONDS
     with store.using(progress=None):  # the terminal is the command's
         while True:
             waiter.join(pause)
             if not waiter.is_alive():
                 return child.wait()
             began = time.monotonic()
-            if began >= pace.earliest() and control.running(store.location) is None and not start_resident(store):
+            if began >= throttle.earliest() and control.running(store.location) is None and not start_resident(store):
                 # The command must not be abandoned. What stops this scan stops the last one too, which reports it.
                 with suppress(Exception):
-                    debounce.settle(store, pace)
+                    debounce.settle(store, throttle)
                 pause = debounce.polling_pause(time.monotonic() - began)
 
 

@@ -63,7 +63,7 @@ def _interrupt_plan(store: Store, session: str, plan: int) -> None:
         log.append(store, work_events.plan_interrupted(plan))
 
 
-def departed(store: Store, sparing: str | None = None, workspace_id: int | None = None) -> list[str]:
+def dead(store: Store, sparing: str | None = None, workspace_id: int | None = None) -> list[str]:
     """A workspace's active sessions whose process is gone or, where that is unknown, that have long been silent."""
     host, found = os.uname().nodename, []
     for session, session_host, pid, started in store.rows(

@@ -64,7 +64,7 @@ def kill(location: Location) -> None:
 def unrecorded(store: Store) -> Dirty | None:
     """Where the resident has heard of changes that are not recorded yet. Ask before beginning to read the record."""
     with suppress(protocol.StuckError):
-        found = None if store.watcher else protocol.ask(store.location, "dirty", seconds=protocol.PULSE_SECONDS)
+        found = None if store.watcher else protocol.ask(store.location, "dirty", seconds=protocol.HEARTBEAT_SECONDS)
         if found is not None:
             places = os.fsencode(found).split(b"\0")
             return Dirty(*({one[1:] for one in places if one[:1] == mark} for mark in (_FOLDER, _TREE)))

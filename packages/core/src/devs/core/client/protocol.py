@@ -1,6 +1,6 @@
 """The socket between a hook and the resident, and the hook's side of it. The thin hook imports this: mind each import.
 
-A hook sends one message. The resident sends a PULSE now and then until it has an answer, then ANSWER and a message that
+A hook sends one message. The resident repeats HEARTBEAT until it has an answer, then ANSWER and a message that
 has one field, or none to decline. A message is its length and then its fields, and a field is its length and then its
 bytes. Lengths take four bytes, the high one first. A request's fields are VERSION, the question, and then:
 
@@ -20,8 +20,8 @@ from devs.core.base.locate import Location
 from devs.core.client.delivery import Delivery
 
 VERSION = b"1"
-PULSE, ANSWER = b".", b"="
-PULSE_SECONDS = 0.2
+HEARTBEAT, ANSWER = b".", b"="
+HEARTBEAT_SECONDS = 0.2
 SILENCE_SECONDS = 1.5  # a resident without a pulse for this long is stuck
 MAX_SECONDS = 24.0  # and so is one that overruns a hook's longest scan; agents are told to allow 30
 MAX_INPUT_SIZE = 4 << 20  # anything larger is recorded by the hook itself, so that the resident stays small
@@ -133,7 +133,7 @@ def ask(location: Location, question: str, *details: bytes, seconds: float = MAX
                 break
             elif not (chunk := connection.recv(1 << 16)):
                 return None
-            elif (received := (received + chunk).lstrip(PULSE)) and is_whole(received[1:]):
+            elif (received := (received + chunk).lstrip(HEARTBEAT)) and is_whole(received[1:]):
                 return next(map(os.fsdecode, fields_of(received[1:])), None)
     except (OSError, ValueError):
         return None

@@ -30,34 +30,34 @@ class Checkout:
         link = os.fsencode(self._relative(file) or "")
         return bool(link) and any(map(self._tracked.may_have, (link, *paths.ancestors(link))))
 
-    def could_commit(self, drafts: StagedEdits, file: str) -> bool:
+    def could_commit(self, edits: StagedEdits, file: str) -> bool:
         pattern = self._pattern(file)
-        return pattern is not None and pattern not in drafts.open(self._exclude_file).text.splitlines()
+        return pattern is not None and pattern not in edits.open(self._exclude_file).text.splitlines()
 
-    def hides(self, drafts: StagedEdits, file: str) -> bool:
+    def hides(self, edits: StagedEdits, file: str) -> bool:
         """Whether `hide` was called for the file in this checkout. That outlasts a `git clean`."""
         pattern = self._pattern(file)
-        return pattern is not None and self._find(pattern, drafts.open(self._exclude_file).text) is not None
+        return pattern is not None and self._find(pattern, edits.open(self._exclude_file).text) is not None
 
-    def hide(self, drafts: StagedEdits, file: str) -> None:
+    def hide(self, edits: StagedEdits, file: str) -> None:
         if (pattern := self._pattern(file)) is None:
             return
-        draft = drafts.open(self._exclude_file)
-        if self._find(pattern, draft.text):
+        edit = edits.open(self._exclude_file)
+        if self._find(pattern, edit.text):
             return
-        newline = line_break(draft.text)
+        newline = line_break(edit.text)
         lines = self._mark + newline + pattern
-        draft.text += lines + newline if not draft.text or draft.text.endswith("\n") else newline + lines
+        edit.text += lines + newline if not edit.text or edit.text.endswith("\n") else newline + lines
 
-    def unhide(self, drafts: StagedEdits, file: str) -> None:
+    def unhide(self, edits: StagedEdits, file: str) -> None:
         if (pattern := self._pattern(file)) is None:
             return
-        draft = drafts.open(self._exclude_file)
-        if found := self._find(pattern, draft.text):
-            before = draft.text[: found.start()]
+        edit = edits.open(self._exclude_file)
+        if found := self._find(pattern, edit.text):
+            before = edit.text[: found.start()]
             if not found[0].endswith("\n"):
-                before = before.removesuffix(line_break(draft.text))
-            draft.text = before + draft.text[found.end() :]
+                before = before.removesuffix(line_break(edit.text))
+            edit.text = before + edit.text[found.end() :]
 
     def worktrees(self) -> list[str]:
         """The project's folder in each checkout of the repository that is on disk."""

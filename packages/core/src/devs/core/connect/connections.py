@@ -53,9 +53,9 @@ class Connections:
 
     def connect(self, names: Iterable[str], *, scope: str = "local", dry_run: bool = False) -> list[Connection]:
         self._checkout = Checkout(self._root)  # git may track other files by now
-        drafts, chosen = StagedEdits(), _scope(scope)
-        connections = [self._connect(drafts, name, chosen) for name in _agents(names)]
-        _finish(drafts, dry_run)
+        edits, chosen = StagedEdits(), _scope(scope)
+        connections = [self._connect(edits, name, chosen) for name in _agents(names)]
+        _finish(edits, dry_run)
         if not dry_run:
             self._set_git_hook()
         return connections
@@ -64,10 +64,10 @@ class Connections:
         self, names: Iterable[str] = (), *, scope: str | None = None, dry_run: bool = False
     ) -> list[Connection]:
         """Returns the connections that there were. With no scope, the user's own settings are left alone."""
-        drafts = StagedEdits()
+        edits = StagedEdits()
         scopes = _PROJECT_SCOPES if scope is None else (_scope(scope),)
-        found = [self._disconnect(drafts, name, each) for name in _agents(names) or AGENTS for each in scopes]
-        _finish(drafts, dry_run)
+        found = [self._disconnect(edits, name, each) for name in _agents(names) or AGENTS for each in scopes]
+        _finish(edits, dry_run)
         if "local" in scopes and not dry_run:
             self._disconnect_worktrees({connection.agent for connection in found})
             self._set_git_hook()
@@ -89,7 +89,7 @@ class Connections:
 
     def removed(self) -> list[str]:
         """The agents whose local settings are gone although nobody disconnected them, as after `git clean -x`."""
-        drafts = StagedEdits()
+        edits = StagedEdits()
         elsewhere = {one.agent for one in self.list() if one.hooks and one.scope != "local"}
         with suppress(DevsError):
             return [
@@ -97,7 +97,7 @@ class Connections:
                 for name in AGENTS
                 if name not in elsewhere
                 and any(
-                    not os.path.lexists(entry.file) and self._checkout.hides(drafts, entry.file)
+                    not os.path.lexists(entry.file) and self._checkout.hides(edits, entry.file)
                     for entry in entries_of(name, self._root, "local").hooks
                 )
             ]
@@ -123,12 +123,12 @@ class Connections:
 
     def list(self) -> builtins.list[Connection]:
         """What is connected now. A file that cannot be read connects nothing."""
-        drafts = StagedEdits()
+        edits = StagedEdits()
         connections = []
         for name in AGENTS:
             for scope in SCOPES:
                 entries = entries_of(name, self._root, scope).entries
-                found = [(entry, program) for entry in entries if (program := _listed_program(drafts, entry, scope))]
+                found = [(entry, program) for entry in entries if (program := _listed_program(edits, entry, scope))]
                 if found:
                     connections.append(connection := Connection(agent=name, scope=scope))
                     for entry, _ in found:
@@ -139,10 +139,10 @@ class Connections:
 
     def clients(self, connection: Connection) -> tuple[HookClient, HookClient]:
         """The client that a connection's hooks run, and the one that they would after connecting again."""
-        drafts = StagedEdits()
+        edits = StagedEdits()
         for entry in entries_of(connection.agent, self._root, connection.scope).hooks:
-            if (program := _listed_program(drafts, entry, connection.scope)) and client_of(program):
-                return "c" if f"/{CLIENT}" in drafts.open(entry.file).text else "python", "c"
+            if (program := _listed_program(edits, entry, connection.scope)) and client_of(program):
+                return "c" if f"/{CLIENT}" in edits.open(entry.file).text else "python", "c"
         return "python", "python"
 
     def _local_agents(self) -> builtins.list[str]:
@@ -162,9 +162,9 @@ class Connections:
             if passed_on := names.intersection(new_worktrees.marked_agents(root)):
                 Connections(root).disconnect(passed_on, scope="local")
 
-    def _connect(self, drafts: StagedEdits, name: str, scope: Scope) -> Connection:
+    def _connect(self, edits: StagedEdits, name: str, scope: Scope) -> Connection:
         layout, shared = entries_of(name, self._root, scope), entries_of(name, self._root, "shared")
-        if scope == "local" and self._shared_will_do(drafts, layout, shared):
+        if scope == "local" and self._shared_will_do(edits, layout, shared):
             connection = Connection(agent=name, scope="shared", todo=[*layout.todo])
             for entry in shared.entries:
                 self._note(connection, entry)
@@ -172,36 +172,36 @@ class Connections:
             return connection
 
         connection = Connection(agent=name, scope=scope)
-        before = drafts.texts()
+        before = edits.texts()
         if scope == "shared":
             # Local entries in files of their own would send every event twice. The rest are changed in place.
-            self._disconnect(drafts, name, "local", keep=[entry.file for entry in layout.entries])
+            self._disconnect(edits, name, "local", keep=[entry.file for entry in layout.entries])
         for hooks in layout.hooks:
-            was_there = any(_readable_program(drafts, hooks, each) for each in SCOPES)
-            self._install(drafts, connection, hooks)
-            if was_there and drafts.open(hooks.file).changed:
+            was_there = any(_readable_program(edits, hooks, each) for each in SCOPES)
+            self._install(edits, connection, hooks)
+            if was_there and edits.open(hooks.file).changed:
                 connection.todo += layout.todo_after_change
         private = layout.private_server if self._checkout.tracks(layout.server.file) else None
-        self._install(drafts, connection, private or layout.server)
+        self._install(edits, connection, private or layout.server)
         if connection.hooks and connection.mcp:
             for approval in layout.approvals:
-                approval.install(drafts.open(approval.file))
+                approval.install(edits.open(approval.file))
         if connection.files:
             connection.todo += layout.todo
         if scope == "shared":
             connection.todo += _if_missing(PORTABLE_PROGRAM, connection)
-        connection.changed = drafts.texts() != before
+        connection.changed = edits.texts() != before
         return connection
 
-    def _shared_will_do(self, drafts: StagedEdits, local: Entries, shared: Entries) -> bool:
+    def _shared_will_do(self, edits: StagedEdits, local: Entries, shared: Entries) -> bool:
         """Whether the project's shared entries are there, and local ones would only double or overwrite them."""
-        if not all(_readable_program(drafts, entry, "shared") for entry in shared.entries):
+        if not all(_readable_program(edits, entry, "shared") for entry in shared.entries):
             return False
         return local.entries[0].file == shared.entries[0].file or shutil.which(PORTABLE_PROGRAM) is not None
 
-    def _install(self, drafts: StagedEdits, connection: Connection, entry: Entry) -> None:
+    def _install(self, edits: StagedEdits, connection: Connection, entry: Entry) -> None:
         scope, shown = connection.scope, self._shown(entry.file)
-        if scope == "local" and _readable_program(drafts, entry, "shared") == PORTABLE_PROGRAM:
+        if scope == "local" and _readable_program(edits, entry, "shared") == PORTABLE_PROGRAM:
             self._note(connection, entry)
             return
         if scope == "local" and self._checkout.tracks(entry.file):
@@ -210,36 +210,36 @@ class Connections:
                 connection, shown, f"git tracks it. Run `{command} user`, or `{command} shared` to commit the change."
             )
             return
-        draft = drafts.open(entry.file)
-        if entry.name_is_taken(draft):
+        edit = edits.open(entry.file)
+        if entry.name_is_taken(edit):
             taken = (
                 'it has another MCP server named "devs"' if isinstance(entry, Server) else "it was not written by devs"
             )
             _skip(connection, shown, f"{taken}. Rename that one and connect again.")
             return
-        is_news = entry.program(draft) is None and not draft.changed
-        entry.install(draft, PORTABLE_PROGRAM if scope == "shared" else self._program or _installed_program())
+        is_news = entry.program(edit) is None and not edit.changed
+        entry.install(edit, PORTABLE_PROGRAM if scope == "shared" else self._program or _installed_program())
         self._note(connection, entry)
         if scope != "local":
             return
-        if draft.original is None or entry.file.endswith(".local.json"):
-            self._checkout.hide(drafts, entry.file)
-        elif is_news and self._checkout.could_commit(drafts, entry.file):
+        if edit.original is None or entry.file.endswith(".local.json"):
+            self._checkout.hide(edits, entry.file)
+        elif is_news and self._checkout.could_commit(edits, entry.file):
             # Hiding a file that the user made could keep their own settings out of a commit unnoticed.
             connection.todo.append(f"Keep {shown} out of commits: it now names a path on this machine.")
 
-    def _disconnect(self, drafts: StagedEdits, name: str, scope: Scope, keep: Container[str] = ()) -> Connection:
+    def _disconnect(self, edits: StagedEdits, name: str, scope: Scope, keep: Container[str] = ()) -> Connection:
         layout, connection = entries_of(name, self._root, scope), Connection(agent=name, scope=scope)
-        found = [entry for entry in layout.entries if entry.file not in keep and _program(drafts, entry, scope)]
+        found = [entry for entry in layout.entries if entry.file not in keep and _program(edits, entry, scope)]
         for approval in layout.approvals if found else ():
-            approval.remove(drafts.open(approval.file))
+            approval.remove(edits.open(approval.file))
         for entry in found:
-            entry.remove(drafts.open(entry.file))
+            entry.remove(edits.open(entry.file))
             self._note(connection, entry)
-        before = drafts.texts()
+        before = edits.texts()
         for entry in layout.entries if scope == "local" else ():
-            self._checkout.unhide(drafts, entry.file)
-        connection.changed = bool(found) or drafts.texts() != before
+            self._checkout.unhide(edits, entry.file)
+        connection.changed = bool(found) or edits.texts() != before
         return connection
 
     def _note(self, connection: Connection, entry: Entry) -> None:
@@ -267,10 +267,10 @@ def _scope(name: str) -> Scope:
     raise DevsError(f"there is no scope named {name!r}", f"choose from {', '.join(SCOPES)}")
 
 
-def _finish(drafts: StagedEdits, dry_run: bool) -> None:
-    drafts.check()
+def _finish(edits: StagedEdits, dry_run: bool) -> None:
+    edits.check()
     if not dry_run:
-        drafts.write()
+        edits.write()
 
 
 def _skip(connection: Connection, file: str, reason: str) -> None:
@@ -279,23 +279,23 @@ def _skip(connection: Connection, file: str, reason: str) -> None:
         connection.todo.append(f"{file} was left alone: {reason}")
 
 
-def _program(drafts: StagedEdits, entry: Entry, scope: Scope) -> str | None:
+def _program(edits: StagedEdits, entry: Entry, scope: Scope) -> str | None:
     """The program of the entry, if it is there for this scope."""
-    draft = drafts.open(entry.file)
-    program = entry.program(draft) if "devs" in draft.text else None
+    edit = edits.open(entry.file)
+    program = entry.program(edit) if "devs" in edit.text else None
     # Most agents have one file for both of the project's scopes, so only the command tells them apart.
     by_name_alone = scope == "user" or entry.file.endswith((".local.json", ".claude.json"))
     return program if by_name_alone or (program == PORTABLE_PROGRAM) == (scope == "shared") else None
 
 
-def _readable_program(drafts: StagedEdits, entry: Entry, scope: Scope) -> str | None:
+def _readable_program(edits: StagedEdits, entry: Entry, scope: Scope) -> str | None:
     try:
-        return _program(drafts, entry, scope)
+        return _program(edits, entry, scope)
     except DevsError:
         return None
 
 
-def _listed_program(drafts: StagedEdits, entry: Entry, scope: Scope) -> str | None:
+def _listed_program(edits: StagedEdits, entry: Entry, scope: Scope) -> str | None:
     """Remembered while the file stays the same: a server lists often, and ~/.claude.json can take megabytes."""
     try:
         status = os.stat(entry.file)
@@ -305,7 +305,7 @@ def _listed_program(drafts: StagedEdits, entry: Entry, scope: Scope) -> str | No
     if key in _listed and _listed[key][0] == stamp:
         return _listed[key][1]
     is_settled = time.time() - status.st_ctime > _SETTLED_SECONDS
-    program = _readable_program(drafts, entry, scope)
+    program = _readable_program(edits, entry, scope)
     if is_settled:
         _listed[key] = stamp, program
     return program

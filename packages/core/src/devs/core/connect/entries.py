@@ -24,17 +24,17 @@ class Entry(ABC):
     file: str
 
     @abstractmethod
-    def program(self, draft: StagedEdit) -> str | None:
+    def program(self, edit: StagedEdit) -> str | None:
         """The `devs` that this entry runs, if the file has the entry."""
 
     @abstractmethod
-    def install(self, draft: StagedEdit, program: str) -> None:
+    def install(self, edit: StagedEdit, program: str) -> None:
         """Add the entry. If it is there, point it at `program` and keep what the user changed in it."""
 
     @abstractmethod
-    def remove(self, draft: StagedEdit) -> None: ...
+    def remove(self, edit: StagedEdit) -> None: ...
 
-    def name_is_taken(self, draft: StagedEdit) -> bool:
+    def name_is_taken(self, edit: StagedEdit) -> bool:
         return False
 
 
@@ -56,11 +56,11 @@ class Hooks(Entry):
     events: KeyPath = ("hooks",)
     unawaited: tuple[str, ...] = ()
 
-    def program(self, draft: StagedEdit) -> str | None:
-        return next((program for _, program in self._handlers(JsonSettings(draft))), None)
+    def program(self, edit: StagedEdit) -> str | None:
+        return next((program for _, program in self._handlers(JsonSettings(edit))), None)
 
-    def install(self, draft: StagedEdit, program: str) -> None:
-        settings = JsonSettings(draft)
+    def install(self, edit: StagedEdit, program: str) -> None:
+        settings = JsonSettings(edit)
         present = set()
         for path, _ in list(self._handlers(settings)):
             present.add(event := str(path[len(self.events)]))
@@ -73,8 +73,8 @@ class Hooks(Entry):
             if path[len(self.events)] in self.unawaited and not settings.has((*path, "async")):
                 settings.add(path, True, "async")
 
-    def remove(self, draft: StagedEdit) -> None:
-        settings = JsonSettings(draft)
+    def remove(self, edit: StagedEdit) -> None:
+        settings = JsonSettings(edit)
         while found := next(self._handlers(settings), None):
             path = found[0]
             # A group that holds only our handler goes with it, matcher and all.
@@ -95,21 +95,21 @@ class Hooks(Entry):
 class FlatHooks(Hooks):
     """Handlers listed without groups, with the format's version beside them."""
 
-    def install(self, draft: StagedEdit, program: str) -> None:
-        settings = JsonSettings(draft)
-        if not self.program(draft):
+    def install(self, edit: StagedEdit, program: str) -> None:
+        settings = JsonSettings(edit)
+        if not self.program(edit):
             if settings.has(("version",)):
-                draft.receipt["version"] = ""
+                edit.receipt["version"] = ""
             else:
                 settings.add((), 1, "version")
-        super().install(draft, program)
+        super().install(edit, program)
 
-    def remove(self, draft: StagedEdit) -> None:
-        super().remove(draft)
-        settings = JsonSettings(draft)
+    def remove(self, edit: StagedEdit) -> None:
+        super().remove(edit)
+        settings = JsonSettings(edit)
         events = settings.get(("hooks",))
         in_use = isinstance(events, dict) and any(events.values())
-        if settings.has(("version",)) and not in_use and "version" not in draft.receipt:
+        if settings.has(("version",)) and not in_use and "version" not in edit.receipt:
             settings.remove(("version",))
 
     def _item(self, handler: dict[str, Any]) -> dict[str, Any]:
@@ -122,22 +122,22 @@ class Script(Entry):
 
     source: Callable[[str], str]
 
-    def program(self, draft: StagedEdit) -> str | None:
-        quoted = "\n".join(draft.text.split("\n", 2)[:2]).partition(SCRIPT_MARK)[2].partition("\n")[0]
+    def program(self, edit: StagedEdit) -> str | None:
+        quoted = "\n".join(edit.text.split("\n", 2)[:2]).partition(SCRIPT_MARK)[2].partition("\n")[0]
         try:
             program = json.loads(quoted)
         except (ValueError, RecursionError):
             return None
         return program if isinstance(program, str) and _is_devs(program) else None
 
-    def name_is_taken(self, draft: StagedEdit) -> bool:
-        return bool(draft.text.strip()) and self.program(draft) is None
+    def name_is_taken(self, edit: StagedEdit) -> bool:
+        return bool(edit.text.strip()) and self.program(edit) is None
 
-    def install(self, draft: StagedEdit, program: str) -> None:
-        draft.text = self.source(program)
+    def install(self, edit: StagedEdit, program: str) -> None:
+        edit.text = self.source(program)
 
-    def remove(self, draft: StagedEdit) -> None:
-        draft.text = ""
+    def remove(self, edit: StagedEdit) -> None:
+        edit.text = ""
 
 
 @dataclass
@@ -145,53 +145,53 @@ class Server(Entry):
     servers: KeyPath
     extra: dict[str, Any]
 
-    def program(self, draft: StagedEdit) -> str | None:
-        server = self._server(draft)
+    def program(self, edit: StagedEdit) -> str | None:
+        server = self._server(edit)
         command = lookup(server, ("command",))
         serves = lookup(server, ("args",)) in (["mcp"], ["mcp", "--text-only"])
         return command if serves and isinstance(command, str) and _is_devs(command) else None
 
-    def name_is_taken(self, draft: StagedEdit) -> bool:
-        return self._server(draft) is not None and self.program(draft) is None
+    def name_is_taken(self, edit: StagedEdit) -> bool:
+        return self._server(edit) is not None and self.program(edit) is None
 
-    def install(self, draft: StagedEdit, program: str) -> None:
-        if self.program(draft):
-            JsonSettings(draft).replace((*self.servers, "devs", "command"), program)
+    def install(self, edit: StagedEdit, program: str) -> None:
+        if self.program(edit):
+            JsonSettings(edit).replace((*self.servers, "devs", "command"), program)
         else:
-            JsonSettings(draft).add(self.servers, self._definition(program), "devs")
+            JsonSettings(edit).add(self.servers, self._definition(program), "devs")
 
-    def remove(self, draft: StagedEdit) -> None:
-        JsonSettings(draft).remove((*self.servers, "devs"))
+    def remove(self, edit: StagedEdit) -> None:
+        JsonSettings(edit).remove((*self.servers, "devs"))
 
     def _definition(self, program: str) -> dict[str, Any]:
         return {"command": program, "args": ["mcp"], **self.extra}
 
-    def _server(self, draft: StagedEdit) -> Any:
-        return JsonSettings(draft).get((*self.servers, "devs"))
+    def _server(self, edit: StagedEdit) -> Any:
+        return JsonSettings(edit).get((*self.servers, "devs"))
 
 
 class ListServer(Server):
     """Its `command` is a list that holds the arguments too."""
 
-    def program(self, draft: StagedEdit) -> str | None:
-        match lookup(self._server(draft), ("command",)):
+    def program(self, edit: StagedEdit) -> str | None:
+        match lookup(self._server(edit), ("command",)):
             case [str(command), "mcp"] | [str(command), "mcp", "--text-only"] if _is_devs(command):
                 return command
         return None
 
-    def install(self, draft: StagedEdit, program: str) -> None:
-        if self.program(draft):
-            JsonSettings(draft).replace((*self.servers, "devs", "command", 0), program)
+    def install(self, edit: StagedEdit, program: str) -> None:
+        if self.program(edit):
+            JsonSettings(edit).replace((*self.servers, "devs", "command", 0), program)
         else:
-            if JsonSettings(draft).has((_SCHEMA,)):
-                draft.receipt[_SCHEMA] = ""
-            JsonSettings(draft).add(self.servers, {**self.extra, "command": [program, "mcp"]}, "devs")
+            if JsonSettings(edit).has((_SCHEMA,)):
+                edit.receipt[_SCHEMA] = ""
+            JsonSettings(edit).add(self.servers, {**self.extra, "command": [program, "mcp"]}, "devs")
 
-    def remove(self, draft: StagedEdit) -> None:
-        super().remove(draft)
+    def remove(self, edit: StagedEdit) -> None:
+        super().remove(edit)
         # opencode adds this to any file that it reads, which would leave behind a file that devs made.
-        if _SCHEMA not in draft.receipt and list(JsonSettings(draft).get(())) == [_SCHEMA]:
-            JsonSettings(draft).remove((_SCHEMA,))
+        if _SCHEMA not in edit.receipt and list(JsonSettings(edit).get(())) == [_SCHEMA]:
+            JsonSettings(edit).remove((_SCHEMA,))
 
 
 @dataclass
@@ -200,15 +200,15 @@ class SharedServer(Server):
 
     owner: str
 
-    def program(self, draft: StagedEdit) -> str | None:
-        program = lookup(self._server(draft), (_OWNERS, self.owner))
-        return program if isinstance(program, str) and super().program(draft) else None
+    def program(self, edit: StagedEdit) -> str | None:
+        program = lookup(self._server(edit), (_OWNERS, self.owner))
+        return program if isinstance(program, str) and super().program(edit) else None
 
-    def name_is_taken(self, draft: StagedEdit) -> bool:
-        return self._server(draft) is not None and super().program(draft) is None
+    def name_is_taken(self, edit: StagedEdit) -> bool:
+        return self._server(edit) is not None and super().program(edit) is None
 
-    def install(self, draft: StagedEdit, program: str) -> None:
-        settings, server = JsonSettings(draft), (*self.servers, "devs")
+    def install(self, edit: StagedEdit, program: str) -> None:
+        settings, server = JsonSettings(edit), (*self.servers, "devs")
         if not settings.has(server):
             settings.add(self.servers, self._definition(program), "devs")
         elif program != PORTABLE_PROGRAM:  # which may not be on the PATH, and other projects rely on this entry
@@ -218,41 +218,41 @@ class SharedServer(Server):
         else:
             settings.add((*server, _OWNERS), program, self.owner)
 
-    def remove(self, draft: StagedEdit) -> None:
-        if len(self._server(draft)[_OWNERS]) == 1:
-            super().remove(draft)
+    def remove(self, edit: StagedEdit) -> None:
+        if len(self._server(edit)[_OWNERS]) == 1:
+            super().remove(edit)
         else:
-            JsonSettings(draft).remove((*self.servers, "devs", _OWNERS, self.owner))
+            JsonSettings(edit).remove((*self.servers, "devs", _OWNERS, self.owner))
 
 
 class TomlServer(Server):
-    def install(self, draft: StagedEdit, program: str) -> None:
+    def install(self, edit: StagedEdit, program: str) -> None:
         from devs.core.connect import toml_servers  # slow to import, and `devs status` only reads
 
-        current = self.program(draft)
+        current = self.program(edit)
         try:
             if current is None:
-                draft.text = toml_servers.add_server(draft.text, self._definition(program))
+                edit.text = toml_servers.add_server(edit.text, self._definition(program))
             elif current != program:
-                draft.text = toml_servers.set_command(draft.text, program)
+                edit.text = toml_servers.set_command(edit.text, program)
         except ValueError as error:
-            raise draft.refusal(error) from error
+            raise edit.refusal(error) from error
 
-    def remove(self, draft: StagedEdit) -> None:
+    def remove(self, edit: StagedEdit) -> None:
         from devs.core.connect import toml_servers  # slow to import, and `devs status` only reads
 
         try:
-            draft.text = toml_servers.remove_server(draft.text)
+            edit.text = toml_servers.remove_server(edit.text)
         except ValueError as error:
-            raise draft.refusal(error) from error
+            raise edit.refusal(error) from error
 
-    def _server(self, draft: StagedEdit) -> Any:
+    def _server(self, edit: StagedEdit) -> Any:
         try:
-            servers = tomllib.loads(draft.text).get("mcp_servers", {})
+            servers = tomllib.loads(edit.text).get("mcp_servers", {})
         except (ValueError, RecursionError) as error:
-            raise draft.refusal(f"invalid TOML ({error})") from error
+            raise edit.refusal(f"invalid TOML ({error})") from error
         if not isinstance(servers, dict):
-            raise draft.refusal('"mcp_servers" is not a table')
+            raise edit.refusal('"mcp_servers" is not a table')
         return servers.get("devs")
 
 
@@ -264,13 +264,13 @@ class Approval:
     words: KeyPath
     word: str
 
-    def install(self, draft: StagedEdit) -> None:
-        settings = JsonSettings(draft)
+    def install(self, edit: StagedEdit) -> None:
+        settings = JsonSettings(edit)
         if self._position(settings) is None:
             settings.add(self.words, self.word)
 
-    def remove(self, draft: StagedEdit) -> None:
-        settings = JsonSettings(draft)
+    def remove(self, edit: StagedEdit) -> None:
+        settings = JsonSettings(edit)
         if path := self._position(settings):
             settings.remove(path)
 

@@ -8,17 +8,17 @@ from devs.core.connect.staged_edits import StagedEdit
 
 
 class JsonSettings:
-    def __init__(self, draft: StagedEdit) -> None:
-        self._draft = draft
+    def __init__(self, edit: StagedEdit) -> None:
+        self._draft = edit
         try:
-            self._document = JsonText(draft.text if draft.text.strip() else "{}" + line_break(draft.text))
+            self._document = JsonText(edit.text if edit.text.strip() else "{}" + line_break(edit.text))
         except json.JSONDecodeError as error:
             cause = f"invalid JSON at line {error.lineno}, column {error.colno} ({error.msg})"
-            raise draft.refusal(cause) from error
+            raise edit.refusal(cause) from error
         except (ValueError, RecursionError) as error:
-            raise draft.refusal(f"invalid JSON ({error})") from error
+            raise edit.refusal(f"invalid JSON ({error})") from error
         if not isinstance(self._document.value, dict):
-            raise draft.refusal("it does not hold a JSON object")
+            raise edit.refusal("it does not hold a JSON object")
 
     def get(self, path: KeyPath) -> Any:
         return self._document.get(path)

@@ -84,45 +84,45 @@ class StagedEdit:
 
 class StagedEdits:
     def __init__(self) -> None:
-        self._drafts: dict[str, StagedEdit] = {}
+        self._edits: dict[str, StagedEdit] = {}
 
     def open(self, path: str) -> StagedEdit:
         # By real path: a link must stay a link, and two agents may share one file through it.
         path = os.path.realpath(path)
-        if path not in self._drafts:
-            self._drafts[path] = StagedEdit(path)
-        return self._drafts[path]
+        if path not in self._edits:
+            self._edits[path] = StagedEdit(path)
+        return self._edits[path]
 
     def texts(self) -> dict[str, str]:
         """The changes so far."""
-        return {draft.path: draft.text for draft in self._changed()}
+        return {edit.path: edit.text for edit in self._changed()}
 
     def check(self) -> None:
-        for draft in self._changed():
-            if _read(draft.path) != draft.original:
-                raise DevsError(f"{draft.path} was changed by another program just now", "run the command again")
+        for edit in self._changed():
+            if _read(edit.path) != edit.original:
+                raise DevsError(f"{edit.path} was changed by another program just now", "run the command again")
             # Replacing by rename would get round a read-only mode.
-            if draft.original is not None and not os.access(draft.path, os.W_OK):
-                raise DevsError(f"{draft.path} is read-only", f"chmod u+w {shlex.quote(draft.path)}")
+            if edit.original is not None and not os.access(edit.path, os.W_OK):
+                raise DevsError(f"{edit.path} is read-only", f"chmod u+w {shlex.quote(edit.path)}")
 
     def write(self) -> None:
         written: list[StagedEdit] = []
-        for draft in self._changed():
+        for edit in self._changed():
             try:
-                _put(draft.path, draft.result)
+                _put(edit.path, edit.result)
             except OSError as error:
                 for earlier in written:
                     with contextlib.suppress(OSError):
                         _put(earlier.path, earlier.original)
                         earlier.remove_empty_folder()
-                cause = f"cannot write {draft.path}: {error.strerror}"
-                raise DevsError(cause, f"ls -ld {shlex.quote(os.path.dirname(draft.path))}") from error
-            written.append(draft)
-        for draft in written:
-            draft.tidy_up()
+                cause = f"cannot write {edit.path}: {error.strerror}"
+                raise DevsError(cause, f"ls -ld {shlex.quote(os.path.dirname(edit.path))}") from error
+            written.append(edit)
+        for edit in written:
+            edit.tidy_up()
 
     def _changed(self) -> list[StagedEdit]:
-        return [draft for draft in self._drafts.values() if draft.changed]
+        return [edit for edit in self._edits.values() if edit.changed]
 
 
 def _folders_above(path: str) -> Iterator[str]:

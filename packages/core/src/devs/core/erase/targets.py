@@ -79,10 +79,10 @@ class Text(Target):
         text = given if isinstance(given, str) else decode(given, LEGACY).strip()
         if len(text.strip()) < SHORTEST or text in MARK:
             raise DevsError(f"the text must be at least {SHORTEST} characters, and not part of {MARK}")
-        self._spellings = Variants(text)
+        self._variants = Variants(text)
 
     def out_of_bytes(self, data: bytes) -> bytes:
-        return self._spellings.out_of_bytes(data)
+        return self._variants.out_of_bytes(data)
 
     def what_is_left(self, event: Event, payload: Json) -> Json | None:
         needed = _NEEDED.get(_family(event), ())
@@ -92,18 +92,18 @@ class Text(Target):
         return left | {name: payload[name] for name in needed if name in payload}
 
     def versions(self, store: Store) -> set[bytes]:
-        spellings = self._spellings
-        found = {digest for digest, plain in contents.walk(store) if plain and spellings.are_in([plain])}
+        variants = self._variants
+        found = {digest for digest, plain in contents.walk(store) if plain and variants.are_in([plain])}
         for digest in store.column("SELECT sha256 FROM contents WHERE codec = 'pieces'"):
             with suppress(DamagedError):
-                if spellings.are_in(contents.stream(store, digest)):
+                if variants.are_in(contents.stream(store, digest)):
                     found.add(digest)
-        if any(spellings.are_in(row) for row in store.stream("SELECT DISTINCT path FROM change_log")):
+        if any(variants.are_in(row) for row in store.stream("SELECT DISTINCT path FROM change_log")):
             self.omitted = [_IN_A_NAME]
-        return found | {digest for digest, text in _todo_files(store) if spellings.out_of(text) != text}
+        return found | {digest for digest, text in _todo_files(store) if variants.out_of(text) != text}
 
     def takes_file(self, path: bytes | None, pieces: Iterable[bytes]) -> bool:
-        return self._spellings.are_in(pieces)
+        return self._variants.are_in(pieces)
 
     def _redacted(self, value: Any, keys_too: bool) -> Any:
         if isinstance(value, list):
@@ -114,8 +114,8 @@ class Text(Target):
                 for key, item in value.items()
             }
         if isinstance(value, str):
-            return self._spellings.out_of(value)
-        if keys_too and isinstance(value, int | float) and self._spellings.are_in([str(value).encode()]):
+            return self._variants.out_of(value)
+        if keys_too and isinstance(value, int | float) and self._variants.are_in([str(value).encode()]):
             return MARK
         return value
 

@@ -46,7 +46,7 @@ class HookedSession:
         status, parent = store.row(
             "SELECT status, iif(is_subagent, parent_id, NULL) FROM session_rows WHERE id = ?", self.session
         )
-        if status != "active" or (parent or self.session) in sessions.departed(store):
+        if status != "active" or (parent or self.session) in sessions.dead(store):
             return False
         last = store.value(
             "SELECT id FROM step_rows WHERE session_id = ? AND NOT imported AND kind IN ('prompt', 'tool', 'message')"

@@ -106,14 +106,14 @@ class Reading:
         self._is_complete = True
 
     def batches(self) -> Generator[Batch, None, None]:
-        drafter, begun = EventPreparer(self._store, self._dumps), set()
+        preparer, begun = EventPreparer(self._store, self._dumps), set()
         with self._transcript as transcript:
             items: list[PreparedEvent | AgentEvent] = []
             start = transcript.offset
             for event in self._settled_events():
                 session, is_hooked = self._session_of(event)
                 # A session's first event goes the long way, which makes the session.
-                items.append(event if is_hooked or session not in begun else drafter.draft(event, session) or event)
+                items.append(event if is_hooked or session not in begun else preparer.draft(event, session) or event)
                 if event.kind != "usage":  # that may be a repeat from another session, and then it makes none
                     begun.add(session)
                 if len(items) >= BATCH_EVENTS or transcript.offset - start >= BATCH_BYTES:

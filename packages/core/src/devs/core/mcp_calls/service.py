@@ -65,7 +65,7 @@ class Served:
         if call.hooked_in or time.monotonic() - caller.scanned_at <= unless_within or math.isinf(unless_within):
             return
         # A scan would make the changes of a running call uncertain, and the call ends with one anyway.
-        if not open_calls(store) or sessions.departed(store):
+        if not open_calls(store) or sessions.dead(store):
             with suppress(DevsError, OSError):
                 self._if_free(call, lambda: observe(store))
         caller.scanned_at = time.monotonic()

@@ -64,9 +64,9 @@ def recover(
 
 
 def _locate(start: str, *, may_be_new: bool) -> Location:
-    found, bereft = locate.find_recorder(start), survivors.nearest_without_recorder(start)
-    if bereft and not (found and len(found.root) > len(bereft)):
-        return Location(bereft)
+    found, emptied = locate.find_recorder(start), survivors.nearest_without_recorder(start)
+    if emptied and not (found and len(found.root) > len(emptied)):
+        return Location(emptied)
     if may_be_new and found is None:
         found = locate.find_project(start) or Location(real_path(start))
         locate.refuse_as_root(found.project)

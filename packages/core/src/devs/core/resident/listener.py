@@ -107,7 +107,7 @@ class Listener:
             # Waking this thread for each hook would cost the hook two handovers of the interpreter's lock.
             is_active = self._callers or time.monotonic() < self._active_until
             waited = [self._bell_push] if is_active else [self._bell_push, self._listener]
-            ready = select.select(waited, [], [], protocol.PULSE_SECONDS if is_active else None)[0]
+            ready = select.select(waited, [], [], protocol.HEARTBEAT_SECONDS if is_active else None)[0]
             if self._bell_push in ready and not self._bell_push.recv(4096):
                 return
             while self._accept():
@@ -117,7 +117,7 @@ class Listener:
                     self._callers.popleft().close()
                 for caller in self._callers:
                     with suppress(OSError):
-                        caller.send(protocol.PULSE)
+                        caller.send(protocol.HEARTBEAT)
 
     def _accept(self) -> bool:
         try:

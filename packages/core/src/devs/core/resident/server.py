@@ -74,7 +74,7 @@ class _Resident:
         self._listener = listener
         self._by_hand = by_hand
         self._requests = Requests(store.location)
-        self._pace = debounce.Pace()
+        self._pace = debounce.Throttle()
         self._stop_reason: str | None = None
         self._needed_at = time.monotonic()
         self._check_at = self._needed_at + _CHECK_SECONDS
@@ -231,7 +231,7 @@ class _Resident:
     def _is_a_command_running(self) -> bool:
         running = {call.session_id for call in calls.open_calls(self._store) if call.effect == "wrap"}
         with self._request():
-            return bool(running.difference(sessions.departed(self._store)))
+            return bool(running.difference(sessions.dead(self._store)))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ AGENTS_SESSIONS = (
 def live(store: Store, workspace_id: int | None = None) -> list[str]:
     """The agents' sessions that are still running, by default in this workspace."""
     workspace_id = workspace_id or store.workspace_id
-    gone = sessions.departed(store, workspace_id=workspace_id)
+    gone = sessions.dead(store, workspace_id=workspace_id)
     active = store.column(f"SELECT id {AGENTS_SESSIONS} AND status = 'active'", workspace_id)
     return [session for session in active if session not in gone]
 

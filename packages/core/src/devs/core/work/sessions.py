@@ -23,7 +23,7 @@ _COLUMNS = "id agent external_id parent_id workspace host name description mode 
 
 def settle(store: Store) -> None:
     """Record the end of sessions whose agent has gone, if the recorder can be written just now."""
-    if sessions.departed(store):
+    if sessions.dead(store):
         with suppress(BusyError, apsw.BusyError, apsw.ReadOnlyError, PermissionError), store.impatient(1):
             observe(store)
 
@@ -97,7 +97,7 @@ class Sessions:
         """Act as the agent whose shell command is running devs, or else as the client's session. Makes none."""
         store = self._store
         asking = {call.session_id for call in calls.open_calls(store) if re.search(_RUNS_DEVS, call.command)}
-        asking -= {member for one in sessions.departed(store) for member in queries.with_subagents(store, one)}
+        asking -= {member for one in sessions.dead(store) for member in queries.with_subagents(store, one)}
         store.act_as(asking.pop() if len(asking) == 1 else client_session(store, client))
         return store.acting_session
 

@@ -18,7 +18,7 @@ _RETRY_AFTER_ERROR_SECONDS = 600
 _TURN_WAIT_SECONDS = 300
 
 
-class Asker:
+class VectorLookup:
     """Asks the vectors on behalf of one search. Whatever goes wrong with them becomes one of `notices`."""
 
     def __init__(

@@ -190,7 +190,7 @@ class Briefings:
     ) -> Briefing:
         reader = self._store.acting_session if until == END else None
         taken_by = others.working_on(self._store, work.unfinished_plan, but=reader) if reader else None
-        found = gather.recollect(self._store, work.session, work.plan, until)
+        found = gather.collect(self._store, work.session, work.plan, until)
         return Briefing(
             text=render.briefing_text(
                 found, depth, introduction, is_wanted=is_wanted, taken_by=taken_by, elsewhere=elsewhere

@@ -49,7 +49,7 @@ class CallRow(NamedTuple):
     files: list[FileRow]
 
 
-class Recollection(NamedTuple):
+class BriefingFacts(NamedTuple):
     heading: str
     plan: PlanRow | None
     goal: str | None
@@ -66,7 +66,7 @@ class Recollection(NamedTuple):
     side_effects: list[RecordedEffect]  # losses first, then the newest
 
 
-def recollect(store: Store, session: str | None, plan: PlanRow | None, until: int = END) -> Recollection:
+def collect(store: Store, session: str | None, plan: PlanRow | None, until: int = END) -> BriefingFacts:
     """Where a session and a plan stood at the event `until`."""
     line = _lineage(store, session)
     family = [*line, *(subagent for one in line for subagent in _subagents(store, one))]
@@ -81,7 +81,7 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
     calls = [step for step in steps if step.kind == "tool"]
     since = next((step for step in work if not step.imported), work[0]).id if work else plan.event_id if plan else END
     files = {file.path: file for file in _files(store, calls, undone, until)}
-    found = Recollection(
+    found = BriefingFacts(
         heading=_heading(store, session, until),
         plan=plan,
         goal=next(filter(None, (_goal(store, one, until) for one in reversed(line))), None),
@@ -106,7 +106,7 @@ def recollect(store: Store, session: str | None, plan: PlanRow | None, until: in
     return _masked(found, store.masker)
 
 
-def _masked(found: Recollection, masker: Masker) -> Recollection:
+def _masked(found: BriefingFacts, masker: Masker) -> BriefingFacts:
     """Again, since an env file may have gained a value after it was recorded, and a briefing goes to another model."""
     mask, plan = masker.text, found.plan
 

@@ -34,7 +34,7 @@ def briefing(store: Store, session: str, event: AgentEvent, *, is_owed: bool, is
     if work is None:
         return None
     taken_by = others.working_on(store, work.unfinished_plan, but=session)
-    text = briefing_text(gather.recollect(store, *work), "standard", taken_by=taken_by)
+    text = briefing_text(gather.collect(store, *work), "standard", taken_by=taken_by)
     may_be_repeat = not is_compacted and spec_of(event.agent).runs_foreign_hooks
     with store.transaction():
         if may_be_repeat and store.value(_TOLD, session, "briefing", last_call):

@@ -9,7 +9,7 @@ from devs.core.plans import tasks
 from devs.core.plans.plan_log import FINISHED
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.store.side_effects import RecordedEffect
-from devs.core.work.briefing.gather import OPENING, CallRow, FileRow, NoteRow, Recollection
+from devs.core.work.briefing.gather import OPENING, BriefingFacts, CallRow, FileRow, NoteRow
 
 if TYPE_CHECKING:  # hooks load this module, and must not load pydantic
     from devs.core.work.models import OtherSession
@@ -60,7 +60,7 @@ def other_session(other: "OtherSession") -> str:
 
 
 def briefing_text(
-    found: Recollection,
+    found: BriefingFacts,
     depth: str,
     introduction: str = INTRODUCTION,
     *,
@@ -99,7 +99,7 @@ def briefing_text(
     return quoted(introduction, lines, advice)
 
 
-def _sections(found: Recollection, depth: str) -> list[_Section]:
+def _sections(found: BriefingFacts, depth: str) -> list[_Section]:
     length = _LINE_LENGTHS[depth]
 
     def said(label: str, text: str | None, length: int) -> _Section:
