@@ -14,7 +14,7 @@ from devs.core.platform.sockets import is_this_user, peer_pid
 
 _READ_SECONDS = 1.0
 _MAX_ABSENCE = 5.0
-_ACTIVE_SECONDS = 60.0  # after a caller, during which the thread only looks in at each pulse
+_ACTIVE_SECONDS = 5.0  # after a caller, during which the thread only looks in at each pulse
 
 
 class Listener:
