@@ -160,6 +160,30 @@ def test_a_change_that_no_traced_process_made_is_the_persons(project, outside):
     assert ((project / "made.py").exists(), project.read("mine.bin")) == (False, "by hand")
 
 
+@pytest.mark.parametrize("wreck", ["rm", "truncate -s 1"])
+def test_what_a_person_wrote_during_the_call_that_destroys_it_comes_back(project, wreck):
+    project.write({".gitignore": "data/\n.env\n", "data/old": "old", ".env": "A=1", "old.py": "old"})
+    mine = {name: f"my {name}" for name in ("data/old", "data/new", ".env", "old.py", "new.py")}
+    script = call(project, "build", f"echo ready; read -r _; {wreck} {' '.join(mine)}")
+    command = [DEVS, "run", "--trace", "--", "sh", "-ec", script]
+    with subprocess.Popen(command, cwd=project.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        assert run.stdout.readline() == b"ready\n"
+        project.write(mine)
+        run.communicate(b"\n")
+    for verb in ("undo", "redo", "undo"):
+        project.devs(verb)
+        back = [name for name in mine if (project / name).exists() and project.read(name) == mine[name]]
+        assert back == (list(mine) if verb == "undo" else [])
+
+
+def test_a_file_that_its_owner_may_not_read_comes_back(project, traced, outside):
+    (outside / "a").chmod(0)
+    traced('rm -f "$OUT/a"')
+    without_root = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    subprocess.run([*without_root, DEVS, "undo"], cwd=project.root, check=True)
+    assert ((outside / "a").stat().st_mode & 0o777, (outside / "a").stat().st_size) == (0, 2000)
+
+
 def test_a_folder_that_a_sandbox_mounts_elsewhere_is_saved_under_its_real_path(project, traced, outside, tmp_path):
     sandbox = ["unshare", "--mount", "--map-root-user"]
     if not shutil.which("unshare") or subprocess.run([*sandbox, "true"], capture_output=True, check=False).returncode:

@@ -11,6 +11,7 @@ from devs.core.base import paths
 from devs.core.base.locate import Location
 from devs.core.base.settings import load_settings
 from devs.core.files.listing import is_recordable
+from devs.core.files.rebuildable import lies_in_rebuildable
 from devs.core.platform import open_files
 from devs.core.protect import disk, inventory
 from devs.core.protect.copying import Budget, NotSavedError
@@ -46,6 +47,7 @@ class Stretch:
         self._location, self._scope = location, scope
         self._is_strict = settings.irreversible == "ask"
         self._space = settings.protect_size
+        self._began = time.time_ns()
         self._journal = journal.Writer(folder)
         self._entry = Entry(folder, b"", scope.root)
         self._seen: dict[bytes, Item | None] = {}  # None for what did not exist
@@ -74,10 +76,13 @@ class Stretch:
                 raise RefusedError  # SQLite asks to write first, and then opens it for reading
             raise RefusedError(f"{os.fsdecode(guarded[0])} belongs to the recorder, which only devs may write")
         self._latest = time.monotonic(), thread, action, named
+        self._save_for(thread, action, named)
         for path in filter(None, named):
             if (inner := scope.inside(path)) is not None:
                 self.touch(inner + b"/" if moves else inner)
-        if moves:
+
+    def _save_for(self, thread: int, action: Action, named: list[bytes]) -> None:
+        if action in ("rename", "exchange"):
             self._before_move(thread, *named, is_exchange=action == "exchange")
         elif action == "link":  # a write through the new name would reach the old one's content
             try:
@@ -106,7 +111,9 @@ class Stretch:
         for path, pids in open_files.writers(earlier._opened).items():
             with suppress(OSError, RefusedError):
                 is_small = os.path.getsize(path) <= _MAX_COURTESY_BYTES
-                if is_small or self._scope.inside(path) is not None:
+                if (inner := self._scope.inside(path)) is not None:
+                    self.touch(inner)  # what it has written since the cut is no person's
+                if is_small or inner is not None:
                     self.before(min(pids), "write", [path])
         self._latest = None
         if earlier._latest and time.monotonic() - earlier._latest[0] < _IN_FLIGHT_SECONDS:
@@ -230,7 +237,16 @@ class Stretch:
             return path != self._scope.root and not self._scope.is_passed_over(path, stat.S_ISDIR(status.st_mode))
         if self._uncopied is None:
             self._uncopied = set(inventory.uncopied(self._location, b""))
-        return not self._uncopied.isdisjoint((inner, *paths.ancestors(inner)))
+        return not self._uncopied.isdisjoint((inner, *paths.ancestors(inner))) or self._is_unscanned(inner, status)
+
+    def _is_unscanned(self, inner: bytes, status: os.stat_result) -> bool:
+        """Whether a person has changed a file in the workspace since the stretch began, so that no scan may hold it."""
+        if status.st_ctime_ns <= self._began or stat.S_ISDIR(status.st_mode) or b".git" in inner.split(b"/"):
+            return False
+        is_touched = inner in self._touched or any(
+            one + b"/" in self._touched for one in (inner, *paths.ancestors(inner))
+        )
+        return not is_touched and not lies_in_rebuildable(self._scope.root, inner, False)
 
     def _note_if_new(self, path: bytes) -> None:
         if path in self._seen or not (path.endswith(_SIDECARS) or self._origin(path)) or os.path.lexists(path):
