@@ -62,3 +62,4 @@ def test_the_model_hears_the_conversation_up_to_the_step_and_no_more(start, bare
     client.devs_command("import")
     assert bare.sql("SELECT count(*) FROM tool_calls") == [(3,)]
     assert bare.sql("SELECT count(*) FROM messages WHERE role = 'user'") == [(3,)]
+    assert bare.sql("SELECT count(*) FROM token_usage GROUP BY session_id ORDER BY 1") == [(1,), (5,)]
