@@ -87,12 +87,12 @@ def plan(request: Request, recorded: RecordedEffect) -> Action | None:
     largest = request.store.settings.max_file_size  # the record holds no content of a larger file
     large = (item for item in entry.items if max(item.size, item.after.size if item.after else 0) > largest)
     request.taken_over.update(entry.shown(entry.place(item)) for item in large)
-    for path in (entry.shown(entry.place(item)) for item in entry.items if item.is_held):
+    for held in (entry.shown(entry.place(item)) for item in entry.items if item.is_held):
         # Trace mode saves what a person changed during the step, which is newer than any other copy that it has.
-        if recorded.step_id in request.file_steps.get(path, ()):
-            request.taken_over.add(path)
-        if request.memo.setdefault((recorded.step_id, path), entry.id) != entry.id:
-            left.pop(paths.escape(path), None)
+        if recorded.step_id in request.file_steps.get(held, ()):
+            request.taken_over.add(held)
+        if request.memo.setdefault((recorded.step_id, held), entry.id) != entry.id:
+            left.pop(paths.escape(held), None)
     retry, note = request.retry_hint(recorded), f": {GONE}" if effect.restorable else f" ({effect.note})"
     for path, reason in list(left.items())[:_MAX_NAMED]:
         request.omitted[path] = reason.format(retry=retry, again=retry.removesuffix(" --force"), note=note)
