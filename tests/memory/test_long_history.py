@@ -5,6 +5,7 @@ import json
 import pytest
 
 from devs.cli.commands import import_
+from devs.core import Recorder
 from devs.memory import Memory
 from devs.memory.vectors import index as vector_index
 from support.resident import eventually
@@ -50,3 +51,22 @@ def test_the_newest_history_can_be_found_by_meaning_before_the_rest(project, mod
     assert (found.mode, found.hits[0].text) == ("hybrid", "resize the image to a thumbnail")
     assert f"{status.pending} chunks were searched by keyword only" in found.notices[0]
     assert (memory.index().pending, memory.status().vectors) == (0, status.chunks)
+
+
+def test_output_that_was_aged_out_is_not_found_by_meaning(project, model):
+    pytest.importorskip("onnxruntime")
+    filler = [f"line {n} of the log" for n in range(60)]
+    output = "\n".join([*filler, *["the walrus swims under the arctic ice"] * 30, *filler])
+    with Recorder.open(project.root) as recorder, recorder.session("mine") as session:
+        with session.tool("Bash", {"command": "make"}) as call:
+            call.output = output
+        wanted = session.prompt("resize the image to a thumbnail")
+    memory = Memory(project.root)
+    memory.index()
+    assert "walrus" in memory.search("walrus", scope="history").hits[0].text
+    assert project.json("gc", "--output-days", 0)["aged_outputs"] == 1
+    found = memory.search("sea mammal in polar water", scope="history")
+    assert found.mode == "hybrid" and not any("walrus" in hit.text for hit in found.hits)
+    assert memory.search("make a photo smaller", scope="history").hits[0].step == wanted
+    status = memory.index()
+    assert (status.pending, status.vectors) == (0, status.chunks)

@@ -1,12 +1,14 @@
 """A step that writes more than its hook has time to read."""
 
 import os
+import time
 
 import pytest
 
 from devs.core.base.locate import require_recorder
 from devs.core.capture import backlog, observe
 from devs.core.files import reader
+from devs.core.maintenance import retention
 from support.agent import Agent
 from support.hooks import deliver
 from support.resident import eventually
@@ -121,3 +123,68 @@ def test_ignored_files_that_come_into_view_are_never_deleted(project, agent):
     catch_up(project)
     project.devs("undo", status=None)
     assert (project.read(".gitignore"), project.read("data/big")) == ("data/\n", "x" * 3000)
+
+
+@pytest.fixture
+def overtaken(project, agent):
+    """A large step, and one that follows before its files are read."""
+    project.commit()
+    steps = agent.shell(WRITE + "; echo old >> old"), agent.shell("echo later > other")
+    assert "old" in pending(project)
+    return steps
+
+
+def test_undo_since_a_later_step_leaves_the_large_one(project, agent, overtaken):
+    kept = project.tree()
+    agent.shell("echo last > last")
+    catch_up(project)
+    project.devs("undo", "--since", overtaken[1])
+    assert project.tree() == kept
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_export_gives_each_step_its_own_commit(project, overtaken, is_read):
+    if is_read:
+        catch_up(project)
+    project.devs("git", "export", "--by", "step", "--branch", "steps")
+    files = [project.git("diff", "--name-only", f"steps~{n + 1}", f"steps~{n}").split() for n in (1, 0)]
+    assert files == [["old", "out/a", "out/b", "out/c", "small"], ["other"]]
+
+
+def test_why_names_the_step_and_sees_the_lines_that_it_kept(project, agent, overtaken):
+    catch_up(project)
+    agent.shell("mv out/b moved")
+    catch_up(project)
+    for arguments in (["old:1"], ["out/a:1", "--at", overtaken[0]], ["moved:1"]):
+        assert project.devs("why", *arguments).out.startswith(f"step {overtaken[0]}  claude")
+    assert project.devs("why", "old:751").out.startswith(f"step {project.last_step('outside')}  user")
+
+
+def test_review_diff_and_stats_count_the_files_that_were_read_late(project, overtaken):
+    catch_up(project)
+    project.commit()
+    for scope in ([], ["HEAD~1..HEAD"]):
+        assert "6 files changed +5252 -100" in project.devs("review", *scope).out
+    assert (
+        "5 files changed +5251 -100" in project.devs("diff", project.last_step("outside"), overtaken[0], "--stat").out
+    )
+    assert [row["files"] for row in project.json("stats")] == [6]
+
+
+def test_a_file_that_turns_out_not_to_be_recordable_does_not_stay_pending(project, overtaken, monkeypatch):
+    monkeypatch.setattr(reader, "read_all", lambda store, batch: {file.path: "unreadable" for file in batch})
+    catch_up(project)
+    reasons = {change["path"]: change["reason"] for change in project.json("show", overtaken[0])["files"]}
+    assert reasons["out/a"] == "unreadable"
+
+
+def test_retention_keeps_what_was_pending_at_a_protected_moment(project, agent, overtaken, monkeypatch):
+    written = project.tree()
+    catch_up(project)
+    agent.shell("rm -r out")
+    monkeypatch.setattr(retention, "_protected_events", lambda store: [(store.workspace_id, overtaken[1])])
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + 4000 * 86400)
+    project.devs("gc")
+    project.devs("restore", overtaken[1])
+    assert project.tree() == written

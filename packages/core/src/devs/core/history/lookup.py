@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from devs.core.base import paths
 from devs.core.base.errors import DevsError, NotFoundError
-from devs.core.history import states
 from devs.core.history.times import parse_time
 from devs.core.platform import folding
 from devs.core.store import log, queries
@@ -69,7 +68,7 @@ def point_of(store: Store, step: StepRow, *, before: bool = False) -> int:
         raise DevsError(
             f"step {step.id} came from a transcript, so its files were not recorded", f"devs show {step.id}"
         )
-    event = step.id - 1 if before else states.last_event(store, step)
+    event = step.id - 1 if before else step.end_event_id
     first = log.first_event_id(store, step.workspace_id)
     if first is None or event < first:
         raise DevsError(f"no files were recorded {'before' if before else 'by'} step {step.id}", "devs log")

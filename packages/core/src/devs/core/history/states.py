@@ -46,20 +46,14 @@ def _completed(store: Store, workspace_id: int, change: Change, event_id: int) -
     if change.reason != PENDING:
         return change
     row = store.row(
-        f"SELECT {CHANGE_COLUMNS} FROM change_log INDEXED BY change_by_path"
+        f"SELECT event_id, {CHANGE_COLUMNS} FROM change_log INDEXED BY change_by_path"
         " WHERE workspace_id = ? AND path = ? AND event_id > ? ORDER BY event_id LIMIT 1",
         *(workspace_id, change.path, event_id),
     )
-    later = change_from_row(row) if row else None
-    return between(change.path, change.old, later.new, later) if later and later.change == "revealed" else change
-
-
-def last_event(store: Store, step: StepRow) -> int:
-    """The event with which a step ended on disk. Those that only add the contents of its pending files do not count."""
-    event = step.end_event_id
-    while "completes" in log.facts_of(store, event):
-        event = store.value("SELECT id FROM event_log WHERE id < ? AND step_id = ? ORDER BY id DESC", event, step.id)
-    return event
+    if row is None or "completes" not in log.facts_of(store, row[0]):
+        return change
+    later = change_from_row(row[1:])
+    return between(change.path, change.old, later.new, later)
 
 
 def changes_between(store: Store, workspace_id: int, after: int, until: int = END) -> list[Observed]:

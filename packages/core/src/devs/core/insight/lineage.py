@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from devs.core.diff.lines import split_lines
+from devs.core.history import states
 from devs.core.insight.git_moves import UNATTENDED, GitMoves, Move
 from devs.core.insight.versions import Versions
 from devs.core.store import log, queries
@@ -197,10 +198,20 @@ class Lineage:
 
     def _one(self, rest: str, *arguments: object) -> Node | None:
         row = self._store.row(f"{_NODES} {rest} LIMIT 1", *arguments)
-        return Node._make(row) if row else None
+        return self._completed(Node._make(row)) if row else None
 
     def _all(self, rest: str, *arguments: object) -> list[Node]:
-        return [Node._make(row) for row in self._store.rows(f"{_NODES} {rest}", *arguments)]
+        return [self._completed(Node._make(row)) for row in self._store.rows(f"{_NODES} {rest}", *arguments)]
+
+    def _completed(self, node: Node) -> Node:
+        """A file that was left pending and read late has two rows. Both stand for one version, made at the first."""
+        if node.change == "revealed" and (pending := log.facts_of(self._store, node.event_id).get("completes")):
+            node = node._replace(event_id=pending)
+        elif node.change != "skipped":
+            return node
+        change = states.last_change(self._store, node.workspace_id, node.path, node.event_id)
+        assert change and change.new
+        return node._replace(change=change.change, private=change.private, **change.new._asdict())
 
 
 def _name_distance(gone: Node, node: Node) -> tuple[bool, bool]:

@@ -87,7 +87,7 @@ def _starting_point(
     if not private and (node.private or (latest and latest.private)):
         raise DevsError(f"{shown} is private", f"a person can run: devs why --private {argument}")
     if node.sha256 is None:
-        raise DevsError(f"{shown} is not captured: it is ignored, too large or unreadable", "devs status")
+        raise DevsError(f"{shown} is not captured: it is ignored, too large, unreadable or pending", "devs status")
     return node, node != last
 
 

@@ -26,7 +26,10 @@ _DATE_CONTENTS = """
         AND p.event_id < until
     ), :never, until)
     FROM (
-        SELECT sha256, workspace_id, event_id, coalesce(
+        SELECT sha256, workspace_id, coalesce( -- a file that was read late has been there since it was left pending
+            (SELECT json_extract(facts, '$.completes') FROM event_log WHERE l.change = 'revealed' AND id = l.event_id),
+            event_id
+        ) AS event_id, coalesce(
             (SELECT min(event_id) FROM change_log later INDEXED BY change_by_path
              WHERE later.workspace_id = l.workspace_id AND later.path = l.path AND later.event_id > l.event_id),
             (SELECT event_id FROM removed WHERE id = l.workspace_id)

@@ -23,7 +23,7 @@ from devs.core.history.states import Observed
 from devs.core.insight.git_moves import GitMoves
 from devs.core.store import log, queries
 from devs.core.store.queries import StepRow
-from devs.core.store.rows import CHANGE_COLUMNS, Change, change_from_row
+from devs.core.store.rows import Change
 from devs.core.store.store import Store
 
 _MAX_CHANGES_SEARCHED = 500  # of one file, back from the commit
@@ -164,7 +164,7 @@ class _Matcher:
     def _earlier_changes(self, commit: Commit, path: bytes) -> Iterator[tuple[Observed, StepRow]]:
         """By calls and by the person, in any workspace, from before the commit was made. The newest come first."""
         rows = self._store.rows(
-            f"SELECT event_id, step_id, {CHANGE_COLUMNS} FROM change_log INDEXED BY change_by_path"
+            f"SELECT {states.OBSERVED_COLUMNS} FROM change_log INDEXED BY change_by_path"
             " WHERE workspace_id IN (SELECT id FROM workspace_rows) AND path = ?"
             " AND (SELECT kind = 'tool' AND at <= ? OR kind = 'outside' FROM step_rows WHERE id = step_id)"
             " ORDER BY event_id DESC LIMIT ?",
@@ -174,7 +174,7 @@ class _Matcher:
         )
         for row in rows:
             if step := queries.step(self._store, row[1]):
-                yield Observed(row[0], row[1], change_from_row(row[2:])), step
+                yield states.observed_from_row(self._store, row), step
 
     def _own_edits(self, observed: Observed, step: StepRow) -> tuple[Edits, bool]:
         """What the step wrote itself, and whether that is sure: its command may also have had git put lines back."""

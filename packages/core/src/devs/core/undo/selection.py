@@ -1,11 +1,10 @@
 """Choosing the steps that an undo or redo takes back."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from devs.core.base import clock
 from devs.core.base.errors import DevsError
-from devs.core.history import lookup, states, turns
+from devs.core.history import lookup, turns
 from devs.core.history.lookup import PathFilter, StepRef
 from devs.core.history.undone import Undone
 from devs.core.store import log, queries
@@ -124,11 +123,10 @@ def _newest_first(store: Store, kinds: tuple[str, ...]) -> Iterator[StepRow]:
     last_change = (
         "SELECT event_id FROM change_log WHERE event_id BETWEEN ?1 AND ?2 AND step_id = ?1 ORDER BY event_id DESC"
     )
-    end = partial(states.last_event, store)
     while page := [StepRow._make(row) for row in store.rows(select, store.workspace_id, below)]:
         below = page[-1].id
         steps = [step for step in page if step.kind in kinds]
-        yield from sorted(steps, key=lambda s: store.value(last_change, s.id, end(s)) or s.id, reverse=True)
+        yield from sorted(steps, key=lambda s: store.value(last_change, s.id, s.end_event_id) or s.id, reverse=True)
 
 
 def _refuse_if_shared(store: Store, undone: Undone, step: StepRow) -> None:

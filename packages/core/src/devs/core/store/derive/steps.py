@@ -24,6 +24,8 @@ _PLACE_IN_SESSION = """
 
 def apply(db: apsw.Connection, event: Event, family: str) -> None:
     facts = event.facts
+    if "completes" in facts:  # contents that were read late: the step ended where it did, and others may have followed
+        return
     # A merge that changes no file still moves the base of the next one, so there is something to undo.
     changed = family == "merge" or bool(facts.get("elsewhere")) or any(change.alters_disk for change in event.changes)
     imported = event.origin == "import"
