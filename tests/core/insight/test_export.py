@@ -1,5 +1,7 @@
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from hashlib import sha256
 
@@ -122,6 +124,33 @@ def test_repeating_a_parquet_export_adds_only_what_is_new(project, recorder, ses
     assert not [path for path in changed if "2026-03-01" in str(path) or path.stat().st_mode & 0o777 != 0o640]
     query = f"SELECT cache_write_tokens, cost_usd FROM '{lake}/token_usage/*/*/*.parquet' ORDER BY model"
     assert duckdb.connect().sql(query).fetchall() == [(0, 0.3), (0, None)]
+
+
+@pytest.mark.parametrize("since", [(), ("--since", "yesterday")])
+def test_a_session_whose_start_moves_to_an_earlier_day_is_there_once(project, tmp_path, since):
+    lake, log = tmp_path / "lake.parquet", tmp_path / "s.jsonl"
+    for day, options in ((2, ()), (1, since)):
+        record = {"type": "user", "sessionId": "s", "uuid": f"u{day}", "cwd": str(project.root)}
+        record |= {"timestamp": f"2025-01-0{day}T10:00:00.000Z", "message": {"role": "user", "content": "Go"}}
+        log.write_text(json.dumps(record) + "\n")
+        project.devs("import", log)
+        project.devs("export", lake, *options)
+    days = duckdb.connect().sql(f"SELECT day::TEXT FROM '{lake}/sessions/*/*/*.parquet'").fetchall()
+    assert days == [("2025-01-01",)]
+    assert duckdb.connect().sql(f"SELECT 1 FROM '{lake}/messages/*/day=2025-01-02/*.parquet'").fetchall() == [(1,)]
+    assert project.json("export", lake, *since)["files_written"] == 0
+
+
+@pytest.mark.parametrize("format", ["jsonl", "atif"])
+def test_the_next_export_clears_what_a_killed_one_left(project, worked, tmp_path, format):
+    (theirs := tmp_path / "out/.devs-export-of-another-machine").mkdir(parents=True)
+    target = theirs.parent / "copy" if format == "jsonl" else theirs.parent
+    dying = "import os, sys, devs.core; os.replace = lambda *_: os._exit(9); "
+    dying += "devs.core.Recorder.open(sys.argv[1]).insight.export(*sys.argv[2:])"
+    assert subprocess.run([sys.executable, "-c", dying, project.root, target, format], check=False).returncode == 9
+    assert len(list(theirs.parent.glob(".*"))) == len(list(theirs.parent.iterdir())) == 2
+    project.devs("export", target, "--format", format)
+    assert list(theirs.parent.glob(".*")) == [theirs]
 
 
 def test_an_export_that_fails_leaves_nothing_half_written(project, worked, tmp_path):

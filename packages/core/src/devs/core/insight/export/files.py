@@ -7,22 +7,37 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
 
+from devs.core.base.atomic import locked
 from devs.core.platform.syncing import sync_file
+
+_WAIT_SECONDS = 600
 
 
 @contextmanager
-def replacing(path: str) -> Iterator[str]:
+def _staging(folder: str, recorder_dir: str) -> Iterator[str]:
+    """A hidden folder to write in. It takes the place of any that a killed export of this recorder left there."""
+    # Other machines may be exporting to the same folder now, and locks there cannot be relied on.
+    owner = sha256(os.fsencode(f"{os.uname().nodename} {recorder_dir}")).hexdigest()[:16]
+    prefix = f".devs-export-{owner}-"
+    with locked(os.path.join(recorder_dir, "staging.lock"), _WAIT_SECONDS):
+        for left in Path(folder).glob(f"{prefix}*"):
+            shutil.rmtree(left, ignore_errors=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=prefix) as staging:
+            yield staging
+
+
+@contextmanager
+def replacing(path: str, recorder_dir: str) -> Iterator[str]:
     """A new file, for its owner's eyes only, that takes the name `path` if the block ends well."""
-    descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".devs-export-")
-    os.close(descriptor)
-    try:
+    with _staging(os.path.dirname(path), recorder_dir) as staging:
+        descriptor, temporary = tempfile.mkstemp(dir=staging)
+        os.close(descriptor)
         yield temporary
         sync_file(temporary)
         os.replace(temporary, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
 
 
 class StagedFolder:
@@ -32,6 +47,9 @@ class StagedFolder:
         self._folder, self._staging = folder, staging
         self._changed: list[tuple[str, str]] = []
 
+    def has(self, *names: str) -> bool:
+        return os.path.isfile(os.path.join(self._folder, *names))
+
     @contextmanager
     def file(self, *names: str) -> Iterator[str]:
         # It has no suffix, so that no reader's pattern finds it.
@@ -39,7 +57,7 @@ class StagedFolder:
         os.close(descriptor)
         yield temporary
         target = os.path.join(self._folder, *names)
-        if os.path.isfile(target):
+        if self.has(*names):
             if filecmp.cmp(temporary, target, shallow=False):
                 os.unlink(temporary)
                 return
@@ -58,11 +76,11 @@ class StagedFolder:
 
 
 @contextmanager
-def staged(folder: str) -> Iterator[StagedFolder]:
+def staged(folder: str, recorder_dir: str) -> Iterator[StagedFolder]:
     is_new = not os.path.exists(folder)
     os.makedirs(folder, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".devs-export-") as staging:
+        with _staging(folder, recorder_dir) as staging:
             yield StagedFolder(folder, staging)
     except BaseException:
         if is_new:

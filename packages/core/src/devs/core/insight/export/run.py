@@ -62,14 +62,14 @@ def export(
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         if is_folder:
-            with staged(path) as folder:
+            with staged(path, store.location.recorder_dir) as folder:
                 # A second note would itself be something new to export, every night.
                 if not store.value(_WAS_NOTED, shown):
                     _note(store, shown, format)
                 with store.reading():
                     counts = _fill_folder(job, folder)
                 return Exported(path=shown, format=format, rows=counts, files_written=folder.publish())
-        with replacing(path) as temporary:
+        with replacing(path, store.location.recorder_dir) as temporary:
             _note(store, shown, format)
             with store.reading():
                 return Exported(path=shown, format=format, rows=_fill_file(job, temporary))

@@ -9,6 +9,7 @@ from devs.core.insight.prices import Prices, Usage
 from devs.core.store.store import Store
 
 Row = tuple[Any, ...]
+EVERY_ROW = "1"
 
 
 class Column(NamedTuple):
@@ -21,7 +22,7 @@ class Table(NamedTuple):
     columns: list[Column]
     source: str  # its rows are `t`, and their steps `s`
     at: str  # the time that decides a row's day
-    wanted: str = "1"  # ?1 is the earliest time, and ?2 the step after which to begin
+    wanted: str = EVERY_ROW  # ?1 is the earliest time, and ?2 the step after which to begin
     key: tuple[str, ...] = ("id",)
     searched: tuple[str, ...] = ()
 
