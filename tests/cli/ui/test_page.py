@@ -208,7 +208,7 @@ def numbered(count, **changed):
     return "".join(changed.get(f"n{number}", f"value_{number} = {number}") + "\n" for number in range(1, count + 1))
 
 
-def test_a_review_gives_the_command_for_what_is_ticked_and_can_undo_it(project, recorder, undoing_server, page):
+def test_a_review_gives_the_undo_command_and_can_run_it(both_ways, project, recorder, undoing_server, page):
     project.write({"app.py": numbered(30)})
     session = recorder.session("claude")
     prompt = session.prompt("Change two values")
@@ -223,15 +223,18 @@ def test_a_review_gives_the_command_for_what_is_ticked_and_can_undo_it(project, 
     expect(page.locator(".totals")).to_contain_text("not priced")
 
     command = page.locator(".undo-bar code")
+    page.route("**/api/review?*", lambda route: None, times=1)  # the answer after this tick never arrives
     page.get_by_label("Undo it's new.txt", exact=True).check()
-    expect(command).to_contain_text(" -- ")
-    assert shlex.split(command.text_content()) == ["devs", "undo", "--prompt", str(prompt), "--", "it's new.txt"]
+    page.keyboard.press("u")
+    expect(page.get_by_text("Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert shlex.split(copied) == ["devs", "undo", "--prompt", str(prompt), "--", "it's new.txt"]
     page.get_by_label("Undo app.py:25-25").check()
     expect(command).to_contain_text("--lines=app.py:25-25")
     assert "it's new.txt" in project.devs(*shlex.split(command.text_content())[1:], "--dry-run").text
 
     page.get_by_role("button", name="Preview undo").click()
-    expect(page.locator("#undo .item")).to_have_count(2)
+    expect(page.locator("#undo .item .badge:first-child")).to_have_text(["modify", "delete"])
     assert (project.root / "app.py").read_text() == both
     page.get_by_role("button", name="Undo", exact=True).click()
     expect(page.locator(".added .text")).to_have_text(["value_2 = 'two'"])
@@ -239,6 +242,22 @@ def test_a_review_gives_the_command_for_what_is_ticked_and_can_undo_it(project, 
     page.get_by_role("button", name="Redo").click()
     expect(page.locator(".added")).to_have_count(3)
     assert (project.root / "app.py").read_text() == both
+
+
+def test_a_task_shows_its_details_and_leads_to_its_changes(project, recorder, server, page):
+    recorder.plans.new("Roadworks", ["Sweep up"])
+    recorder.plans.add("Paint stripes", description="Use <b>white</b>", files=["road.py"], depends_on=[1])
+    recorder.plans.approve()
+    recorder.plans.done(1)
+    recorder.plans.start(2)
+    page.goto(f"{server.url}#/plan")
+    details = page.locator(".task-details").last
+    expect(details.locator("p")).to_have_text(["Use <b>white</b>", "After task 1"])
+    step = edit(project, recorder.session("claude"), {"road.py": "stripes = 5\n"})
+    details.locator(f"[data-step='{step}']").click()
+    expect(page.locator("#detail .added .text")).to_have_text("stripes = 5")
+    details.locator("a.chip").first.click()
+    expect(page.locator(".blame .text")).to_have_text("stripes = 5")
 
 
 def test_nothing_is_cut_silently_and_a_phone_shows_names(project, recorder, server, page):

@@ -132,6 +132,8 @@ function fileCard(file, index, review, state, pane) {
     const count = hunks.filter((hunk) => state.ticked.has(hunk.id)).length;
     function onchange({ target }) {
       for (const { id } of hunks) state.ticked[target.checked ? "add" : "delete"](id);
+      // At once: until the server answers, the old bar would copy or preview an undo of more than is ticked.
+      pane.node.querySelector(".undo-bar").replaceWith(undoBar(review, state, pane));
       pane.redraw();
     }
     const [checked, indeterminate] = [count === hunks.length, count > 0 && count < hunks.length];

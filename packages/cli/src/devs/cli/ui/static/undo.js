@@ -79,8 +79,11 @@ const once = (work) => async (event) => {
   button.disabled = false;
 };
 
-const outcome = ({ files, omitted, notes }) => [
-  files.map((file) => el(".item", badge(file.action), pathName(file.path), file.merged && badge("later edits kept"))),
+// In a preview, "deleted" would read as what the agent did.
+const VERBS = { created: "create", modified: "modify", deleted: "delete" };
+
+const outcome = ({ files, omitted, notes, dry_run }) => [
+  files.map((file) => el(".item", dry_run ? fill(badge(file.action), VERBS[file.action]) : badge(file.action), pathName(file.path), file.merged && badge("later edits kept"))),
   omitted.map(({ path, reason }) => el(".item", badge("left alone"), el("span", `${path}: ${reason}`))),
   notes.map((note) => el("p.note", note)),
 ];
