@@ -133,6 +133,11 @@ def test_it_copes_with_closed_streams_and_odd_arguments(echoing, tmp_path):
     assert b"usage" in subprocess.run([echoing], capture_output=True).stderr
 
 
+def test_with_no_devs_beside_it_the_input_is_left_for_the_lines_next_command(client, tmp_path):
+    line = f"{shutil.copy(client, tmp_path)} claude || cat"
+    assert subprocess.run(["sh", "-c", line], input=b"whole", cwd=tmp_path, capture_output=True).stdout == b"whole"
+
+
 def test_the_resident_answers_what_is_its_own_and_python_records_the_rest(client, project, agent, tmp_path):
     other, below = Project(tmp_path.resolve() / "other").init(), project / "src"
     below.mkdir()

@@ -238,6 +238,7 @@ int main(int count, char **arguments) {
     const char *slash = strrchr(arguments[0], '/');
     int folder = slash ? (int)(slash - arguments[0]) + 1 : 0;
     if (snprintf(delivery.program, MAX_PATH, "%.*sdevs", folder, arguments[0]) >= MAX_PATH) return 1;
+    if (slash && access(delivery.program, X_OK)) return 1; /* now, while the line's next command can have the input */
     if (!make_key(delivery.key)) return 1;
     clock_gettime(CLOCK_REALTIME, &started);
     snprintf(delivery.time, sizeof delivery.time, "%lld.%06ld", (long long)started.tv_sec, started.tv_nsec / 1000);

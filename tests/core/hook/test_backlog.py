@@ -188,3 +188,21 @@ def test_retention_keeps_what_was_pending_at_a_protected_moment(project, agent, 
     project.devs("gc")
     project.devs("restore", overtaken[1])
     assert project.tree() == written
+
+
+def test_a_later_span_of_steps_does_not_hold_the_late_reading(project, agent, overtaken):
+    catch_up(project)
+    last = agent.shell("echo 1 > out/a")
+    assert "1 file changed +1 -1500" in project.devs("diff", overtaken[1], last, "--stat").out
+    found = project.json("bisect", "--good", overtaken[1], "--", "grep", "-q", "a", "out/a")
+    assert found["step"] == last
+
+
+def test_rewinding_a_later_task_leaves_the_large_step(project, agent, overtaken):
+    kept = project.tree()
+    project.devs("plan", "new", "Finish", "--task", "Last")
+    project.devs("plan", "start", 1)
+    agent.shell("echo last > last")
+    catch_up(project)
+    project.devs("undo", "--task", 1)
+    assert project.tree() == kept

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from devs.core.base import paths
 from devs.core.store import log
 from devs.core.store.queries import StepRow
-from devs.core.store.rows import CHANGE_COLUMNS, END, PENDING, Change, Version, change_from_row
+from devs.core.store.rows import CHANGE_COLUMNS, END, NOT_READ_LATE, PENDING, Change, Version, change_from_row
 from devs.core.store.store import Store
 
 OBSERVED_COLUMNS = f"event_id, step_id, change_log.workspace_id, {CHANGE_COLUMNS}"
@@ -57,7 +57,8 @@ def _completed(store: Store, workspace_id: int, change: Change, event_id: int) -
 
 
 def changes_between(store: Store, workspace_id: int, after: int, until: int = END) -> list[Observed]:
-    return _observed(store, "event_id > ? AND event_id <= ? AND +workspace_id = ?", after, until, workspace_id)
+    where = f"event_id > ? AND event_id <= ? AND +workspace_id = ? AND {NOT_READ_LATE}"
+    return _observed(store, where, after, until, workspace_id)
 
 
 def changes_of_step(store: Store, step: StepRow, limit: int = -1) -> list[Observed]:

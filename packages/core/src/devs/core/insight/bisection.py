@@ -15,6 +15,7 @@ from devs.core.history.timeline import Timeline
 from devs.core.insight import scratch
 from devs.core.insight.models import Bisection, Trial
 from devs.core.store import log
+from devs.core.store.rows import NOT_READ_LATE
 from devs.core.store.store import Store
 from devs.core.undo.api import History
 
@@ -80,7 +81,7 @@ class Bisector:
             _State._make,
             store.rows(
                 "SELECT DISTINCT step_id, event_id FROM change_log"
-                " WHERE event_id > ? AND event_id <= ? AND +workspace_id = ? ORDER BY event_id",
+                f" WHERE event_id > ? AND event_id <= ? AND +workspace_id = ? AND {NOT_READ_LATE} ORDER BY event_id",
                 *(start.event_id, end, store.workspace_id),
             ),
         ):

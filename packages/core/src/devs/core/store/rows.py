@@ -8,6 +8,8 @@ Json = dict[str, Any]
 
 END = 2**62  # after every event, and above every id and count that SQLite is asked for
 PENDING = "pending"  # the reason of a skipped file that is still to be read
+# For a row of change_log. One that only adds a pending file's contents is no change made at that time.
+NOT_READ_LATE = "(SELECT json_extract(facts, '$.completes') FROM event_log WHERE id = change_log.event_id) IS NULL"
 
 
 class Version(NamedTuple):

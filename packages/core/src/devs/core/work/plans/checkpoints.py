@@ -3,7 +3,7 @@
 from devs.core.plans.plan_log import UNFINISHED_SQL
 from devs.core.store.derive.plans import PlanRow, TaskRow
 from devs.core.store.queries import STEP_ROWS, StepRow
-from devs.core.store.rows import END
+from devs.core.store.rows import END, NOT_READ_LATE
 from devs.core.store.store import Store
 
 
@@ -30,7 +30,8 @@ def steps_of_task(store: Store, plan: PlanRow, task: TaskRow) -> list[StepRow]:
     ]
     found = {}
     for step_id, event in store.rows(
-        "SELECT DISTINCT step_id, event_id FROM change_log WHERE event_id > ? AND event_id <= ? AND +workspace_id = ?",
+        "SELECT DISTINCT step_id, event_id FROM change_log WHERE event_id > ? AND event_id <= ? AND +workspace_id = ?"
+        f" AND {NOT_READ_LATE}",
         task.started,
         end,
         plan.workspace_id,
