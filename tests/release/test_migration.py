@@ -117,7 +117,7 @@ def test_an_older_process_that_has_the_file_open_can_no_longer_append(bare, expe
 def test_a_read_only_recorder_is_read_and_left_as_it_is(bare, expected, monkeypatch):
     before = bare.state.read_bytes()
     with monkeypatch.context() as patch:
-        patch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # root may write whatever the modes say
+        patch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)  # root may write whatever the modes say
         bare.devs("verify", "--expect", expected["head"])
         with Recorder.open(bare.root) as recorder, pytest.raises(DevsError, match="cannot write"):
             recorder.history.snapshot()
