@@ -9,7 +9,7 @@ from devs.cli.app import SECTIONS, devs
 INTRODUCTION = """\
 # Commands
 
-`scripts/regenerate` writes this page from the commands' own help. `devs COMMAND --help` also has examples.
+`scripts/regenerate` writes this page from the commands' own help. `devs COMMAND --help` says more, with examples.
 
 - `STEP` is a step number, a snapshot's name, or a time such as `"10 minutes ago"` or `2026-12-01T14:00`.
 - A session is named by its id, its agent's own id, or a unique prefix.
@@ -46,7 +46,7 @@ def reference():
 def _page(name, command):
     context = click.Context(command)
     usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
-    lines = [f"### `{usage}`", "", " ".join(inspect.cleandoc(command.help).replace("\b\n", "").split()), ""]
+    lines = [f"### `{usage}`", "", " ".join(inspect.cleandoc(command.help).partition("\n\n")[0].split()), ""]
     records = [option.get_help_record(context) for option in command.params if isinstance(option, click.Option)]
     rows = [row for row in records if row and row[0] not in ("-C DIR", "--json")]
     options = [f"- `{flags}`" + ("" if flags in EXPLAINED else f": {meaning}") for flags, meaning in rows]
