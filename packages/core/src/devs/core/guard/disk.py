@@ -62,10 +62,6 @@ class Disk:
         if len(self._moves) < _MAX_ALIASES:
             self._moves[destination] = source
 
-    def moved_into(self, folder: str) -> list[str]:
-        """The present paths of what the command will have moved to below `folder`."""
-        return [source for destination, source in self._moves.items() if destination.startswith(folder + "/")]
-
     def resolve(self, word: str, cwd: str, *, follows_link: bool = True) -> str:
         """The real path at which the thing lies now. With an UNKNOWN in it, it is only tidied."""
         path = os.path.join("/" if word.startswith(UNKNOWN) else cwd, word.replace(MAYBE, ""))

@@ -84,6 +84,12 @@ def session(store: Store, session_id: str | None) -> SessionRow | None:
     return SessionRow._make(row) if row else None
 
 
+def top_session(store: Store, session_id: str | None) -> SessionRow | None:
+    """The session itself, or for a subagent, the one at the top of its family."""
+    found = session(store, session_id)
+    return top_session(store, found.parent_id) if found and found.is_subagent else found
+
+
 def session_status(store: Store, session_id: str | None) -> str | None:
     found = session(store, session_id)
     return found.status if found else None

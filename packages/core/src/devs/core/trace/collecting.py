@@ -38,7 +38,7 @@ class TracedRun:
         """Whether a traced process may have changed a path in the workspace. None if that is not known."""
         if self._touched is None:
             self._touched = {path for one in self._trace.stretches() for path in journal.touched(one)}
-        if path in self._touched or any(tree + b"/" in self._touched for tree in (path, *paths.ancestors(path))):
+        if journal.is_among(path, self._touched):
             return True
         return None if self._was_cut_short or journal.ANYTHING in self._touched else False
 
@@ -54,9 +54,7 @@ class TracedRun:
         return not is_known or self.runs(step) or processes.descends_from(self._runner[0], (pid or 0, started or 0))
 
     def _agent(self, step: int) -> tuple[int | None, int | None]:
-        session = queries.session(self._store, queries.session_of(self._store, step))
-        if session and session.is_subagent:
-            session = queries.session(self._store, session.parent_id)
+        session = queries.top_session(self._store, queries.session_of(self._store, step))
         return (session.pid, session.process_started) if session else (None, None)
 
     def collect(self, edge: Edge, calls: list[int]) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from devs.core.base import paths
 from devs.core.git.dirs import read_quietly
 
 TRACES = "traces"
@@ -108,3 +109,8 @@ def lines(stretch: bytes) -> list[list[Any]]:
 
 def touched(stretch: bytes) -> list[bytes]:
     return read_quietly(stretch + b"/touched").split(b"\0")[:-1]
+
+
+def is_among(path: bytes, touches: set[bytes]) -> bool:
+    """Whether a path was touched itself, or as part of a tree."""
+    return path in touches or any(tree + b"/" in touches for tree in (path, *paths.ancestors(path)))

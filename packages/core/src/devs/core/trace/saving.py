@@ -243,10 +243,7 @@ class Stretch:
         """Whether a person has changed a file in the workspace since the stretch began, so that no scan may hold it."""
         if status.st_ctime_ns <= self._began or stat.S_ISDIR(status.st_mode) or b".git" in inner.split(b"/"):
             return False
-        is_touched = inner in self._touched or any(
-            one + b"/" in self._touched for one in (inner, *paths.ancestors(inner))
-        )
-        return not is_touched and not lies_in_rebuildable(self._scope.root, inner, False)
+        return not journal.is_among(inner, self._touched) and not lies_in_rebuildable(self._scope.root, inner, False)
 
     def _note_if_new(self, path: bytes) -> None:
         if path in self._seen or not (path.endswith(_SIDECARS) or self._origin(path)) or os.path.lexists(path):

@@ -8,7 +8,7 @@ from devs.core.agents import LAUNCHABLE
 from devs.core.agents.forks import CannotForkError, Cut, Fork
 from devs.core.base.models import Result
 from devs.core.store import log, queries
-from devs.core.store.queries import SessionRow, StepRow
+from devs.core.store.queries import StepRow
 from devs.core.store.store import Store
 from devs.core.work.briefing import launches
 from devs.core.work.models import Briefing
@@ -36,7 +36,7 @@ def prepare(
         step.id - (before and step.kind not in ("prompt", "tool", "message")),
         step.workspace_id,
     )
-    session = _top_session(store, last.session_id) if last else None
+    session = queries.top_session(store, last.session_id) if last else None
     agent = agent or (session.agent if session and session.agent in LAUNCHABLE else store.settings.preferred_agent)
     command, root, fork = launches.command(agent), os.fsdecode(store.root), None
     spec, moment = LAUNCHABLE[agent or ""], f"{'just before ' if before else ''}step {step.id}"
@@ -71,11 +71,6 @@ def prepare(
         forked=fork is not None,
         note=note,
     )
-
-
-def _top_session(store: Store, session_id: str | None) -> SessionRow | None:
-    session = queries.session(store, session_id)
-    return _top_session(store, session.parent_id) if session and session.is_subagent else session
 
 
 def _fork(fork: Callable[[Cut], Fork], cut: Cut) -> Fork:
